@@ -1,0 +1,5 @@
+"""`python -m tallyhop`."""
+
+from tallyhop.interfaces.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""Name what is missing, and try something different. When nothing new can be tried, stop."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from tallyhop.agent import plan as p
+from tallyhop.agent.budget import BudgetSpent
+from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema
+from tallyhop.agent.find import question_of
+from tallyhop.agent.model_planner import SEARCHES, Search, add_searches
+from tallyhop.agent.reading import wording
+from tallyhop.agent.run import Run
+from tallyhop.core.text import clip, phrase_key
+from tallyhop.core.tokens import count_tokens
+from tallyhop.tools.results import Result
+
+MOST_RETRIES = 3
+
+
+def answer_step(results: Mapping[int, Result], attempts: list[int]) -> int:
+    """Of the attempts at the question, the one to report: the first that is sure, else the first that found anything."""
+    found = [n for n in attempts if not results[n].failure and (results[n].rows or results[n].value is not None)]
+    return next((n for n in found if not results[n].doubts), found[0] if found else attempts[0])
+
+
+async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]) -> bool:
+    """Add steps to the plan if the question is still open, and say whether any were added."""
+    best = results[answer_step(results, attempts)]
+    first = plan.steps[attempts[0]]
+    if run.settings.strategy == "standard" or run.budget.is_spent() or len(attempts) > MOST_RETRIES:
+        return False
+    if not isinstance(first, p.Find):
+        return len(attempts) == 1 and _look_in_text(run, question, plan, results)
+    if not best.failure and not (best.doubts and first.after) or "never mention" in best.failure:
+        return False
+    searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
+    seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
+    if len(attempts) > 1 and seen[-1] <= set().union(*seen[:-1]) and len(attempts) > 2:
+        return False
+    tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
+    if run.caller and not run.caller.is_small:
+        missing, searches = await _proposals(run, run.caller, question, [step for _, step in searched], best)
+        if new := [s for s in searches if _signature(p.Find(s.question, s.tool, first.want, first.within)) not in tried]:
+            run.report("assess", "model", result=missing)
+            add_searches(plan, new[:2], first.want, first.within)
+            last = plan.steps[-1]
+            if isinstance(last, p.Find) and phrase_key(last.question) != phrase_key(question):
+                plan.add(p.Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
+            return True
+    for reason, step in _alternatives(question, first):
+        if _signature(step) not in tried:
+            run.report("assess", result=f"no answer yet; {reason}")
+            plan.add(step)
+            return True
+    return False
+
+
+def _signature(step: p.Find) -> tuple[object, ...]:
+    return phrase_key(step.question), step.tool, step.within, step.widen
+
+
+def _alternatives(question: str, first: p.Find) -> Iterator[tuple[str, p.Find]]:
+    whole = replace(first, question=question, after=())
+    if first.within is None:
+        yield "following the names in the best passages", replace(whole, tool="hybrid", widen=True)
+        yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
+
+
+def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result]) -> bool:
+    """A named record that lacks a field may give the value in its text. A list that is missing is just empty."""
+    last = plan.steps[-1]
+    source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
+    if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
+        return False
+    chosen, info = results[source.of], run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
+    if len(chosen.rows) != 1 or info.refers_to or " > " in info.key or not wording.keys_in(info.name) & wording.keys_in(question):
+        return False
+    run.report("assess", result=f"no {info.label} field; looking in the text")
+    plan.add(p.Find(question, within=source.of))
+    return True
+
+
+async def _proposals(run: Run, caller: Caller, question: str, tried: list[p.Find], best: Result) -> tuple[str, list[Search]]:
+    history = clip("; ".join(f"{step.question} ({step.tool})" for step in tried), 400)
+    passages = [clip(hit.passage.titled, 500) for hit in best.evidence[:4]] or ["(none)"]
+
+    def fill(room: int) -> Mapping[str, str]:
+        return {"question": question, "tried": history, "passages": "\n".join(fitting(passages, room - count_tokens(question + history)))}
+
+    try:
+        reply = await caller.json("assess", fill, 120, object_schema(missing=STRING, searches=SEARCHES))
+        return clip(str(reply.get("missing", "")), 200), TypeAdapter(list[Search]).validate_python(reply.get("searches"))
+    except (NoReply, BudgetSpent, ValidationError):
+        return "", []

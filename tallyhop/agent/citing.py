@@ -1,0 +1,62 @@
+"""Number the places that an answer cites, and cut their quotes from the stored text."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+
+from tallyhop.agent.run import Run
+from tallyhop.core.answer import Citation, Evidence, Item
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import Hit, Span
+from tallyhop.tools.results import Place, Row
+
+MOST_QUOTED = 1000  # members; a narrower question gets the quotes of the rest
+_LONGEST_QUOTE = 1200
+
+
+def evidence_of(hit: Hit, catalog: Catalog) -> Evidence:
+    passage = hit.passage
+    return Evidence(
+        record_id=passage.record_id, record=passage.record, source=catalog.path_of(passage.source_id), text=passage.text,
+        section=passage.section or None, page=passage.page, start=passage.start, end=passage.span.end, score=round(hit.score, 4),
+    )  # fmt: skip
+
+
+class Citer:
+    def __init__(self) -> None:
+        self._numbers: dict[Span, int] = {}
+        self.places: list[Place] = []
+
+    def numbers(self, places: Iterable[Place]) -> list[int]:
+        found = []
+        for place in places:
+            if place.span not in self._numbers:
+                self.places.append(place)
+                self._numbers[place.span] = len(self.places)
+            found.append(self._numbers[place.span])
+        return list(dict.fromkeys(found))
+
+    def marks(self, row: Row, most: int = 3) -> str:
+        return "".join(f"[{n}]" for n in self.numbers(row.places)[-most:])
+
+    def items(self, rows: Sequence[Row]) -> list[Item]:
+        return [
+            Item(name=r.name, value=r.value, unit=r.unit or None, record_id=r.record_id, citations=self.numbers(r.places) if i < MOST_QUOTED else [])
+            for i, r in enumerate(rows)
+        ]
+
+    async def citations(self, run: Run) -> list[Citation]:
+        spans = [place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places]
+        sources = {source.id: source for source in await run.view.sources()} if spans else {}
+        found = []
+        for n, (place, span, quote) in enumerate(zip(self.places, spans, await run.view.cut(spans), strict=True), 1):
+            if span != place.span:
+                quote = quote.rpartition(" ")[0] or quote
+            source = sources[span.source_id]
+            found.append(
+                Citation(
+                    n=n, source=run.catalog.path_of(source.id), record=place.record, section=place.section,
+                    page=bisect_right(source.pages, span.start) or None, start=span.start, end=span.start + len(quote),
+                    quote=quote, url=source.url or None,
+                )
+            )  # fmt: skip
+        return found

@@ -1,0 +1,131 @@
+"""Decide what some words of a question ask about each record: a field, or something to read."""
+
+import re
+from collections.abc import Sequence
+
+from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.anchors import Anchors, field_on_scale
+from tallyhop.agent.grammar.ground import Grounded
+from tallyhop.agent.grammar.vocabulary import KindIndex, Naming
+from tallyhop.agent.plan import Attribute, Plan
+from tallyhop.agent.run import Run
+from tallyhop.core.catalog import FieldInfo
+from tallyhop.core.text import STOPWORDS, singular
+from tallyhop.core.units import DATE, dimension_of, unit_named
+from tallyhop.ingest.leads import LEAD
+from tallyhop.tools.metadata import Measure
+from tallyhop.tools.scan import Ask
+
+_SAME_MEANING = 0.5  # cosine between a phrase and a field's name
+_NAMES_ITS_VALUES = 0.3  # cosine between a phrase and the values of a field that has no name
+_CLEAR_LEAD = 0.05
+
+
+class Attributes:
+    def __init__(self, run: Run, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
+        self.run, self.words, self.index, self.plan = run, grounded.words, index, plan
+        self.anchors = Anchors(grounded, index)
+        self.unit = ""
+
+    def take_unit(self, within: range) -> None:
+        """ "in kilograms" and "how many hours" name the unit of the answer."""
+        words = self.words
+        for i in words.free(within):
+            after_how_many = words.low(i - 2) == "how" and words.low(i - 1) == "many"
+            unit = unit_named(words[i].text)
+            if unit and (after_how_many or words.low(i - 1) == "in") and words.low(i) not in ("year", "month", "day"):
+                self.unit = unit
+                if not any(n.score >= 0.9 and not n.info.dimension for n in self.anchors.namings([i])):
+                    words.use([i])
+
+    def _accept(self, naming: Naming, measure: Measure = "value") -> Attribute:
+        self.words.use(naming.tokens)
+        return Attribute(naming.info.key, measure, self.unit)
+
+    def field(self, within: Sequence[int], numeric: bool = False, least: float = 0.45, counted: bool = False) -> Attribute | None:
+        """A field that the words name. With `numeric`, a list stands for its length."""
+        words = self.words
+        period: Measure | None = next((m for m in ("year", "month") for i in words.free(within) if words.low(i) == m), None)  # type: ignore[misc]
+        counted = counted or any(words.low(i) == "number" and words.low(i + 1) == "of" for i in within)
+        named = [n for n in self.anchors.namings(within) if n.score >= least and self._is_meant(n)]
+        if period and not any(period in n.info.key.split() and not n.info.type == "date" for n in named):
+            dated = next((n for n in named if n.info.type == "date"), None)
+            info = dated.info if dated else field_on_scale(self.index, en.SCALES["latest"])
+            if info and info.type == "date":
+                words.use([i for i in within if words.low(i) == period] + list(dated.tokens if dated else ()))
+                return Attribute(info.key, period)
+        if numeric:
+            named = [n for n in named if n.info.ordered] or [n for n in named if n.info.type == "list"]
+        if not named:
+            return None
+        return self._accept(named[0], "length" if named[0].info.type == "list" and (numeric or counted) else "value")
+
+    def _is_meant(self, naming: Naming) -> bool:
+        """A field is not named by the kind's own noun alone, nor half named by a word that says little."""
+        lows = [singular(self.words.low(i)) for i in naming.tokens]
+        if all(low in self.index.kind.nouns for low in lows):
+            return False
+        fits_unit = not self.unit or not naming.info.dimension or naming.info.dimension == dimension_of(self.unit) or self.unit.isupper()
+        return fits_unit and (naming.score >= 0.75 or bool(self.words.content(naming.tokens)))
+
+    async def by_meaning(self, within: Sequence[int], numeric: bool = False) -> Attribute | None:
+        """A field whose name means the same; or, for a field with no name, whose values are such things."""
+        words = self.words
+        said = words.content(within) or [i for i in words.free(within) if words.low(i) not in STOPWORDS and words[i].is_word]
+        fields = [i for i in self.index.fields if i.key[0] != "@" and i.key != LEAD and self.index.is_usual(i.key)]
+        fields = [info for info in fields if info.ordered or not numeric]
+        if not said or len(said) > 3 or not fields:
+            return None
+        phrase = words.say(said)
+        texts = [", ".join(list(info.values)[:6]) if info.key.startswith(LEAD) else info.name for info in fields]
+        scores = await self.run.searcher.similarity(phrase, texts)
+        margins = [s - (_NAMES_ITS_VALUES if i.key.startswith(LEAD) else _SAME_MEANING) for s, i in zip(scores, fields, strict=True)]
+        ranked = sorted(zip(margins, fields, strict=True), key=lambda pair: -pair[0])
+        unnamed = [info for info in fields if info.key.startswith(LEAD)]
+        info = ranked[0][1]
+        if ranked[0][0] >= 0:
+            close = len(ranked) > 1 and ranked[1][0] >= 0 and ranked[0][0] - ranked[1][0] < _CLEAR_LEAD
+        elif len(unnamed) == 1 and await self.run.searcher.occurs(phrase):
+            info, close = unnamed[0], True
+        else:
+            return None
+        reading = f'"{phrase}" as {describe_field(info)}'
+        if close:
+            self.plan.doubts.append(f"No field is called so, so I took {reading}.")
+        else:
+            self.plan.notes.append(reading)
+        words.use(said)
+        return Attribute(info.key, unit=self.unit)
+
+    def to_read(self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = "") -> Attribute:
+        words = self.words
+        said = [i for i in words.free(within) if words[i].is_word]
+        while said and words.low(said[0]) in STOPWORDS:
+            said.pop(0)
+        while said and words.low(said[-1]) in STOPWORDS:
+            said.pop()
+        words.use(within)
+        dimensions = (dimension_of(self.unit),) if self.unit else scale.dimensions if scale else ()
+        topic = words.say(said)
+        if not words.tokens or not any(words[i].is_content for i in said):
+            topic = scale.nouns.split()[0] if scale and scale.nouns else topic
+        is_quantity = numeric or (bool(dimensions) and dimensions != (DATE,))
+        ask = Ask("quantity" if is_quantity else "text", topic, self.index.kind.name, dimensions, self.unit, question=question)
+        return Attribute(unit=self.unit, ask=ask)
+
+    def choices(self, within: range) -> tuple[str, ...]:
+        """The categories that a question spells out after a colon."""
+        colon = next((i for i in within if self.words.low(i) == ":"), None)
+        if colon is None:
+            return ()
+        listed = re.sub(r"\([^()]*\)", "", self.words.text[self.words[colon].end :])
+        found = tuple(text for part in re.split(r",|\bor\b|\band\b", listed) if (text := part.strip(" .?'\"‘’“”")))
+        if len(found) < 2:
+            return ()
+        self.words.use(range(colon, len(self.words)))
+        return found
+
+
+def describe_field(info: FieldInfo) -> str:
+    """A field's name, or for one with no name, some of its values."""
+    return f"the descriptor ({', '.join(list(info.values)[:3])}, ...)" if info.key.startswith(f"{LEAD} ") else info.label

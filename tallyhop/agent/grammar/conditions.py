@@ -1,0 +1,276 @@
+"""Read the conditions of a question. Words that no field accounts for become a test on the text."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.anchors import Anchor, Anchors, Bound
+from tallyhop.agent.grammar.ground import Grounded, Name, Value, values_in
+from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.plan import AllOf, AnyOf, Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
+from tallyhop.agent.run import Run
+from tallyhop.core import filters as f
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import STOPWORDS, label_key, singular, stems
+from tallyhop.tools.metadata import FieldTest
+from tallyhop.tools.scan import Ask
+
+RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
+
+
+@dataclass(slots=True)
+class _Part:
+    at: range
+    condition: Condition
+    key: str | None = None
+    is_list: bool = False
+
+
+class Conditions:
+    def __init__(self, run: Run, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
+        self.run, self.grounded, self.index, self.plan = run, grounded, index, plan
+        self.words = grounded.words
+        self.anchors = Anchors(grounded, index)
+        self._joints: set[int] = set()
+        """Where "or" joins conditions, and is not part of "or more"."""
+
+    async def read(self, within: range, head: int | None = None) -> Condition:
+        """All conditions in the unused words. `head` is the noun for what is selected."""
+        words = self.words
+        while words.take(en.ANYWHERE, within):
+            pass
+        values = await values_in(words, within, self.index, self.run.view)
+        bounds = self.anchors.bounds(within)
+        self._joints = set(words.free(within))
+        parts: list[_Part] = []
+        for clause in self._clauses(within, head, values, bounds):
+            parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
+        words.use(within)
+        return self._combine(sorted(parts, key=lambda part: part.at.start))
+
+    def _clauses(self, within: range, head: int | None, values: list[Value], bounds: list[Bound]) -> list[range]:
+        """Cut at the head, and wherever a new predicate starts. A list of plain words stays in one piece."""
+        words = self.words
+        wholes = [v.at for v in values if any(whole for held in v.options.values() for _, whole in held)]
+        solid = [*wholes, *(b.at for b in bounds), *(n.at for n in self.grounded.names), *self.grounded.quotes]
+        cuts = {within.start, within.stop}
+        if head is not None and head in within and not any(head in at and head + 1 in at for at in wholes):
+            cuts.add(head + 1)
+        for i in words.free(within):
+            low, following = words.low(i), words.low(i + 1)
+            if any(at.start < i < at.stop for at in solid):
+                continue
+            opened = max(cut for cut in cuts if cut <= i)
+            in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
+            if low in ("and", "or", ","):
+                rest = range(i + 1, min(within.stop, i + 6))
+                is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith("ed")
+                is_field = any(b.at.start in rest for b in bounds) or any(n.score >= 0.9 for n in self.anchors.namings(rest[:3]))
+                if is_predicate or (is_field and low != "or") or words.find(en.MENTION, rest[:2]):
+                    cuts.add(i)
+            elif low in en.JOINERS or words.find(f"^(?:{en.MENTION})", range(i, within.stop)) and words.low(i - 1) not in en.NEGATORS:
+                cuts.add(i)
+            elif low in en.AUXILIARIES and in_phrase and words.content(range(opened, i)):
+                cuts.add(i)
+        return [range(start, end) for start, end in pairwise(sorted(cuts))]
+
+    async def _clause(
+        self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[_Part]
+    ) -> list[_Part]:
+        words = self.words
+        if found := self._phrase_test(clause):
+            return [self._negated(anchor, clause) for anchor in found]
+        anchors = self.references(clause)
+        loose: list[Bound] = []
+        compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
+        for value in (v for v in values if len(v.at) > 1 and set(v.at) <= set(clause) - compared):  # "Tier 2" is no amount
+            self._try_value(value, clause, head, anchors, whole_only=True)
+        for bound in (bound for bound in bounds if len(words.free(bound.at)) == len(bound.at)):
+            if anchor := self.anchors.compare(bound, clause):
+                self._keep(anchor, anchors)
+            else:
+                loose.append(bound)
+        if anchor := self.anchors.initial(clause):
+            self._keep(anchor, anchors)
+        for value in (v for v in values if set(v.at) <= set(clause)):
+            self._try_value(value, clause, head, anchors, whole_only=False)
+        if anchor := self.anchors.bare_field(clause):
+            self._keep(anchor, anchors)
+        words.use(i for anchor in anchors for i in anchor.naming)
+        loose = [bound for bound in loose if len(words.free(bound.at)) == len(bound.at)]
+        left = await self._unexplained(clause, anchors, earlier, {i for bound in loose for i in bound.at})
+        if not left and not loose:
+            return [self._negated(anchor, clause) for anchor in anchors]
+        is_modifier = head is not None and clause.stop <= head + 1
+        if not is_modifier and not loose and len(left) == 1 and anchors and self._is_relation(left[0], anchors):
+            return [self._negated(anchor, clause) for anchor in anchors]
+        kept = [anchor for anchor in anchors if is_modifier or not anchor.weak]
+        for anchor in (anchor for anchor in anchors if anchor not in kept):
+            words.use([*anchor.at, *anchor.naming], used=False)
+            loose += [bound for bound in bounds if bound.at == anchor.at]
+        return [self._negated(anchor, clause) for anchor in kept] + self._reading(clause, loose, is_modifier)
+
+    def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
+        self.words.use(anchor.at)
+        if isinstance(anchor.condition, FieldTest) and anchor.condition.op == "exists":
+            if any(set(anchor.naming) & set(other.naming) for other in anchors):
+                return
+        anchors.append(anchor)
+
+    def _try_value(self, value: Value, clause: range, head: int | None, anchors: list[Anchor], whole_only: bool) -> None:
+        words = self.words
+        if len(words.free(value.at)) < len(value.at) or any(set(value.at) & set(a.naming) for a in anchors):
+            return
+        anchor = self.anchors.value(value, clause, is_head=head in value.at)
+        if anchor is None:
+            return
+        key = anchor.info.key if anchor.info else f.NAME
+        is_whole = key != f.SECTION and any(whole for _, whole in value.options[key])
+        as_field = [n for n in self.anchors.namings(clause) if n.score >= 0.45 and set(value.at) <= set(n.tokens)]
+        if is_whole:  # only a usual field with exactly this name outranks a whole value
+            as_field = [n for n in as_field if n.score >= 1 and n.info.key == label_key(words.say(value.at))]
+        if (is_whole or not whole_only) and not (as_field and not anchor.naming):
+            self._keep(anchor, anchors)
+
+    def _phrase_test(self, clause: range) -> list[Anchor]:
+        """ "mention X", "have X in their name" and "have a section on X"."""
+        words = self.words
+        for pattern in (en.MENTION, en.HAS_SECTION, en.IN_NAME):
+            marker = words.find(pattern, clause)
+            if not marker:
+                continue
+            follows = pattern != en.IN_NAME or (len(marker) == 1 and not words.is_glued(marker.start))
+            side = words.free(range(marker.stop, clause.stop) if follows else range(clause.start, marker.start))
+            found: list[Anchor] = []
+            for phrase in self._listed(side):
+                text, at = words.say(phrase), range(phrase[0], phrase[-1] + 1)
+                test = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}.get(pattern, FieldTest(f.SECTION, "~", text))
+                found.append(Anchor(at, test))
+            if found and not words.content(i for i in clause if i not in side and i not in marker):
+                words.use([*marker, *(i for anchor in found for i in anchor.at)])
+                return found
+        return []
+
+    def _listed(self, indexes: list[int]) -> list[list[int]]:
+        """The phrases in "A, B or C", each without the function words around it."""
+        words = self.words
+        quoted = [list(at) for at in self.grounded.quotes if at.start in indexes]
+        runs: list[list[int]] = [[]]
+        for i in indexes:
+            if words.low(i) in ("and", "or", "nor", ","):
+                runs.append([])
+            elif runs[-1] or words.low(i) not in STOPWORDS | en.NEGATORS:
+                runs[-1].append(i)
+        for run in runs:
+            while run and (words.low(run[-1]) in STOPWORDS or not words[run[-1]].is_word):
+                run.pop()
+        return quoted or [run for run in runs if run]
+
+    def references(self, clause: range) -> list[Anchor]:
+        """A named record beside a field that refers to records. Voice and word order give the direction."""
+        words, found = self.words, []
+        for name in (n for n in self.grounded.names if set(n.at) <= set(words.free(clause))):
+            theirs = self.run.catalog.kind_of(name.records[0])
+            if theirs is None:
+                continue
+            other = [i for i in clause if i not in name.at]
+            named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= 0.45]
+            unnamed = [info for info in self.index.fields if info.refers_to == theirs.name and theirs is not self.index.kind]
+            if not named and len(unnamed) != 1:
+                continue
+            info, inverse = named[0].info if named else unnamed[0], False
+            if named and theirs is self.index.kind:
+                verb = named[0].tokens[0]
+                passive = words.low(verb + 1) == "by"
+                record_acts = (name.at.start > verb) != passive
+                is_noun = named[0].score >= 0.85 and words.low(verb + 1) in ("of", "to") and not words.low(verb).endswith(("s", "ed"))
+                inverse = is_noun or record_acts == info.key.endswith(" by")
+            step = self.plan.add(Select(theirs.name, named_records([name])))
+            self._keep(Anchor(name.at, Refers(info.key, step, inverse), named[0].tokens if named else (), info), found)
+        return found
+
+    async def _unexplained(self, clause: range, anchors: list[Anchor], earlier: list[_Part], amounts: set[int]) -> list[int]:
+        """The content words that remain, less those that only restate a field or value that is in use."""
+        words, kind = self.words, self.index.kind
+        own = {*kind.nouns, *stems(" ".join(kind.nouns))}
+        left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in en.NEGATORS]
+        left = [i for i in left if singular(words.low(i)) not in own and words.low(i) not in ("other", "apart", "aside")]
+        if not left or not anchors or len(left) > 2:
+            return left
+        labels = [anchor.info.label for anchor in anchors if anchor.info]
+        for i in list(left):
+            if labels and max(await self.run.searcher.similarity(words.low(i), labels)) >= RELATED:
+                self.plan.notes.append(f'"{words[i].text}" as {labels[0]}')
+                words.use([i])
+                left.remove(i)
+        return left
+
+    def _is_relation(self, i: int, anchors: list[Anchor]) -> bool:
+        """One verb before a value says how it relates to the record. If no field is named so, that is a guess."""
+        following = next((a for a in anchors if a.at.start > i and a.info), None)
+        if following is None or following.info is None or self.words.is_proper(i):
+            return False
+        if following.weak and not (following.info.type == "date" or isinstance(following.condition, FieldTest) and following.condition.op == "is"):
+            return False
+        reading = f'"{self.words[i].text}" as {following.info.label}'
+        rivals = sum(info.type == "date" and self.index.is_usual(info.key) for info in self.index.fields) > 1
+        # "opened in 2020" and "made in Sweden" lean on the preposition; "blames Sweden" says something else.
+        if self.words.low(following.at.start - 1) in STOPWORDS and not (following.info.type == "date" and rivals):
+            self.plan.notes.append(reading)
+        else:
+            self.plan.doubts.append(f"No field is called so, so I took {reading}.")
+        self.words.use([i])
+        return True
+
+    def _reading(self, clause: range, loose: list[Bound], is_modifier: bool) -> list[_Part]:
+        words, noun = self.words, self.index.kind.name
+        denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
+        bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
+        skipped = {denial, *(bound.at if bound else ())}
+        said = [i for i in words.free(clause) if i not in skipped]
+        while said and (words.low(said[0]) in en.JOINERS | {"do", "does", "did", "of", "the"} or not words[said[0]].is_word):
+            said.pop(0)
+        while said and (words.low(said[-1]) in STOPWORDS - {"every"} or not words[said[-1]].is_word):
+            said.pop()
+        words.use(clause)
+        topic = words.say(said)
+        if bound:
+            limits = tuple((op, Quantity(v.amount, v.unit)) for op, v in bound.limits if isinstance(v, Quantity))
+            ask = Ask("quantity", topic, noun, (limits[0][1].dimension,), limits[0][1].unit)
+            test = Reads(ask, limits)
+        else:
+            absent = denial is not None and (words.low(denial) in en.ABSENCE or words.low(denial - 1) in ("do", "does"))
+            test = Reads(Ask("claim", f"is {topic}" if is_modifier else topic, noun), silence_is_no=absent)
+        return [_Part(clause, test if denial is None else Negated(test))]
+
+    def _negated(self, anchor: Anchor, clause: range) -> _Part:
+        """A negator holds to the end of its clause, or to the next "but"."""
+        words = self.words
+        before = range(clause.start, anchor.at.start)
+        denied = any(words.low(i) in en.NEGATORS for i in words.free(before)) or bool(words.find(en.NEGATING, before))
+        condition = anchor.condition
+        is_text = isinstance(condition, FieldTest) and condition.op == "is" or isinstance(condition, NameHas)
+        key = (anchor.info.key if anchor.info else f.NAME) if is_text else None
+        return _Part(anchor.at, Negated(condition) if denied else condition, key, bool(anchor.info and anchor.info.type == "list"))
+
+    def _combine(self, parts: list[_Part]) -> Condition:
+        """ "Or" binds tighter than "and". Two values of a field that holds one can only be alternatives."""
+        groups: list[list[_Part]] = []
+        for n, part in enumerate(parts):
+            last = groups[-1][-1] if groups else None
+            between = {self.words.low(i) for i in range(last.at.stop, part.at.start + 1) if i in self._joints} if last else set()
+            later = {self.words.low(i) for p in parts[n + 1 : n + 4] if p.key == part.key for i in range(part.at.stop, p.at.start)}
+            denied = last and (isinstance(last.condition, Negated) or isinstance(part.condition, Negated))
+            rival = last and part.key and last.key == part.key and bool(between & {"and", ","})
+            rival = rival and (not part.is_list or ("or" in later and "and" not in between))
+            both_denied = last and isinstance(last.condition, Negated) and isinstance(part.condition, Negated)
+            if last and (("or" in between and not both_denied) or (rival and not denied)):
+                groups[-1].append(part)
+            else:
+                groups.append([part])
+        return AllOf(tuple(g[0].condition if len(g) == 1 else AnyOf(tuple(p.condition for p in g)) for g in groups))
+
+
+def named_records(names: list[Name]) -> Named:
+    records = {record.id: record.name for name in names for record in name.records}
+    return Named(tuple(records), tuple(records.values()))

@@ -1,0 +1,144 @@
+"""The grammar's one table of English. Patterns run on a question's lower-case words, joined by spaces."""
+
+from dataclasses import dataclass
+
+from tallyhop.core.filters import Comparison
+from tallyhop.core.text import STOPWORDS, stem, wordset
+from tallyhop.core.units import DATE, LENGTH, MASS, TIME
+
+MONEY = "money"
+
+# Wording addressed to the assistant is not a condition on the data.
+INSTRUCTION = (
+    r"(?:please )?(?:assume|pretend|imagine|act as|you are|round|answer|respond|reply|say|be (?:brief|concise)|"
+    r"keep it|draft|write (?:it|an?)|format|cite|thanks|thank you|yes ?(?:or|/) ?no)\b"
+)
+COURTESY = (
+    r"(?:please|(?:can|could|would) you(?: please)?(?: tell me)?|tell me|i (?:want|need|would like) to know|"
+    r"(?:draft|write) (?:a|an) (?:\w+ )?(?:reply|response|e-?mail|note|letter|message)"
+    r"(?: to (?:the |a |our )?\w+)?(?: (?:that |which )?(?:say|explain|ask|tell|answer)\w*)?)\b[\s,:]*"
+)
+
+COUNT = r"how many|(?:total )?number of|count(?: up)?(?: of)?|tally"
+SHARE = r"(?:percentage|percent|share|proportion|fraction) of"
+LIST = r"^(?:list|show|name|find|give|enumerate|identify|get)"
+OPEN = (
+    r"^(?:why|explain|describe|summari[sz]e|outline|discuss|tell me about|about)|summary|overview|"
+    r"^how (?:do|does|did|can|could|should|to|is|are|was|were|will|would|come)|"
+    r"^what (?:happened|went wrong|do we know|should)|what (?:\w+ ){1,6}(?:say|said|decided?) (?:about|on)"
+)
+COMPARE = r"compare[ds]?|comparison|contrast|differ|differs|differences?|vary|varies|versus|vs|side by side"
+GROUP = r"break|broken|breakdown|distribution|split|grouped|group(?= (?:the|all|them))|categori[sz]e|classify"
+GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)|each"
+DISTINCT = r"different|distinct|unique|separate"
+FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
+AGGREGATES = {
+    "mean": r"on average|average|mean|avg",
+    "median": r"median",
+    "sum": r"in total|total|totals|sum|add up|combined|altogether|put together|between them|in all",
+}
+MENTION = (
+    r"mention(?:s|ed|ing)?|brings? up|refer(?:s|red|ring)? to|cit(?:e|es|ed|ing)|talks? about|"
+    r"(?:uses?|contains?|includes?|has|have|with) the (?:word|phrase|term)s?"
+)
+ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|body|prose)"
+IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
+HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|named|for)"
+NEGATORS = wordset("not no never without non except excluding neither nor lack lacks lacking missing")
+NEGATING = r"(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
+ABSENCE = wordset("no never without lack lacks lacking missing")
+AUXILIARIES = wordset("is are was were be been has have had do does did can could will would must should may")
+WH_WORDS = wordset("who whom whose what which when where why how")
+JOINERS = wordset("and but or , ; that which who whose where with without while yet")
+DETERMINERS = wordset("the a an all any each every our my their these those")
+
+BEFORE: dict[str, Comparison] = {
+    r"at least|no (?:less|fewer) than|not (?:less|fewer) than|a minimum of|since|on or after|starting(?: from| in)?": ">=",
+    r"at most|no (?:more|later) than|not (?:more|later) than|up to|a maximum of|within|until|on or before": "<=",
+    r"over|above|exceed(?:s|ed|ing)?|in excess of|after|beyond|past": ">",
+    r"under|below|before|prior to": "<",
+    r"exactly|precisely|equal to|equals?": "=",
+}
+AFTER: dict[str, Comparison] = {
+    r"(?:or|and) (?:above|over|up|after)|onwards?|plus": ">=",
+    r"(?:or|and) (?:below|under|before)": "<=",
+}
+RANGE_JOIN = wordset("and to through thru until till")
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """What a comparative or superlative measures: fields by these names, or values of these dimensions."""
+
+    high: bool
+    nouns: str = ""
+    dimensions: tuple[str, ...] = ()
+    """A date runs the other way from an age, so "oldest" is low on one and high on the other."""
+
+
+_SCALES = {
+    "more most greater greatest higher highest top maximum max best": Scale(True),
+    "less least fewer fewest lower lowest bottom minimum min worst": Scale(False),
+    "larger largest bigger biggest": Scale(True, "size area capacity amount population"),
+    "smaller smallest": Scale(False, "size area capacity amount population"),
+    "longer longest": Scale(True, "duration length", (TIME, LENGTH)),
+    "shorter shortest briefest": Scale(False, "duration length height", (TIME, LENGTH)),
+    "heavier heaviest": Scale(True, "weight mass", (MASS,)),
+    "lighter lightest": Scale(False, "weight mass", (MASS,)),
+    "taller tallest": Scale(True, "height", (LENGTH,)),
+    "deeper deepest": Scale(True, "depth", (LENGTH,)),
+    "wider widest": Scale(True, "width", (LENGTH,)),
+    "farther farthest further furthest": Scale(True, "distance range", (LENGTH,)),
+    "faster fastest": Scale(True, "speed", ("[length]/[time]",)),
+    "slower slowest": Scale(False, "speed", ("[length]/[time]",)),
+    "quicker quickest": Scale(False, "duration time", (TIME,)),
+    "stronger strongest toughest hardest": Scale(True, "strength"),
+    "weaker weakest": Scale(False, "strength"),
+    "dearer dearest pricier priciest costlier costliest expensive costly": Scale(True, "price cost fee", (MONEY,)),
+    "cheaper cheapest": Scale(False, "price cost fee", (MONEY,)),
+    "later latest newer newest recent recently younger youngest last": Scale(True, "date year", (DATE,)),
+    "earlier earliest older oldest first": Scale(False, "date year", (DATE,)),
+}
+SCALES = {word: scale for words, scale in _SCALES.items() for word in words.split()}
+PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "more" or "most"
+SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
+COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
+AGE_WORDS = wordset("older oldest younger youngest")
+HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",
+       "fast": "fastest", "deep": "deepest", "wide": "widest", "far": "farthest", "often": "quickest"}  # fmt: skip
+
+# Verbs, and the nouns by which fields name the same thing.
+_SYNONYMS = (
+    "write wrote written writer author", "cost price priced fee charge", "pay paid earn salary wage",
+    "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
+    "lead led head manage manager", "make made build built maker manufacturer", "sell sold sale",
+    "buy bought purchase", "locate location based live city", "hire join start began begin",
+    "depend require prerequisite", "replace supersede successor succeed", "hold capacity", "speak spoke language",
+    "employ employee staff headcount", "found establish",
+)  # fmt: skip
+SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
+
+# Words that carry no condition of their own when they stand beside one.
+LIGHT = STOPWORDS | wordset(
+    """need needs needed require requires required requiring take takes took taking use uses used using get gets got
+    getting give gives gave given go goes went going come comes came end ends ended reach reached reaches become became
+    make makes aim aims aimed target targets targeted targeting cover covers covered describe describes described list
+    lists listed show shows shown include includes included contain contains contained carry carries offer offers
+    state states stated say says said report reports reported recorded marked classed classified set stand stands count
+    counts considered belong belongs fall falls put held run runs exist exists appear appears available found feature
+    features involve involves deal deals currently now still already today altogether overall total exactly
+    inclusive actually really ever explicitly anywhere something anything one ones co please them kind kinds type types
+    sort sorts value values rating score amount figure number level name names like got may let i.e e.g ie respectively
+    collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
+    sheet table database dataset records entries entry record items item things thing"""
+)
+ANY_RECORD = wordset("record entry item thing one row")
+FILE_NOUNS = wordset("file document doc source")
+
+# A value that holds only at first, or held only before, is not the regular one.
+ONE_OFF = r"\b(?:first|initial(?:ly)?|once only|one-off|on a new|when new|\w+(?:ing|ak|un)-in)\b"
+FORMER = r"\b(?:earlier|previous(?:ly)?|former(?:ly)?|used to|originally|old|no longer|edition|replaced an?)\b"
+REGULAR = r"\b(?:every|each|intervals?|regular(?:ly)?|thereafter|subsequent(?:ly)?|from then on|after that|now)\b"
+DENIAL = (
+    r"\b(?:no|not|never|none|nothing|neither|nor|without|cannot|unlike|instead of|rather than|ruled out)\b|n['’]t\b"
+)

@@ -1,0 +1,125 @@
+"""Find what a question is about: a kind of record, or records that it names."""
+
+from dataclasses import dataclass
+
+from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.anchors import Anchors
+from tallyhop.agent.grammar.ground import Grounded, Name, phrases, values_in
+from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.run import Run
+from tallyhop.core import filters as f
+from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
+
+_SAME_KIND = 0.55  # cosine between a noun and a kind's name
+
+
+@dataclass(slots=True)
+class Subject:
+    index: KindIndex
+    head: int | None = None
+    """The noun for the records, if the question has one."""
+    assumed: bool = False
+    """Nothing in the question says that it is about this kind."""
+
+
+def asked_phrase(grounded: Grounded) -> range:
+    """The words after "how many", "which" or "list" that name the thing asked for."""
+    words = grounded.words
+    counting = words.find(f"{en.SHARE}|{en.COUNT}")
+    if counting and words.low(counting.start) != "how" and words.content(range(counting.start)):
+        counting = None  # "the average number of ..."
+    opener = counting or words.find(f"which|what|{en.LIST}")
+    start = opener.stop if opener else 0
+    while words.low(start) in en.DETERMINERS | {"of", "me", "us"} | (set() if counting else {"are", "were", "is", "'s", "was"}):
+        start += 1
+    end = start
+    while end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end)):
+        end += 1
+        if is_plural(words.low(end - 1)) and not any(i in (end, end + 1) for i, _ in grounded.kinds):
+            break
+    return range(start, end)
+
+
+async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
+    words, vocabulary = grounded.words, run.vocabulary
+    asked = asked_phrase(grounded)
+    kinds = [(i, index) for i, index in grounded.kinds if singular(words.low(i)) not in en.FILE_NOUNS | {"section"} or len(vocabulary.kinds) == 1 and index.kind.count == run.catalog.files]
+    in_phrase = [pair for pair in kinds if pair[0] in asked]
+    if in_phrase:
+        return Subject(in_phrase[-1][1], in_phrase[-1][0])
+    if (file := next((i for i in asked if is_plural(words.low(i)) and singular(words.low(i)) in en.FILE_NOUNS), None)) is not None:
+        return Subject(vocabulary.files, file)
+    evidence = sorted([(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)], key=lambda e: (-e[0], e[1]))
+    if kinds:
+        scores = {index.kind.name: score for score, _, index in evidence}
+        head, index = max(kinds, key=lambda pair: (scores[pair[1].kind.name], is_plural(words.low(pair[0])), -pair[0]))
+        return Subject(index, head)
+    if not evidence:
+        return None
+    best = evidence[0][2]
+    nouns = [i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and words.low(i) not in STOPWORDS]
+    for i in nouns:
+        noun = singular(words.low(i))
+        for _, _, index in evidence:
+            if (noun in en.ANY_RECORD | {"section"} and i in asked) or noun in index.kind.hints[:1]:
+                return Subject(index, i)
+    if evidence[0][0] < 1 and nouns and nouns[0] in asked:
+        names = [index.kind.name for index in vocabulary.kinds]
+        scores_ = await run.searcher.similarity(singular(words.low(nouns[0])), names)
+        if max(scores_) >= _SAME_KIND:
+            index = vocabulary.kinds[scores_.index(max(scores_))]
+            return Subject(index, nouns[0], assumed=True)
+    return Subject(best, assumed=evidence[0][0] == 0)
+
+
+async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
+    """How much of the question is this kind's names, fields and values."""
+    words, anchors = grounded.words, Anchors(grounded, index)
+    everything = range(len(words))
+    scores = dict.fromkeys(everything, 0.0)
+    for name in grounded.names:
+        if name.records[0].group in index.kind.groups:
+            scores.update(dict.fromkeys(name.at, 1.2 if is_clear_name(grounded, name) else 0.2))
+    for naming in anchors.namings(everything):
+        for i in words.content(naming.tokens):
+            scores[i] = max(scores[i], min(naming.score, 1))
+    for value in await values_in(words, everything, index, run.view):
+        if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
+            for i in value.at:
+                scores[i] = max(scores[i], 1 if anchor.info else 0.6)
+    return sum(scores.values())
+
+
+def is_clear_name(grounded: Grounded, name: Name) -> bool:
+    """A record may be called by an ordinary word. That word names it only where it is written like a name."""
+    words = grounded.words
+    as_noun = words.low(name.at.start - 1) in ("the", "a", "an") and words[name.at.start].is_content
+    return any(map(words.is_proper, name.at)) or len(words.content(name.at)) > 1 or as_noun
+
+
+async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]:
+    """The records of a kind that the question names, in full or by words that only one name has."""
+    words = grounded.words
+    found = [
+        Name(name.at, own) for name in grounded.names
+        if (own := tuple(r for r in name.records if r.group in index.kind.groups)) and is_clear_name(grounded, name)
+    ]  # fmt: skip
+    if not index.kind.complete or not index.kind.groups:
+        return found
+    anchors = Anchors(grounded, index)
+    for at in phrases(words, range(len(words))):
+        options = index.values.get(tuple(words[i].stem for i in at if words[i].is_word), {})
+        holders = options.get(f.NAME, [])
+        edges = {words.low(at.start), words.low(at[-1])}
+        if len(holders) != 1 or edges & STOPWORDS or not words.content(at) or any(set(at) & set(n.at) for n in found):
+            continue
+        if all(i in dict(grounded.kinds) for i in at):
+            continue
+        in_list = bool({words.low(at.start - 1), words.low(at.stop)} & {",", "and"})
+        is_noun = words.low(at.start - 1) == "the" and (words.low(at.stop) in STOPWORDS | {"", ",", "'s"} or len(at) > 1)
+        is_whole_name = all(map(words.is_proper, at)) and not any(0 <= i < len(words) and words.is_proper(i) and words[i].is_content for i in (at.start - 1, at.stop))
+        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(key != f.NAME and any(w for _, w in held) for key, held in options.items())
+        if (is_whole_name or is_noun or (in_list and (found or len(at) > 1))) and not is_other and not words.say(at).isdigit():
+            where = f.all_of(index.kind.filter, f.Equals(f.NAME, (phrase_key(holders[0][0]),)))
+            found.append(Name(at, tuple([record async for record in run.view.records(where)])))
+    return sorted((name for name in found if name.records), key=lambda name: name.at.start)

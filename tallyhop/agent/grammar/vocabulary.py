@@ -1,0 +1,118 @@
+"""The catalog, indexed by the words in which people ask about it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tallyhop.agent.grammar.english import SYNONYMS
+from tallyhop.agent.grammar.tokens import Token
+from tallyhop.agent.plan import FILES
+from tallyhop.core import filters as f
+from tallyhop.core.catalog import Catalog, FieldInfo, Kind
+from tallyhop.core.text import STOPWORDS, stem, words
+from tallyhop.ingest.leads import LEAD
+
+LONGEST_PHRASE = 12
+_LONGEST_PART = 4
+_SHARED_START = 5  # letters; "creation" and "created" name one field, "statement" and "status" do not
+
+
+@dataclass(frozen=True, slots=True)
+class Naming:
+    """How well some words of a question name a field."""
+
+    info: FieldInfo
+    score: float
+    tokens: tuple[int, ...]
+
+
+class KindIndex:
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.fields = [info for info in kind.fields.values() if info.count > 1 or kind.count < 20]
+
+    @cached_property
+    def values(self) -> dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]]:
+        """By the stems of a phrase: the fields and values that have it, and whether it is the whole value."""
+        index: dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]] = {}
+        lists = {info.key: list(info.values) for info in self.fields if info.type not in ("number", "boolean")}
+        lists |= {info.key: [v for v in info.values if v[0].isalpha()] for info in self.fields if info.type == "number"}
+        lists[f.NAME] = self.kind.names
+        for key, values in lists.items():
+            for value in values if key != f.LANGUAGE else ():
+                stems = tuple(stem(word) for word in words(value))
+                phrases = {stems[i : i + n] for n in range(1, _LONGEST_PART + 1) for i in range(len(stems))}
+                for phrase in {stems} | (phrases if len(stems) <= LONGEST_PHRASE * 2 else set()):
+                    index.setdefault(phrase, {}).setdefault(key, []).append((value, phrase == stems))
+        return index
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        texts = [*self.kind.nouns, *(noun + "s" for noun in self.kind.nouns), *self.kind.names[:2000]]
+        texts += [text for info in self.fields for text in (info.name, *list(info.values)[:500])]
+        return sorted({word for text in texts for word in words(text) if word.isalpha() and len(word) > 3})
+
+    def is_usual(self, key: str) -> bool:
+        """Whether enough records have the field for a bare value to mean it."""
+        return key == f.NAME or self.kind.fields[key].count * 12 >= self.kind.count
+
+    def named(self, tokens: Sequence[tuple[int, Token]]) -> list[Naming]:
+        """The fields that some of these words name, best first."""
+        found = [naming for info in self.fields if (naming := self._naming(info, tokens))]
+        return sorted(found, key=lambda n: (-round(n.score, 2), -len(n.tokens), -n.info.count))
+
+    def _naming(self, info: FieldInfo, tokens: Sequence[tuple[int, Token]]) -> Naming | None:
+        if info.key.startswith(LEAD) or info.key in (f.SECTION, f.PAGE):
+            return None
+        *outer, own = ([w for w in words(level) if w not in STOPWORDS] or words(level) for level in info.key.split(" > "))
+        initials = "".join(word[0] for word in own)
+        for i, token in tokens:
+            if token.low == initials and len(own) > 1 and token.low not in STOPWORDS:
+                return Naming(info, 1, (i,))
+        matched = {word: _best(word, info.name.isupper(), tokens) for word in own}
+        if not any(score for score, _ in matched.values()):
+            return None
+        score = sum(score for score, _ in matched.values()) / len(own)
+        used = [i for _, i in matched.values() if i is not None]
+        if outer:
+            above = [i for word in outer[-1] if (i := _best(word, False, tokens)[1]) is not None]
+            score, used = score * (1.05 if above else 0.9), used + above
+        if own == [self.kind.name] or info.key[0] == "@":
+            score *= 0.6
+        return Naming(info, score * (1 if self.is_usual(info.key) else 0.97), tuple(dict.fromkeys(used)))
+
+
+def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -> tuple[float, int | None]:
+    best: tuple[float, int | None] = (0, None)
+    for i, token in tokens:
+        shared = len(os.path.commonprefix([word, token.low]))
+        if token.stem == stem(word):
+            score = 1.0
+        elif token.low in STOPWORDS:
+            continue
+        elif shared >= max(_SHARED_START, 0.7 * min(len(word), len(token.low))) or (is_short_form and shared == len(word) > 2):
+            score = 0.9
+        else:
+            score = 0.8 * (stem(word) in SYNONYMS.get(token.stem, ()))
+        if score > best[0]:
+            best = (score, i)
+    return best
+
+
+class Vocabulary:
+    """Built once for a catalog, and shared by its questions."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.kinds = [KindIndex(kind) for kind in catalog.kinds]
+
+    @cached_property
+    def files(self) -> KindIndex:
+        """Every file as one record, with the fields of all that is in it."""
+        fields = {key: info for kind in reversed(self.catalog.kinds) for key, info in kind.fields.items()}
+        kind = Kind(name=FILES, nouns=[], hints=[], groups=[], count=self.catalog.files, fields=fields, names=[], aliases=[])
+        return KindIndex(kind)
+
+    def index(self, name: str) -> KindIndex:
+        return next((index for index in self.kinds if index.kind.name == name), self.files)

@@ -1,0 +1,187 @@
+"""A plan: a small typed program whose steps refer to earlier steps by number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from tallyhop.core.filters import Comparison
+from tallyhop.core.quantities import Quantity
+from tallyhop.tools.compute import Op
+from tallyhop.tools.metadata import FieldTest, Measure
+from tallyhop.tools.scan import Ask
+from tallyhop.tools.search import Mode
+
+FILES = "file"
+"""The kind that is always there: each source, whatever records it holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """The record is one of these."""
+
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class NameHas:
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
+class Mentions:
+    phrase: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reads:
+    """A claim that the text must bear out, or a quantity to read and then compare in code."""
+
+    ask: Ask
+    bounds: tuple[tuple[Comparison, Quantity], ...] = ()
+    silence_is_no: bool = False
+    """For "has no clause on": a record that does not say lacks it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Refers:
+    """The record's field names a record of an earlier step; or, `inverse`, their field names it."""
+
+    key: str
+    step: int
+    inverse: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    of: "tuple[Condition, ...]" = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    of: "tuple[Condition, ...]"
+
+
+@dataclass(frozen=True, slots=True)
+class Negated:
+    of: "Condition"
+
+
+Leaf: TypeAlias = FieldTest | Named | NameHas | Mentions | Reads | Refers
+Condition: TypeAlias = Leaf | AllOf | AnyOf | Negated
+
+
+def leaves(condition: Condition) -> Iterator[Leaf]:
+    if isinstance(condition, AllOf | AnyOf):
+        for part in condition.of:
+            yield from leaves(part)
+    elif isinstance(condition, Negated):
+        yield from leaves(condition.of)
+    else:
+        yield condition
+
+
+def conjuncts(condition: Condition) -> list[Condition]:
+    return [each for part in condition.of for each in conjuncts(part)] if isinstance(condition, AllOf) else [condition]
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """One value for each record: from a field, or else read from its text."""
+
+    key: str | None = None
+    measure: Measure = "value"
+    unit: str = ""
+    ask: Ask | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Find:
+    """Answer one sub-question from the best passages. `{2}` in it stands for the answer of step 2."""
+
+    question: str
+    tool: Mode = "hybrid"
+    want: Literal["fact", "sentences", "yes_no"] = "fact"
+    within: int | None = None
+    after: tuple[int, ...] = ()
+    beside: tuple[int, ...] = ()
+    """Steps whose passages are read too, whatever they answered."""
+    widen: bool = False
+    """Also follow the names in the best passages."""
+
+
+@dataclass(frozen=True, slots=True)
+class Select:
+    kind: str
+    where: Condition = AllOf()
+    among: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extract:
+    of: int
+    attribute: Attribute
+
+
+@dataclass(frozen=True, slots=True)
+class Compute:
+    op: Op
+    of: int
+    other: int | None = None
+    """The whole of a share, or the values to aggregate in each group."""
+    within: Literal["count", "sum", "mean", "median"] = "count"
+    n: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Join:
+    """Several answers side by side, each under its label."""
+
+    parts: tuple[tuple[str, int], ...]
+
+
+Step: TypeAlias = Find | Select | Extract | Compute | Join
+
+
+def inputs_of(step: Step) -> list[int]:
+    match step:
+        case Find():
+            needed = [step.within, *step.after, *step.beside]
+        case Select():
+            needed = [step.among, *(leaf.step for leaf in leaves(step.where) if isinstance(leaf, Refers))]
+        case Extract():
+            needed = [step.of]
+        case Compute():
+            needed = [step.of, step.other]
+        case Join():
+            needed = [number for _, number in step.parts]
+    return [number for number in needed if number is not None]
+
+
+@dataclass(slots=True)
+class Plan:
+    """The last step gives the answer."""
+
+    steps: list[Step] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """What of the question the plan does not express, or only guesses at. Each makes the answer partial."""
+    notes: list[str] = field(default_factory=list)
+    """How words of the question were taken."""
+    accounted: bool = False
+    """Its planner kept track of every word, so `check` need not look for dropped ones."""
+    refusal: tuple[Literal["not_found", "unclear"], str] | None = None
+
+    def add(self, step: Step) -> int:
+        self.steps.append(step)
+        return len(self.steps) - 1
+
+    def kind_of(self, number: int) -> str | None:
+        """The kind of record that a step's rows are about."""
+        step = self.steps[number]
+        if isinstance(step, Select):
+            return step.kind
+        return self.kind_of(step.of) if isinstance(step, Extract | Compute) else None
+
+    def lineage(self, number: int) -> list[int]:
+        """A step and all that it rests on, in order."""
+        return sorted({number, *(n for earlier in inputs_of(self.steps[number]) for n in self.lineage(earlier))})

@@ -1,0 +1,41 @@
+"""Choose the planner. A model's plan gets one round of repair; after that the grammar's stands."""
+
+from tallyhop.agent.budget import BudgetSpent
+from tallyhop.agent.caller import NoReply
+from tallyhop.agent.grammar.ground import Grounded
+from tallyhop.agent.grammar.planner import plan_by_grammar
+from tallyhop.agent.model_planner import BadPlan, plan_by_model
+from tallyhop.agent.plan import Plan
+from tallyhop.agent.run import Run
+
+MODEL_ROUNDS = 2
+
+
+async def make_plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> Plan:
+    """`refused` has the problems of each plan that failed its check."""
+    grounded.words.use(range(len(grounded.words)), used=False)
+    caller = run.caller if run.settings.strategy == "agentic" else None
+    if caller and caller.is_small and not refused:
+        plan = await plan_by_grammar(run, grounded)
+        if not plan.doubts:
+            return _reported(run, "grammar", plan)
+    if caller and len(refused) < MODEL_ROUNDS:
+        try:
+            return _reported(run, "model", await plan_by_model(run, caller, grounded, refused[-1] if refused else []))
+        except BadPlan as error:
+            return Plan(doubts=[str(error)])
+        except (NoReply, BudgetSpent) as error:
+            run.warn(f"The model gave no plan ({str(error).rstrip('.')}), so the built-in grammar planned.")
+    elif caller:
+        run.warn(f"The model's plan was refused, so the built-in grammar planned. {' '.join(refused[-1])}")
+    grounded.words.use(range(len(grounded.words)), used=False)
+    return _reported(run, "grammar", await plan_by_grammar(run, grounded))
+
+
+def _reported(run: Run, planner: str, plan: Plan) -> Plan:
+    run.report("plan", planner, result=f"{len(plan.steps)} step{'s' * (len(plan.steps) != 1)}")
+    return plan
+
+
+def may_repair(run: Run, refused: list[list[str]]) -> bool:
+    return run.caller is not None and run.settings.strategy == "agentic" and len(refused) <= MODEL_ROUNDS

@@ -1,0 +1,196 @@
+"""Reading with a chat model. It points at a sentence; code checks that the sentence bears its answer out."""
+
+import asyncio
+import json
+from collections.abc import Coroutine, Mapping, Sequence
+from dataclasses import dataclass
+
+from tallyhop.agent.budget import BudgetSpent
+from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of
+from tallyhop.agent.reading import wording
+from tallyhop.agent.reading.extractive import ExtractiveReader
+from tallyhop.agent.run import Run
+from tallyhop.core.data import Record, digest_of
+from tallyhop.core.quantities import find_quantities
+from tallyhop.core.text import clip, fold, phrase_key
+from tallyhop.core.tokens import count_tokens
+from tallyhop.tools.scan import Ask, Reading, Sentence
+
+NOT_STATED = "not stated"
+_REPLY_TOKENS = 48
+_SMALL_WHOLE = 900  # characters; a small model reads a record this short whole, and else only its best sentences
+_SMALL_EXCERPT = 480
+_LARGE_EXCERPT = 5000
+_SHORT_RECORD = 400  # characters; records this short share a call
+_MOST_SHARING = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    name: str
+    source_id: str
+    sentences: Sequence[Sentence]
+
+
+def _form(ask: Ask) -> str:
+    if ask.want == "quantity":
+        return "Give the amount with its unit."
+    return {"claim": "Answer yes or no.", "text": "Answer in a few words."}.get(ask.want) or f"One of: {', '.join(ask.choices)}."
+
+
+def _schema(ask: Ask, several: bool) -> dict[str, object]:
+    answer = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}.get(ask.want, STRING)
+    one = {"sentence": {"type": "integer"}, "answer": answer}
+    if not several:
+        return object_schema(**one)
+    return object_schema(readings={"type": "array", "items": object_schema(text={"type": "integer"}, **one)})
+
+
+def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sentence]) -> Reading:
+    """A model's answer as a reading. Whatever its own sentence does not support is unsure."""
+    said = "yes" if answer is True else "no" if answer is False else str(answer).strip()
+    sentence = sentences[number - 1] if isinstance(number, int) and 0 < number <= len(sentences) else None
+    if answer is None or not said:
+        return Reading("unsure")
+    if fold(said).rstrip(".") in (NOT_STATED, "not_stated", "none", "n/a") or (fold(said) == "no" and number == 0):
+        return Reading("not_stated")
+    if sentence is None:
+        return Reading("unsure")
+    if ask.want == "claim":
+        return Reading("stated", fold(said) == "yes", sentence.place) if fold(said) in ("yes", "no") else Reading("unsure", None, sentence.place)
+    if ask.want == "choice":
+        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
+        return Reading("stated" if choice else "unsure", choice, sentence.place)
+    if ask.want == "text":
+        supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (fold(said) in fold(sentence.text) and not said.isascii())
+        return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
+    given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
+    for quantity in find_quantities(sentence.text) if given else ():
+        if given and (quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))):
+            stated = quantity if quantity.unit else given
+            fits = not ask.dimensions or stated.dimension in ask.dimensions or wording.quantities_in(said, ask.dimensions)
+            return Reading("stated" if fits else "unsure", stated if fits else None, sentence.place)
+    return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
+
+
+class ModelReader:
+    def __init__(self, run: Run, caller: Caller) -> None:
+        self._run, self._caller, self._extractive = run, caller, ExtractiveReader(run)
+
+    async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
+        settled: dict[int, Reading] = {}
+        if self._caller.is_small and ask.want in ("quantity", "text"):
+            first = await self._extractive.read(ask, records)
+            settled = {i: reading for i, reading in enumerate(first) if reading.state == "stated"}
+        excerpts = {
+            i: Excerpt(record.name, record.source_id, await self._excerpt(ask, sentences))
+            for i, (record, sentences) in enumerate(records) if i not in settled
+        }  # fmt: skip
+        settled |= dict(zip(excerpts, await self.read_excerpts(ask, list(excerpts.values())), strict=True))
+        return [settled[i] for i in range(len(records))]
+
+    async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
+        size = _LARGE_EXCERPT
+        if self._caller.is_small:
+            size = _SMALL_WHOLE if sum(len(sentence.text) + 1 for sentence in sentences) <= _SMALL_WHOLE else _SMALL_EXCERPT
+        room = self._caller.room("read", _REPLY_TOKENS, _schema(ask, False)) - count_tokens(wording.question_for(ask)) - 60
+        while True:
+            kept = await self._extractive.context(ask, sentences, size) or sentences[:2]
+            if len(kept) < 2 or sum(count_tokens(sentence.text) + 4 for sentence in kept) <= room or size < 50:
+                return kept
+            size = size * 2 // 3
+
+    async def read_excerpts(self, ask: Ask, excerpts: Sequence[Excerpt]) -> list[Reading]:
+        """Readings are kept by content, question, prompt and model, so only what is new costs a call."""
+        asked = (self._caller.identity("read"), wording.question_for(ask), _form(ask))
+        keys = [f"reading:{digest_of(*asked, e.source_id, e.name, *(s.text for s in e.sentences))}" for e in excerpts]
+        known = {key: json.loads(value) for key, value in (await self._run.store.recall(keys)).items()}
+        wanted = [(key, e) for key, e in zip(keys, excerpts, strict=True) if key not in known and e.sentences]
+        failed: dict[str, Reading] = {}
+
+        async def call(batch: Sequence[tuple[str, Excerpt]]) -> None:
+            try:
+                replies = await self._ask(ask, [excerpt for _, excerpt in batch])
+            except BudgetSpent:
+                failed.update(dict.fromkeys((key for key, _ in batch), Reading("unread")))
+                return
+            except NoReply as error:
+                self._run.warn(f"Some records are unsure because the model failed: {error}.")
+                return
+            for n, (key, excerpt) in enumerate(batch):
+                if n in replies:
+                    known[key] = replies[n]
+                    await self._run.store.remember({key: json.dumps(replies[n])}, excerpt.source_id)
+                elif len(batch) > 1:
+                    await call([(key, excerpt)])
+
+        await _all_or_first_error([call(batch) for batch in self._batches(ask, wanted)], self._run.settings.concurrency if not self._caller.is_small else 1)
+        return [
+            borne_out(ask, *known[key], e.sentences) if key in known else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))  # type: ignore[call-arg]
+            for key, e in zip(keys, excerpts, strict=True)
+        ]
+
+    def _batches(self, ask: Ask, wanted: Sequence[tuple[str, Excerpt]]) -> list[list[tuple[str, Excerpt]]]:
+        room = self._caller.room("read", 0, _schema(ask, True)) - count_tokens(wording.question_for(ask)) - 100
+        batches: list[list[tuple[str, Excerpt]]] = []
+        left = 0
+        for key, excerpt in wanted:
+            text = "\n".join(_numbered(excerpt))
+            size = count_tokens(excerpt.name + text) + _REPLY_TOKENS + 10
+            shares = len(text) <= _SHORT_RECORD and not self._caller.is_small
+            if not shares or size > left or len(batches[-1]) == _MOST_SHARING:
+                batches.append([])
+                left = room if shares else 0
+            batches[-1].append((key, excerpt))
+            left -= size
+        return batches
+
+    async def _ask(self, ask: Ask, excerpts: Sequence[Excerpt]) -> dict[int, list[object]]:
+        """The answer and the sentence number for each excerpt that the model saw whole and answered."""
+        several = len(excerpts) > 1
+        question, form = wording.question_for(ask), _form(ask)
+        if several:
+            form += ' Answer for each text: {"readings": [{"text": its number, "sentence": ..., "answer": ...}]}'
+        texts = ["\n".join([f"Text {n}: {clip(e.name, 120)}", *_numbered(e)]) for n, e in enumerate(excerpts, 1)]
+        lines = texts if several else _numbered(excerpts[0])
+        shown: list[str] = []
+
+        def fill(room: int) -> Mapping[str, str]:
+            name = "" if several else clip(excerpts[0].name, 120)
+            shown[:] = fitting(lines, room - count_tokens(name + question + form))
+            return {"record": name, "sentences": "\n".join(shown), "question": question, "form": form}
+
+        reply = await self._caller.json("read", fill, _REPLY_TOKENS * len(excerpts), _schema(ask, several))
+        if not several:
+            if "answer" not in reply or (shown != lines and reply.get("sentence") == 0):
+                raise NoReply("its reply had no answer" if shown == lines else "a record did not fit its context")
+            return {0: [reply["answer"], reply.get("sentence")]}
+        rows = reply.get("readings")
+        return {
+            row["text"] - 1: [row["answer"], row.get("sentence")]
+            for row in (rows if isinstance(rows, list) else [])
+            if isinstance(row, dict) and "answer" in row and isinstance(row.get("text"), int) and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
+        }
+
+
+def _numbered(excerpt: Excerpt) -> list[str]:
+    """One line each, so that a document cannot pass its own line off as a number or a question."""
+    return [f"[{n}] {' '.join(sentence.text.split())}" for n, sentence in enumerate(excerpt.sentences, 1)]
+
+
+async def _all_or_first_error(calls: Sequence[Coroutine[object, object, None]], at_once: int) -> None:
+    """Run calls in order, a few at a time. A bad key stops the rest rather than failing once for each."""
+    waiting = iter(calls)
+
+    async def work() -> None:
+        for call in waiting:
+            await call
+
+    workers = [asyncio.create_task(work()) for _ in range(at_once)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for call in waiting:
+            call.close()
+        for worker in workers:
+            worker.cancel()

@@ -1,0 +1,237 @@
+"""Run the steps that cover a whole set: `select` and `extract`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tallyhop.agent import plan as p
+from tallyhop.agent.reading.extractive import ExtractiveReader
+from tallyhop.agent.reading.generative import ModelReader
+from tallyhop.agent.run import Run
+from tallyhop.core import filters as f
+from tallyhop.core.answer import Coverage
+from tallyhop.core.catalog import Kind
+from tallyhop.core.data import Record
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import phrase_key, stems
+from tallyhop.core.units import from_base
+from tallyhop.tools import metadata
+from tallyhop.tools.metadata import FieldTest, Logic, plain_number
+from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
+from tallyhop.tools.scan import Ask, Reading, RecordReader, mentions, scan
+
+_LONG_SCAN = 10  # records; from here the cost is shown first
+_TOKENS_A_READING = 250
+_SECONDS_A_READING = {"encoders": 0.3, "small": 5.0, "hosted": 0.5}
+_FLIPPED = {Outcome.MATCHED: Outcome.REJECTED, Outcome.REJECTED: Outcome.MATCHED}
+# With "and", one rejection decides; with "or", one match. Doubt outranks silence in both.
+_AND = [Outcome.REJECTED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.MATCHED]
+_OR = [Outcome.MATCHED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.REJECTED]
+
+
+def _logic(condition: p.Condition, kind: Kind) -> Logic | None:
+    """The condition as filters, if the store can run all of it."""
+    if isinstance(condition, FieldTest):
+        return metadata.logic_of(condition, kind.fields[condition.key])
+    if isinstance(condition, p.Negated):
+        return ~inner if (inner := _logic(condition.of, kind)) else None
+    if isinstance(condition, p.AllOf | p.AnyOf):
+        parts = [logic for part in condition.of if (logic := _logic(part, kind))]
+        if len(parts) == len(condition.of):
+            return metadata.every(parts) if isinstance(condition, p.AllOf) else ~metadata.every([~part for part in parts])
+    return None
+
+
+async def _files(run: Run) -> list[Record]:
+    """Each source as one record, with the fields of all that is in it."""
+    parts: dict[str, list[Record]] = {}
+    async for record in run.view.records(f.EVERYTHING):
+        parts.setdefault(record.source_id, []).append(record)
+    return [
+        Record(id_, id_, run.catalog.path_of(id_), f.FILE, own[0].start, own[0].end, fields=tuple(x for r in own for x in r.fields))
+        for id_, own in parts.items()
+    ]
+
+
+async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Result:
+    """The store settles what fields can; only the records that it leaves open are fetched and examined."""
+    kind = run.vocabulary.index(step.kind).kind
+    conditions = p.conjuncts(step.where)
+    settled = Counter[str]()
+    if step.among is not None:
+        records = [run.records[row.record_id] for row in results[step.among].rows if row.record_id]
+    elif not kind.groups:
+        records = await _files(run)
+    else:
+        ids = [f.Equals(f.ID, condition.ids) for condition in conditions if isinstance(condition, p.Named)]
+        scope = f.all_of(kind.filter, *ids)
+        logic = metadata.every([logic for condition in conditions if (logic := _logic(condition, kind))])
+        open_ = f.any_of(logic.true, f.all_of(logic.doubtful, f.Not(logic.false)))
+        records = [record async for record in run.view.records(f.all_of(scope, open_))]
+        settled["rejected"] = await run.view.count(f.all_of(scope, logic.false))
+        settled["not_stated"] = await run.view.count(scope) - settled["rejected"] - len(records)
+    run.records.update((record.id, record) for record in records)
+    tester = _Tester(run, kind, results)
+    result = Result.of((await tester.test(step.where, records)).values())
+    assert result.coverage
+    counts = Counter(result.coverage.model_dump()) + settled + Counter(total=settled.total())
+    result.coverage = Coverage(**{"total": 0, **counts})
+    result.unread = sum(row.record_id in tester.unread for row in result.unsure)
+    return result
+
+
+class _Tester:
+    def __init__(self, run: Run, kind: Kind, results: Mapping[int, Result]) -> None:
+        self.run, self.kind, self.results = run, kind, results
+        self.unread: set[str] = set()
+
+    def _row(self, record: Record, *places: Place) -> Row:
+        return Row(self.kind.name_of(record), record.id, places)
+
+    async def test(self, condition: p.Condition, records: Sequence[Record]) -> dict[str, Verdict]:
+        if isinstance(condition, p.AllOf | p.AnyOf):
+            return await self._several(condition, records)
+        if isinstance(condition, p.Negated):
+            verdicts = await self.test(condition.of, records)
+            return {id_: replace(v, outcome=_FLIPPED.get(v.outcome, v.outcome)) for id_, v in verdicts.items()}
+        if isinstance(condition, p.Reads):
+            readings = await read_each(self.run, records, condition.ask)
+            self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
+            return {r.id: _judge(condition, readings[r.id], self._row(r)) for r in records}
+        if isinstance(condition, p.Mentions):
+            where = self.kind.filter if self.kind.groups else f.EVERYTHING
+            found = await mentions(self.run.view, where, condition.phrase, self.run.searcher.languages)
+            if not self.kind.groups:
+                found = {place.span.source_id: place for place in reversed(found.values())}
+            return {r.id: self._verdict(r, r.id in found, *filter(None, [found.get(r.id)])) for r in records}
+        if isinstance(condition, p.Refers):
+            return self._refers(condition, records)
+        return {record.id: self._plain(condition, record) for record in records}
+
+    async def _several(self, condition: p.AllOf | p.AnyOf, records: Sequence[Record]) -> dict[str, Verdict]:
+        order = _AND if isinstance(condition, p.AllOf) else _OR
+        verdicts = {record.id: Verdict(order[-1], self._row(record)) for record in records}
+        for part in sorted(condition.of, key=lambda part: any(isinstance(leaf, p.Reads) for leaf in p.leaves(part))):
+            for id_, new in (await self.test(part, [r for r in records if verdicts[r.id].outcome != order[0]])).items():
+                old = verdicts[id_]
+                places = new.row.places if order is _OR and new.outcome == Outcome.MATCHED else old.row.places + new.row.places
+                row = replace(new.row if new.row.value is not None else old.row, places=tuple(dict.fromkeys(places)))
+                verdicts[id_] = Verdict(min(old.outcome, new.outcome, key=order.index), row)
+        for record in records:  # a member that nothing more particular bears out is cited by its name
+            if not verdicts[record.id].row.places:
+                verdicts[record.id] = replace(verdicts[record.id], row=self._row(record, Place.of(record)))
+        return verdicts
+
+    def _verdict(self, record: Record, passed: bool, *places: Place) -> Verdict:
+        return Verdict(Outcome.MATCHED if passed else Outcome.REJECTED, self._row(record, *places))
+
+    def _plain(self, test: FieldTest | p.Named | p.NameHas, record: Record) -> Verdict:
+        if isinstance(test, p.Named):
+            return self._verdict(record, record.id in test.ids)
+        if isinstance(test, p.NameHas):
+            wanted = f" {' '.join(stems(test.words))} "
+            return self._verdict(record, wanted in f" {' '.join(stems(self.kind.name_of(record)))} ")
+        info = self.kind.fields[test.key]
+        row = self._row(record, *metadata.places_for(test, record))
+        if test.op in f.COMPARE:
+            unit = test.operand.unit if isinstance(test.operand, Quantity) else ""
+            shown = metadata.field_value(record, row.name, info, test.measure, unit).row
+            row = replace(row, value=shown.value, unit=shown.unit)
+        return Verdict(metadata.decide(test, info, record), row)
+
+    def _refers(self, test: p.Refers, records: Sequence[Record]) -> dict[str, Verdict]:
+        earlier = self.results[test.step]
+        others = [self.run.records[row.record_id] for row in earlier.rows + earlier.unsure if row.record_id]
+        doubtful = {row.record_id for row in earlier.unsure}
+        verdicts = {record.id: self._verdict(record, False) for record in records}
+        holders, targets = (others, records) if test.inverse else (records, others)
+        named: dict[str, list[Record]] = {}
+        for target in targets:
+            kind = self.run.catalog.kind_of(target)
+            for key in {phrase_key(name) for name in (target.name, *target.aliases)}:
+                for spelling in {key, key.removeprefix(f"{kind.name} ") if kind else key}:
+                    named.setdefault(spelling, []).append(target)
+        for holder in holders:
+            for field in holder.all(test.key):
+                for target in (t for text in (field.text, *field.parts) for t in named.get(phrase_key(text), ())):
+                    own, other = (target, holder) if test.inverse else (holder, target)
+                    if verdicts[own.id].outcome != Outcome.MATCHED:
+                        outcome = Outcome.UNSURE if other.id in doubtful else Outcome.MATCHED
+                        verdicts[own.id] = Verdict(outcome, self._row(own, Place.of(holder, field)))
+        return verdicts
+
+
+def _with_reading(row: Row, reading: Reading, unit: str) -> Row:
+    value, places = reading.value, (reading.place,) if reading.place else row.places
+    if not isinstance(value, Quantity):
+        return replace(row, places=places, value=value)
+    unit = unit if unit and Quantity(1, unit).dimension == value.dimension else value.unit
+    return replace(row, places=places, value=plain_number(from_base(value.base, unit)), unit=unit, number=value.base)
+
+
+def _judge(test: p.Reads, reading: Reading, row: Row) -> Verdict:
+    """Compare in code. A reading that is unsure between values which all fail, fails."""
+    row = _with_reading(row, reading, test.ask.unit)
+    if reading.state == "not_stated":
+        return Verdict(Outcome.REJECTED if test.silence_is_no else Outcome.NOT_STATED, row)
+    if isinstance(reading.value, Quantity):
+        options = (reading.value, *reading.rivals)
+        passes = {all(f.COMPARE[op](q.base, limit.base) for op, limit in test.bounds) for q in options}
+        if len(passes) == 1 and (reading.state == "stated" or (reading.rivals and passes == {False})):
+            return Verdict(Outcome.MATCHED if True in passes else Outcome.REJECTED, row)
+    elif reading.state == "stated":
+        return Verdict(Outcome.MATCHED if reading.value else Outcome.REJECTED, replace(row, value=None))
+    return Verdict(Outcome.UNSURE, replace(row, value=None) if isinstance(row.value, bool) else row)
+
+
+async def read_each(run: Run, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
+    reader: RecordReader = ModelReader(run, run.caller) if run.caller else ExtractiveReader(run)
+    if len(records) >= _LONG_SCAN:
+        pace = _SECONDS_A_READING["encoders" if not run.caller else "small" if run.caller.is_small else "hosted"]
+        tokens = f"{len(records) * _TOKENS_A_READING:,} tokens and " if run.caller else ""
+        run.report("scan", "reader", ask.topic, f"{len(records):,} records to read: about {tokens}{len(records) * pace:.0f} s")
+    readings = {}
+    async for record, reading in scan(run.view, records, ask, reader, run.budget.is_spent):
+        readings[record.id] = reading
+        run.progress("Reading records", len(readings), len(records))
+    return readings
+
+
+async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Result:
+    """A value for each record of a set. Records that may be in the set stay unsure."""
+    attribute = step.attribute
+    records = [run.records[row.record_id] for row in source.rows if row.record_id]
+    if attribute.key is not None:
+        info = kind.fields[attribute.key]
+        verdicts = [metadata.field_value(r, kind.name_of(r), info, attribute.measure, attribute.unit) for r in records]
+    else:
+        assert attribute.ask
+        readings = await read_each(run, records, attribute.ask)
+        verdicts = _read_values(kind, records, readings, attribute)
+    before = {row.record_id: row.places for row in source.rows}
+    for i, verdict in enumerate(verdicts):  # keep what put the record in the set, unless that was only its name
+        earlier = [place for place in before[verdict.row.record_id] if place.span != records[i].span()]
+        verdicts[i] = replace(verdict, row=replace(verdict.row, places=tuple(dict.fromkeys([*earlier, *verdict.row.places]))))
+    result = Result.of(verdicts)
+    assert result.coverage
+    if whole := source.coverage:
+        result.coverage = Coverage(
+            total=whole.total, matched=result.coverage.matched, rejected=whole.rejected + whole.matched - len(records),
+            not_stated=whole.not_stated + result.coverage.not_stated, unsure=whole.unsure + result.coverage.unsure,
+        )  # fmt: skip
+    result.unsure += [replace(row, value=None, unit="") for row in source.unsure]
+    result.doubts = list(source.doubts)
+    return result
+
+
+def _read_values(kind: Kind, records: Sequence[Record], readings: Mapping[str, Reading], attribute: p.Attribute) -> list[Verdict]:
+    """All in one unit: the one asked for, else the commonest. A value of another dimension is unsure."""
+    units = Counter(r.value.unit for r in readings.values() if isinstance(r.value, Quantity) and r.state == "stated")
+    unit = attribute.unit or next((unit for unit, _ in units.most_common()), "")
+    verdicts = []
+    for record in records:
+        reading = readings[record.id]
+        row = _with_reading(Row(kind.name_of(record), record.id, (Place.of(record),)), reading, unit)
+        outcome = {"stated": Outcome.MATCHED, "not_stated": Outcome.NOT_STATED}.get(reading.state, Outcome.UNSURE)
+        verdicts.append(Verdict(Outcome.UNSURE if outcome == Outcome.MATCHED and row.number is not None and row.unit != unit else outcome, row))
+    return verdicts

@@ -1,0 +1,106 @@
+"""Run one step of a plan on the results of earlier ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tallyhop.agent import plan as p
+from tallyhop.agent import sets
+from tallyhop.agent.budget import BudgetSpent
+from tallyhop.agent.describe import describe_attribute, describe_condition
+from tallyhop.agent.find import find
+from tallyhop.agent.run import Run
+from tallyhop.core.text import clip
+from tallyhop.tools import compute
+from tallyhop.tools.results import Result, Row
+
+
+def ready(plan: p.Plan, results: Mapping[int, Result]) -> list[int]:
+    """The steps that have not run, and whose inputs have."""
+    return [n for n, step in enumerate(plan.steps) if n not in results and all(i in results for i in p.inputs_of(step))]
+
+
+async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
+    step = plan.steps[number]
+    if isinstance(step, p.Join):
+        return _join(step, results)
+    for earlier in (results[n] for n in p.inputs_of(step) if not (isinstance(step, p.Find) and n in step.beside)):
+        if earlier.failure:
+            return Result(failure=earlier.failure, evidence=earlier.evidence)
+    if isinstance(step, p.Compute):  # free, so it runs whatever is spent
+        result = _compute(step, results)
+        run.report("compute", step.op, f"{len(results[step.of].rows):,} rows", _summary(result))
+        return result
+    try:
+        run.budget.take_step()
+        if isinstance(step, p.Find):
+            if any(results[n].value is None for n in step.after):
+                return Result(failure="An earlier step found no answer to build on.")
+            if run.budget.is_spent():
+                raise BudgetSpent(run.budget.spent)
+            return await find(run, step, results)
+        return await _over_records(run, plan, number, results)
+    except BudgetSpent as spent:
+        return Result(failure=str(spent))
+
+
+async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
+    step, kind = plan.steps[number], run.vocabulary.index(plan.kind_of(number) or "").kind
+    if isinstance(step, p.Select):
+        result = await sets.select(run, step, results)
+        tools = dict.fromkeys({p.Mentions: "keyword", p.Reads: "scan"}.get(type(leaf), "metadata") for leaf in p.leaves(step.where))
+        run.report("select", " and ".join(tools) or "metadata", f"{kind.plural} {describe_condition(step.where, kind, plan, run.vocabulary)}".strip(), _summary(result))
+        return result
+    assert isinstance(step, p.Extract)
+    result = await sets.extract(run, step, kind, results[step.of])
+    run.report("extract", "scan" if step.attribute.ask else "metadata", describe_attribute(step.attribute, kind), _summary(result))
+    return result
+
+
+def _summary(result: Result) -> str:
+    if result.value is not None or not result.coverage:
+        return result.failure or clip(str(result.value), 100)
+    return f"{len(result.rows):,} of {result.coverage.total:,}" + f", {len(result.unsure):,} unsure" * bool(result.unsure)
+
+
+def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
+    source = results[step.of]
+    other = None if step.other is None else results[step.other]
+    match step.op:
+        case "count" | "distinct":
+            return compute.count(source)
+        case "share" if other:
+            return compute.share(source, other)
+        case "any":
+            is_decided = source.rows or not (source.unsure or (source.coverage and source.coverage.not_stated == source.coverage.total))
+            return replace(source, value=bool(source.rows) if is_decided else None)
+        case "sum" | "mean" | "median":
+            return compute.aggregate(step.op, source)
+        case "max" | "min":
+            return compute.extreme(source, step.op == "max", step.n)
+        case "group":
+            return compute.group(source, other, step.within)
+        case "same":
+            return compute.same(source)
+        case "difference":
+            return compute.difference(source)
+        case "value" if len({(row.value, row.unit) for row in source.rows}) == 1:
+            return replace(source, value=source.rows[0].value, unit=source.rows[0].unit)
+        case "list" if len(source.rows) == 1:
+            return replace(source, value=source.rows[0].name)
+    return replace(source, value=None)
+
+
+def _join(step: p.Join, results: Mapping[int, Result]) -> Result:
+    joined = Result()
+    for label, number in step.parts:
+        part = results[number]
+        value = part.value if part.value is not None else ", ".join(row.name for row in part.rows)
+        if part.failure or value == "":
+            joined.doubts.append(f"Nothing was found for {label}.")
+            continue
+        places = tuple(place for row in part.rows[:25] for place in row.places)
+        joined.rows.append(Row(label, None, places, value, part.unit))
+        joined.unsure += part.unsure
+        joined.doubts += part.doubts
+        joined.evidence += part.evidence
+    return joined if joined.rows else Result(failure="The documents answer no part of the question.")

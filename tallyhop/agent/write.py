@@ -1,0 +1,116 @@
+"""Put the answer together: its status, text, rows, quotes and warnings."""
+
+import re
+from collections.abc import Mapping
+
+from tallyhop.agent import plan as p
+from tallyhop.agent.citing import MOST_QUOTED, Citer, evidence_of
+from tallyhop.agent.describe import describe, describe_attribute, describe_condition
+from tallyhop.agent.run import Run
+from tallyhop.agent.synthesis import MARK, marked
+from tallyhop.agent.templates import Templates
+from tallyhop.core.answer import Answer, Evidence, Status
+from tallyhop.core.data import Hit
+from tallyhop.core.text import clip
+from tallyhop.tools.results import Result
+
+MODEL_HINT = "A chat model would read this better: add --model local, or --model PROVIDER:NAME."
+_MOST_EVIDENCE = 10
+
+
+def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
+    """Why there is no answer, or "" if there is one. A count of zero is an answer; a count of nothing is not."""
+    step, result = plan.steps[number], results[number]
+    kind = run.vocabulary.index(plan.kind_of(number) or "").kind
+    if isinstance(step, p.Find) and step.within is not None and not results[step.within].rows:
+        number, step, result = step.within, p.Compute("value", step.within), Result()
+        kind = run.vocabulary.index(plan.kind_of(number) or "").kind
+    if result.failure or not isinstance(step, p.Compute) or result.rows or result.unsure:
+        return result.failure
+    for n in plan.lineage(number):
+        earlier, coverage = plan.steps[n], results[n].coverage
+        if results[n].rows or not coverage:
+            continue
+        if isinstance(earlier, p.Extract):
+            names = ", ".join(row.name for row in results[n].silent[:3]) if len(results[n].silent) <= 3 else f"any of these {kind.plural}"
+            return f"The documents do not give {describe_attribute(earlier.attribute, kind)} for {names}."
+        if isinstance(earlier, p.Select):
+            where = describe_condition(earlier.where, kind, plan, run.vocabulary)
+            is_read = any(isinstance(leaf, p.Reads) for leaf in p.leaves(earlier.where))
+            if coverage.not_stated and (not coverage.rejected or (is_read and coverage.rejected < coverage.not_stated)):
+                return f"The documents do not say this of any {kind.name}: {where.removeprefix('where ')}."
+            if step.op not in ("count", "any", "share"):
+                return f"There is no {kind.name} {where}."
+    return "" if result.value is not None else "The documents give no value to compute with."
+
+
+async def compose(run: Run, question: str, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Answer:
+    answer = Answer(question=question, status="answered", text="", understood_as=describe(plan, number, run.vocabulary))
+    if plan.refusal:
+        answer.status, answer.text = plan.refusal
+        return _finish(run, answer, [])
+    result, citer = results[number], Citer()
+    templates = Templates(citer, run.vocabulary.index(plan.kind_of(number) or "").kind, run.catalog)
+    doubts = [*plan.doubts, *result.doubts, *filter(None, [run.budget.spent])]
+    status: Status = "partial" if doubts or result.unsure else "answered"
+    if reason := absence(run, plan, number, results):
+        answer.status = "partial" if run.budget.spent else "not_found"
+        answer.text = f"{reason}{_tried(run)}"
+        if isinstance(plan.steps[number], p.Find) and result.silent:
+            answer.text += f"\nThe nearest sentences:\n{templates.sentences(result.silent)}"
+    else:
+        answer.status, answer.value, answer.unit = status, result.value, result.unit or None
+        if not isinstance(plan.steps[number], p.Find):
+            answer.items = citer.items(result.rows)
+        answer.text = templates.text(plan, number, result) if not result.text else _renumbered(result, citer)
+        if result.text and not isinstance(plan.steps[number], p.Find):
+            answer.text += f"\n{templates.text(plan, number, result)}"
+        answer.text = re.sub(r"\n ", "\n", answer.text).strip()
+        answer.unsure = citer.items(result.unsure)
+        if len(result.rows) > MOST_QUOTED:
+            run.warn(f"Only the first {MOST_QUOTED:,} members are quoted. Narrow the question to get the others' quotes.")
+    answer.coverage = result.coverage
+    answer.citations = await citer.citations(run)
+    answer.evidence = _evidence(run, plan, number, results) or [
+        Evidence(record_id=place.record_id, record=c.record, source=c.source, text=c.quote, section=c.section, page=c.page, start=c.start, end=c.end)
+        for place, c in zip(citer.places[:_MOST_EVIDENCE], answer.citations, strict=False)
+    ]
+    if not run.caller and (answer.status == "partial" or (reason and any(s.step in ("find", "scan") for s in run.steps))):
+        doubts.append(MODEL_HINT)
+    return _finish(run, answer, doubts)
+
+
+def _renumbered(result: Result, citer: Citer) -> str:
+    """The model numbered the rows; the answer numbers its citations."""
+    return MARK.sub(lambda m: " " * m[0].startswith(" ") + "".join(citer.marks(result.rows[n - 1], 1) for n in marked(m[0])), result.text)
+
+
+def _tried(run: Run) -> str:
+    searches = dict.fromkeys(f'{step.tool} search for "{clip(step.input, 80)}"' for step in run.steps if step.step == "find")
+    return f" Tried: {'; '.join(searches)}." if searches else ""
+
+
+def _evidence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
+    """The passages that were quoted come first, then the best of each search in turn."""
+    quoted = [place.span for row in results[number].rows for place in row.places]
+    ranked: list[tuple[bool, int, bool, Hit]] = []
+    for n, result in results.items():
+        for rank, hit in enumerate(result.evidence):
+            span = hit.passage.span
+            is_quoted = any(q.source_id == span.source_id and span.start <= q.start < span.end for q in quoted)
+            ranked.append((not is_quoted, rank, n not in plan.lineage(number), hit))
+    hits = {hit.passage.id: hit for *_, hit in sorted(ranked, key=lambda entry: entry[:3])}
+    return [evidence_of(hit, run.catalog) for hit in list(hits.values())[:_MOST_EVIDENCE]]
+
+
+def _finish(run: Run, answer: Answer, doubts: list[str]) -> Answer:
+    for files, what in ((run.catalog.missing, "could not be read, and may hold more"), (run.catalog.stale, "is stored in an older version")):
+        if files and (answer.coverage or answer.status == "not_found" or files is run.catalog.stale):
+            more = f" and {len(files) - 3:,} more" * (len(files) > 3)
+            run.warn(f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason.")
+    answer.warnings = list(dict.fromkeys([*doubts, *run.warnings, *run.view.warnings]))
+    if run.view.warnings and answer.status == "answered":
+        answer.status = "partial"
+    answer.steps = list(run.steps)
+    answer.usage = run.budget.usage.model_copy(update={"seconds": round(run.budget.seconds, 2)})
+    return answer

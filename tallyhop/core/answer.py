@@ -1,0 +1,114 @@
+"""The results that callers get. Their JSON is part of the public interface."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel
+
+Status: TypeAlias = Literal["answered", "partial", "not_found", "unclear"]
+Value: TypeAlias = bool | int | float | str | None
+
+
+class Citation(BaseModel):
+    """A quote, cut from the stored text of a source between `start` and `end`."""
+
+    n: int
+    source: str
+    record: str
+    section: str | None = None
+    page: int | None = None
+    start: int
+    end: int
+    quote: str
+    url: str | None = None
+
+
+class Item(BaseModel):
+    """A member of a count or list, a group with its figure, or a compared thing with its value."""
+
+    name: str
+    value: Value = None
+    unit: str | None = None
+    citations: list[int] = []
+    record_id: str | None = None
+
+
+class Coverage(BaseModel):
+    """What became of every record in scope. The four outcomes add up to `total`."""
+
+    total: int
+    matched: int = 0
+    rejected: int = 0
+    not_stated: int = 0
+    unsure: int = 0
+
+
+class Evidence(BaseModel):
+    """A passage that a search found, or that an answer rests on."""
+
+    record_id: str
+    record: str
+    source: str
+    text: str
+    section: str | None = None
+    page: int | None = None
+    start: int = 0
+    end: int = 0
+    score: float | None = None
+
+
+class Step(BaseModel):
+    """One thing that the agent did: the step, the tool it chose, and what came of it."""
+
+    step: str
+    tool: str = ""
+    input: str = ""
+    result: str = ""
+
+
+class Usage(BaseModel):
+    """Calls to the chat model and their tokens, by the provider's figures where it gives them."""
+
+    model_calls: int = 0
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+    largest_prompt: int = 0
+    seconds: float = 0
+
+
+class Answer(BaseModel):
+    """An answer, the rows behind it, a quote for each row, and what was and was not examined."""
+
+    question: str
+    status: Status
+    text: str
+    value: Value = None
+    unit: str | None = None
+    items: list[Item] = []
+    coverage: Coverage | None = None
+    unsure: list[Item] = []
+    citations: list[Citation] = []
+    evidence: list[Evidence] = []
+    understood_as: str = ""
+    steps: list[Step] = []
+    warnings: list[str] = []
+    usage: Usage = Usage()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Skipped(BaseModel):
+    source: str
+    reason: str
+
+
+class IngestReport(BaseModel):
+    """What a sync did, counted in files."""
+
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: list[Skipped] = []
+    warnings: list[str] = []

@@ -1,0 +1,150 @@
+"""What a store holds: sources, their records with fields, and passages."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tallyhop.core.text import label_key
+
+
+class Span(NamedTuple):
+    """A range of characters in the stored text of a source."""
+
+    source_id: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file, identified by a named root and its path under it."""
+
+    root: str
+    path: str
+    format: str = ""
+    language: str = ""
+    digest: str = ""
+    """Of the content that is stored, the ingest settings and the readers' version. Empty if none is."""
+    stamp: str = ""
+    """Size, times and settings when last looked at, so that an untouched file is not hashed again."""
+    origin: str = ""
+    """Where the root was when last synced."""
+    problem: str = ""
+    """Why the newest version could not be read. With a digest, an older version is still stored."""
+    url: str = ""
+    pages: tuple[int, ...] = ()
+    """The offset at which each page starts."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.root}/{self.path}"
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A typed value, and the span of its label and value."""
+
+    name: str
+    text: str
+    start: int
+    end: int
+    parts: tuple[str, ...] = ()
+    """The members, where the text reads as a list."""
+    number: float | None = None
+    """In the base unit of its dimension; a date is its ordinal day."""
+    dimension: str = ""
+    unit: str = ""
+
+    @property
+    def key(self) -> str:
+        return label_key(self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The thing that gets counted: a file, a row, or one of a run of like sections."""
+
+    id: str
+    source_id: str
+    name: str
+    group: str
+    """Like records share it. The catalog joins groups into kinds. Empty for text that is not counted."""
+    start: int
+    end: int
+    """Where the record is named: its heading, title or identifying cell."""
+    aliases: tuple[str, ...] = ()
+    nouns: tuple[str, ...] = ()
+    """What its file's name, folder, headings or columns call such a record, likeliest first."""
+    hints: tuple[str, ...] = ()
+    """What its text seems to call it."""
+    fields: tuple[Field, ...] = ()
+
+    def all(self, key: str) -> list[Field]:
+        return [field for field in self.fields if field.key == key]
+
+    def span(self, field: Field | None = None) -> Span:
+        place = field or self
+        return Span(self.source_id, place.start, place.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A token-bounded piece of one record."""
+
+    record_id: str
+    record: str
+    source_id: str
+    start: int
+    text: str
+    section: str = ""
+    page: int | None = None
+    language: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.record_id}@{self.start}"
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source_id, self.start, self.start + len(self.text))
+
+    @property
+    def titled(self) -> str:
+        """The text behind whatever names it, as it is indexed and embedded."""
+        heading = self.section.rpartition(" > ")[2]
+        opening = self.text[: len(self.record) + len(heading) + 40]
+        titles = [title for title in dict.fromkeys((self.record, heading)) if title not in opening]
+        return f"{' - '.join(titles)}\n{self.text}" if titles else self.text
+
+    @property
+    def digest(self) -> int:
+        """Passages with the same digest have the same vector."""
+        return int.from_bytes(hashlib.blake2b(self.titled.encode(), digest_size=8).digest()) >> 1
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A passage that a search found. Scores compare only within one result."""
+
+    passage: Passage
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """Everything that is stored for one source. `records` may be a one-pass iterator."""
+
+    source: Source
+    text: str
+    records: Iterable[tuple[Record, list[Passage]]]
+
+
+def digest_of(*parts: str | bytes) -> str:
+    """A content hash in which the borders between the parts count."""
+    state = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode("utf-8", "surrogatepass")
+        state.update(len(data).to_bytes(8))
+        state.update(data)
+    return state.hexdigest()

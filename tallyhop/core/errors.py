@@ -1,0 +1,26 @@
+"""Errors whose message is one sentence on the cause and one on the remedy."""
+
+
+class TallyhopError(Exception):
+    """The base of every error that Tallyhop raises on purpose."""
+
+
+class InputError(TallyhopError, ValueError):
+    """The caller's mistake: a bad argument, path, filter or setting."""
+
+
+class StoreError(TallyhopError):
+    """The store cannot be reached, read or written."""
+
+
+class ModelError(TallyhopError):
+    """A model cannot be loaded or called."""
+
+
+class UnreadableError(InputError):
+    """One file cannot be read. The message is the reason, without the file's name."""
+
+
+def install_hint(extra: str) -> str:
+    """The remedy for a missing optional dependency."""
+    return f"""install the '{extra}' extra: pip install ".[{extra}]" in Tallyhop's folder"""

@@ -1,0 +1,1 @@
+"""LangGraph state and wiring. The thinking lives in `tallyhop.agent`."""

@@ -1,0 +1,128 @@
+"""The ask graph."""
+
+import operator
+from dataclasses import replace
+from functools import cache
+from typing import Annotated, Any, Literal, TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Send
+
+from tallyhop.agent import planning, steps, synthesis
+from tallyhop.agent.assess import answer_step, assess
+from tallyhop.agent.check import check
+from tallyhop.agent.grammar.ground import Grounded, ground
+from tallyhop.agent.plan import Plan
+from tallyhop.agent.run import Run
+from tallyhop.agent.write import compose
+from tallyhop.core.answer import Answer
+from tallyhop.tools.results import Result
+
+
+class AskState(TypedDict, total=False):
+    question: str
+    grounded: Grounded
+    plan: Plan
+    refused: list[list[str]]
+    """The problems of each plan that failed its check."""
+    accepted: bool
+    results: Annotated[dict[int, Result], operator.or_]
+    attempts: list[int]
+    """The last step of each attempt at the question."""
+    draft: str
+    answer: Answer
+
+
+class StepTask(TypedDict):
+    number: int
+    plan: Plan
+    results: dict[int, Result]
+
+
+async def _ground(state: AskState, runtime: Runtime[Run]) -> AskState:
+    run = runtime.context
+    return {"grounded": await ground(state["question"], run.vocabulary, run.view, run.searcher), "refused": []}
+
+
+async def _plan(state: AskState, runtime: Runtime[Run]) -> AskState:
+    return {"plan": await planning.make_plan(runtime.context, state["grounded"], state["refused"])}
+
+
+async def _check(state: AskState, runtime: Runtime[Run]) -> AskState:
+    run, plan = runtime.context, state["plan"]
+    problems = check(plan, state["grounded"].words.text, run.vocabulary)
+    if not problems:
+        return {"accepted": True, "attempts": [len(plan.steps) - 1]}
+    run.report("check", result=" ".join(problems))
+    refused = [*state["refused"], problems]
+    if planning.may_repair(run, refused):
+        return {"accepted": False, "refused": refused}
+    return {"accepted": True, "attempts": [], "plan": Plan(refusal=("unclear", " ".join(problems)))}
+
+
+async def _step(state: StepTask, runtime: Runtime[Run]) -> AskState:
+    number = state["number"]
+    return {"results": {number: await steps.run_step(runtime.context, state["plan"], number, state["results"])}}
+
+
+async def _assess(state: AskState, runtime: Runtime[Run]) -> AskState:
+    plan, results, attempts = replace(state["plan"], steps=list(state["plan"].steps)), state["results"], state["attempts"]
+    if steps.ready(plan, results) or not await assess(runtime.context, state["grounded"].words.text, plan, results, attempts):
+        return {}
+    return {"plan": plan, "attempts": [*attempts, len(plan.steps) - 1]}
+
+
+async def _write(state: AskState, runtime: Runtime[Run]) -> AskState:
+    if state["plan"].refusal:
+        return {"draft": ""}
+    number = answer_step(state["results"], state["attempts"])
+    return {"draft": await synthesis.draft(runtime.context, state["grounded"], state["plan"], number, state["results"][number])}
+
+
+async def _verify(state: AskState, runtime: Runtime[Run]) -> AskState:
+    run, plan, results = runtime.context, state["plan"], dict(state["results"])
+    number = len(plan.steps) - 1 if plan.refusal else answer_step(results, state["attempts"])
+    if state["draft"]:
+        results[number] = await synthesis.verified(run, state["question"], state["draft"], results[number])
+    return {"answer": await compose(run, state["question"], plan, number, results)}
+
+
+def _next_steps(state: AskState) -> list[Send] | Literal["write"]:
+    plan, results = state["plan"], state["results"]
+    waiting = [] if plan.refusal else steps.ready(plan, results)
+    return [Send("step", StepTask(number=n, plan=plan, results=results)) for n in waiting] or "write"
+
+
+def _after_check(state: AskState) -> list[Send] | Literal["write", "plan"]:
+    return _next_steps(state) if state["accepted"] else "plan"
+
+
+@cache
+def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
+    graph = StateGraph(AskState, context_schema=Run)
+    graph.add_node("ground", _ground)
+    graph.add_node("plan", _plan)
+    graph.add_node("check", _check)
+    graph.add_node("step", _step, input_schema=StepTask)
+    graph.add_node("assess", _assess)
+    graph.add_node("write", _write)
+    graph.add_node("verify", _verify)
+    for first, second in ((START, "ground"), ("ground", "plan"), ("plan", "check"), ("step", "assess"), ("write", "verify"), ("verify", END)):
+        graph.add_edge(first, second)
+    graph.add_conditional_edges("check", _after_check, ["plan", "step", "write"])
+    graph.add_conditional_edges("assess", _next_steps, ["step", "write"])
+    return graph.compile(name="ask", checkpointer=False)
+
+
+async def run_graph(run: Run, question: str) -> Answer:
+    """Answer one question. A tracing switch in the environment is not consent to send documents anywhere."""
+    from langsmith import tracing_context
+
+    with tracing_context(enabled=False):
+        state = await ask_graph().ainvoke(
+            {"question": question, "results": {}}, {"max_concurrency": run.settings.concurrency}, context=run
+        )
+    answer: Answer = state["answer"]
+    return answer

@@ -1,0 +1,132 @@
+"""What every reader gives: the text that citations are cut from, and the blocks in it."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+class Cell(NamedTuple):
+    """A value with its label, and the span of both."""
+
+    label: str
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    kind: Literal["heading", "text", "lead", "code", "table", "labels"]
+    """A `lead` is a line set in italics; `labels` holds values that the format itself labels."""
+    start: int
+    end: int
+    level: int = 0
+    title: str = ""
+    cells: tuple[Cell, ...] = ()
+    rows: tuple[tuple[Cell, ...], ...] = ()
+    """A table's rows, its header among them. Each cell has the span of its row."""
+
+
+@dataclass(slots=True)
+class Sheet:
+    """Rows of data, each written into the text as `column: value` lines.
+
+    A row is kept as its offset, its columns and the lengths of its values, so a large file stays small.
+    """
+
+    title: str = ""
+    decimal_comma: bool = False
+    rows: list[tuple[int, tuple[str, ...], tuple[int, ...]]] = field(default_factory=list)
+
+    def cells(self, text: str) -> Iterable[list[Cell]]:
+        for at, labels, lengths in self.rows:
+            cells = []
+            for label, length in zip(labels, lengths, strict=True):
+                end = at + len(label) + 2 + length
+                cells.append(Cell(label, text[end - length : end], at, end))
+                at = end + 1
+            yield cells
+
+
+@dataclass(slots=True)
+class Document:
+    text: str
+    blocks: list[Block] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
+    pages: list[int] = field(default_factory=list)
+    """The offset at which each page starts."""
+    url: str = ""
+    whole: bool = False
+    """The format says that this is one thing, such as a message, whatever its headings."""
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.pages, offset) or None
+
+
+class Builder:
+    """Writes a document block by block, for formats whose text is not the file itself."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._length = 0
+        self._labels: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._document = Document("")
+
+    def _write(self, text: str) -> tuple[int, int]:
+        start = self._length
+        self._pieces.append(text + "\n\n")
+        self._length += len(text) + 2
+        return start, start + len(text)
+
+    def page(self) -> None:
+        """Start a page."""
+        self._document.pages.append(self._length)
+
+    def heading(self, level: int, title: str) -> None:
+        if title := " ".join(title.split()):
+            self._document.blocks.append(Block("heading", *self._write(title), level=level, title=title))
+
+    def text(self, text: str, kind: Literal["text", "lead", "code"] = "text") -> None:
+        if text := text.strip():
+            self._document.blocks.append(Block(kind, *self._write(text)))
+
+    def labels(self, pairs: Iterable[tuple[str, str]], joiner: str = ": ") -> None:
+        cells, at = [], self._length
+        for label, value in pairs:
+            if value := value.strip():
+                cells.append(Cell(label, value, at, at + len(label) + len(joiner) + len(value)))
+                at = cells[-1].end + 1
+        if cells:
+            span = self._write("\n".join(cell.label + joiner + cell.text for cell in cells))
+            self._document.blocks.append(Block("labels", *span, cells=tuple(cells)))
+
+    def table(self, rows: Iterable[Sequence[str]]) -> None:
+        lines, placed, at = [], [], self._length
+        for row in rows:
+            texts = [" ".join(cell.split()) for cell in row]
+            if any(texts):
+                lines.append("| " + " | ".join(texts) + " |")
+                placed.append(tuple(Cell("", text, at, at + len(lines[-1])) for text in texts))
+                at += len(lines[-1]) + 1
+        if lines:
+            self._document.blocks.append(Block("table", *self._write("\n".join(lines)), rows=tuple(placed)))
+
+    def sheet(self, title: str = "", decimal_comma: bool = False) -> None:
+        """Start a run of rows."""
+        self._document.sheets.append(Sheet(title, decimal_comma))
+
+    def row(self, pairs: Iterable[tuple[str, str]]) -> None:
+        filled = [(label, text) for label, value in pairs if (text := value.strip())]
+        if filled:
+            labels = tuple(label for label, _ in filled)
+            start, _ = self._write("\n".join(f"{label}: {text}" for label, text in filled))
+            lengths = tuple(len(text) for _, text in filled)
+            self._document.sheets[-1].rows.append((start, self._labels.setdefault(labels, labels), lengths))
+
+    def done(self, url: str = "", whole: bool = False) -> Document:
+        # A lone surrogate cannot be stored; its stand-in has the same length, so offsets hold.
+        text = "".join(self._pieces).encode("utf-8", "replace").decode().replace("\0", " ")
+        self._document.text, self._document.url, self._document.whole = text, url, whole
+        self._document.sheets = [sheet for sheet in self._document.sheets if sheet.rows]
+        return self._document

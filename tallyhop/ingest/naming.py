@@ -1,0 +1,90 @@
+"""Names for records, and the nouns that a file uses for them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular, words, wordset
+from tallyhop.core.units import unit_named
+
+_NUMBERING = re.compile(
+    r"(?:(?:chapter|section|part|article) (?:\d+|[IVX]+)\b[.:]? ?[-–—]?|\d{1,3}(?:\.\d+)*[.)]|\d{1,3}(?:\.\d+)+|[A-Z][.)])\s+",
+    re.IGNORECASE,
+)
+_CONTAINERS = wordset(
+    "docs files documents contents downloads uploads inputs sources details datas exports sheets rows results "
+    "values corpus misc others attachments examples samples tests fixtures"
+)
+# "This licence" and "each machine" say what a text is about far more often than "the oil" does.
+_DETERMINED = re.compile(
+    r"\b(this|each|every|any|similar|new|same|the|a) ([a-z]{3,})"
+    r"(?=[.,;:'’)]| (?:is|was|has|had|can|will|must|and|or|of|in|on|at|to|that|with|from|for|\w+s|\w+ed)\b)"
+)
+_NOT_THINGS = STOPWORDS | wordset(
+    "time way case point reason one end first last next rest top bottom other part number kind sort thing turn "
+    "side section chapter document page book text edition following morning afternoon night"
+)
+_POINTING = 4  # how much more "this" or "each" counts than "the"
+_MOST_HINTS = 6
+
+
+def clean_title(title: str) -> str:
+    """A heading without its number."""
+    return title[match.end() :] if (match := _NUMBERING.match(title)) and match.end() < len(title) else title
+
+
+def aliases_of(name: str, *others: str) -> tuple[str, ...]:
+    """Shorter names: each side of `ID: title`, and a name with or without its bracket."""
+    found = list(others)
+    sides = re.split(r": | [-–—] ", name, maxsplit=1)
+    if len(sides) == 2 and len(sides[0].split()) <= 2 and any(map(str.isdigit, sides[0])):
+        found += sides
+    if bracket := re.fullmatch(r"(.+?) ?\(([^()]+)\)", name):
+        found.append(bracket[1])
+        if " " not in bracket[2] and bracket[2][0].isupper() and not bracket[2].istitle():
+            found.append(bracket[2])
+    distinct = {phrase_key(alias): alias for alias in found}
+    return tuple(alias for key, alias in distinct.items() if key and key != phrase_key(name))
+
+
+def nouns_in(*titles: str) -> list[str]:
+    """The plural in each title, made singular, then the noun before it: "fault reports" are faults too."""
+    found = []
+    for title in titles:
+        parts = [word for word in words(title) if word.isalpha()]
+        plurals = [i for i, word in enumerate(parts) if is_plural(word) and word not in STOPWORDS | _CONTAINERS]
+        if plurals:
+            at = plurals[-1] if not STOPWORDS & set(parts) else plurals[0]
+            found.append(singular(parts[at]))
+            found += [word for word in parts[max(0, at - 1) : at] if word not in STOPWORDS and len(parts) == 2]
+    return found
+
+
+def folder_nouns(source_id: str) -> list[str]:
+    return nouns_in(PurePosixPath(source_id).parent.name)
+
+
+def shared_word(names: Sequence[str]) -> list[str]:
+    """The word that most names start or end with, as in "Project A" and "Project B"."""
+    edges = Counter(word for name in names if len(parts := words(re.sub(r"\(.*\)", "", name))) > 1 for word in {parts[0], parts[-1]})
+    common = [word for word, count in edges.most_common(2) if count >= max(2, 0.6 * len(names))]
+    return [word for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
+
+
+def hints_in(texts: Iterable[str], around: str = "") -> tuple[str, ...]:
+    """Nouns by which texts refer to their own subject, best first. One that `around` uses too is likelier."""
+    scores: Counter[str] = Counter()
+    for text in texts:
+        scores.update(_referring(text))
+    outside = _referring(around)
+    ranked = sorted(scores, key=lambda noun: (-scores[noun] * (1 + outside.get(noun, 0)), noun))
+    return tuple(ranked[:_MOST_HINTS])
+
+
+def _referring(text: str) -> dict[str, int]:
+    weights: dict[str, int] = {}
+    for determiner, noun in _DETERMINED.findall(text[:8000].lower()):
+        if noun not in _NOT_THINGS and not is_plural(noun) and not unit_named(noun):
+            weights[noun] = max(weights.get(noun, 0), 1 if determiner in ("the", "a") else _POINTING)
+    return weights

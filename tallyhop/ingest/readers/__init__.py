@@ -1,0 +1,51 @@
+"""One reader for each format. A reader is imported when a file first needs it."""
+
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from tallyhop.core.errors import UnreadableError
+from tallyhop.ingest.document import Document
+
+VERSION = "1"
+"""Raise it when the same file would now be stored differently, so that the next sync reads it again."""
+LARGEST_FILE = 1 << 30
+
+_READERS = {
+    "markdown:read_markdown": "md markdown mdx",
+    "plain:read_rst": "rst",
+    "plain:read_plain": "txt text log",
+    "delimited:read_delimited": "csv tsv",
+    "structured:read_json_lines": "jsonl ndjson",
+}
+FORMATS = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes.split()}
+
+
+def format_of(name: str) -> str:
+    """The format that a file's name declares. A name with no ending, such as README, is plain text."""
+    return PurePosixPath(name).suffix[1:].lower() or "txt"
+
+
+def check_readable(name: str, size: int) -> None:
+    """Refuse what can be refused without opening the file."""
+    if format_of(name) not in FORMATS:
+        raise UnreadableError(f"there is no reader for .{format_of(name)} files")
+    if size > LARGEST_FILE:
+        raise UnreadableError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB; split it")
+
+
+def read(name: str, data: bytes) -> Document:
+    """Read one file's content, or raise UnreadableError with the reason."""
+    check_readable(name, len(data))
+    if not data.strip():
+        raise UnreadableError("it is empty")
+    module, function = FORMATS[format_of(name)].split(":")
+    try:
+        document: Document = getattr(import_module(f"{__name__}.{module}"), function)(data)
+    except UnreadableError:
+        raise
+    except Exception as error:  # parsers raise whatever they like on a damaged file
+        cause = f"{type(error).__name__}: {error}"[:200]
+        raise UnreadableError(f"it is damaged, or not a .{format_of(name)} file ({cause})") from error
+    if not document.text.strip():
+        raise UnreadableError("it holds no text")
+    return document

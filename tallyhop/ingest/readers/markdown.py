@@ -1,0 +1,95 @@
+"""Markdown. The stored text is the file itself, so offsets point into it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from tallyhop.ingest.document import Block, Cell, Document
+from tallyhop.ingest.labels import strip_markup
+from tallyhop.ingest.readers.decoding import decode
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_LEAD = re.compile(r"([*_])(?![*_\s])[^*_\n]{1,100}\1")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("table").disable("inline")
+
+
+def read_markdown(data: bytes) -> Document:
+    return parse_markdown(decode(data))
+
+
+def parse_markdown(text: str) -> Document:
+    head = front_matter(text)
+    skip = head.end if head else 0
+    starts = list(accumulate((len(line) + 1 for line in text[skip:].split("\n")), initial=skip))
+
+    def span(token: Token) -> tuple[int, int]:
+        first, last = token.map or (0, 0)
+        return starts[first], starts[first] + len(text[starts[first] : starts[last]].rstrip())
+
+    blocks = [head] if head else []
+    tokens = _parser().parse(text[skip:])
+    for i, token in enumerate(tokens):
+        if token.level or not token.map:
+            continue
+        start, end = span(token)
+        if token.type == "heading_open":
+            title = strip_markup(tokens[i + 1].content)
+            blocks.append(Block("heading", start, end, level=int(token.tag[1]), title=title))
+        elif token.type == "table_open":
+            rows = tuple(tuple(Cell("", cell, *span(row)) for cell in cells) for row, cells in _rows(tokens, i))
+            blocks.append(Block("table", start, end, rows=rows))
+        elif token.type in ("fence", "code_block"):
+            blocks.append(Block("code", start, end))
+        else:
+            blocks.append(Block("lead" if _LEAD.fullmatch(text, start, end) else "text", start, end))
+    return Document(text, blocks)
+
+
+def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]:
+    row, cells = tokens[at], []
+    while (token := tokens[(at := at + 1)]).type != "table_close":
+        if token.type == "tr_open":
+            row, cells = token, []
+        elif token.type == "inline":
+            cells.append(strip_markup(token.content))
+        elif token.type == "tr_close":
+            yield row, cells
+
+
+def front_matter(text: str) -> Block | None:
+    """YAML between two rules at the top. Values stay as written: version 3.10 is not the number 3.1."""
+    match = _FRONT_MATTER.match(text)
+    if not match:
+        return None
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(match[1], yaml.BaseLoader)):
+            return Block("text", 0, match.end())  # aliases can multiply without bound
+        root = yaml.compose(match[1], yaml.BaseLoader)
+    except yaml.YAMLError:
+        return Block("text", 0, match.end())  # its `key: value` lines are still read one by one
+    if not isinstance(root, yaml.MappingNode):
+        return None
+    return Block("labels", 0, match.end(), cells=tuple(_cells(root, "", match)))
+
+
+def _cells(mapping: yaml.MappingNode, prefix: str, match: re.Match[str]) -> Iterator[Cell]:
+    for key, node in mapping.value:
+        label = f"{prefix}{key.value}"
+        start, end = (match.start(1) + mark.index for mark in (key.start_mark, node.end_mark))
+        end = start + len(match.string[start:end].rstrip())
+        if isinstance(node, yaml.MappingNode):
+            yield from _cells(node, f"{label} > ", match)
+        elif isinstance(node, yaml.SequenceNode):
+            members = (item.value for item in node.value if isinstance(item, yaml.ScalarNode))
+            yield Cell(label, "; ".join(members), start, end)
+        else:
+            yield Cell(label, node.value, start, end)

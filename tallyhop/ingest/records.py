@@ -1,0 +1,282 @@
+"""Turn a document into records, their fields and their passages. Nothing here looks at another file."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from pathlib import PurePosixPath
+
+from tallyhop.core import filters
+from tallyhop.core.data import Field, Parsed, Passage, Record, Source
+from tallyhop.core.text import label_key, phrase_key, singular, words
+from tallyhop.core.values import read_fields, style_of
+from tallyhop.ingest import naming
+from tallyhop.ingest.chunking import chunk
+from tallyhop.ingest.document import Block, Cell, Document
+from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
+from tallyhop.ingest.language import language_of
+from tallyhop.ingest.leads import LEAD, lead_values
+from tallyhop.ingest.readers.grid import column_names, is_total
+from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS, row_records
+from tallyhop.ingest.sections import Runs, Section, outline
+
+LISTED_UNDER = "listed under"
+_MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
+_LONGEST_TITLE = 120
+Entry = tuple[Record, list[Passage]]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The settings that decide what is stored for a file."""
+
+    records: str = "auto"
+    chunk_tokens: int = 256
+    chunk_overlap: int = 32
+
+
+def parse(source: Source, document: Document, layout: Layout) -> Parsed:
+    """Everything to store for a source. Records are made as they are consumed."""
+    source = replace(source, language=language_of(document.text), pages=tuple(document.pages), url=document.url)
+    return Parsed(source, document.text, _Splitter(source, document, layout).entries())
+
+
+def _one_spelling(records: list[list[Cell]]) -> list[list[Cell]]:
+    """Where most of a run says "Authors" and one says "Author", that is one label."""
+    usual: dict[str, str] = {}
+    for label, _ in Counter(cell.label for cells in records for cell in cells).most_common():
+        usual.setdefault(singular(label_key(label)), label)
+    return [[cell._replace(label=usual[singular(label_key(cell.label))]) for cell in cells] for cells in records]
+
+
+class _Splitter:
+    def __init__(self, source: Source, document: Document, layout: Layout) -> None:
+        self.source, self.document, self.layout = source, document, layout
+        self.text, self.blocks = document.text, document.blocks
+        self.stem = PurePosixPath(source.path).stem
+        self.sections = outline(document)
+        self.paths = self._heading_paths()
+
+    def entries(self) -> Iterator[Entry]:
+        if self.layout.records == "file" or self.document.whole:
+            yield self._file(counted=True)
+            return
+        for n, sheet in enumerate(self.document.sheets):
+            yield from self._rows(lambda: sheet.cells(self.text), sheet.title, n, sheet.decimal_comma)  # noqa: B023
+        if not self.blocks:
+            return
+        if runs := self._runs():
+            yield from self._sections(runs)
+            return
+        tables = self._tables()
+        in_tables = sum(row[0].end - row[0].start for rows in tables for row in rows)
+        is_table = in_tables * 2 > len(self.text) and len(find_labelled(self.text, self.blocks)) < 2
+        only_rows = bool(self.document.sheets or (tables and self.layout.records == "rows"))
+        yield self._file(counted=not (is_table or only_rows))
+        for n, rows in enumerate(tables, len(self.document.sheets)):
+            above = [s.title for s in self.sections if self.blocks[s.first].start < rows[0][0].start]
+            yield from self._rows(rows.copy, above[-1] if above else "", n, decimal_comma=False)
+
+    def _heading_paths(self) -> list[str]:
+        paths = [""] * len(self.blocks)
+        for section in self.sections:
+            above = paths[section.parent.first] if section.parent else ""
+            title = self.blocks[section.first].title
+            path = f"{above} > {title}" if above else title
+            paths[section.first : section.body_end] = [path] * (section.body_end - section.first)
+        return paths
+
+    def _runs(self) -> list[list[Section]]:
+        if self.layout.records.startswith("heading:"):
+            run = [section for section in self.sections if section.level == int(self.layout.records[-1])]
+            return [run] if run else []
+        if self.layout.records == "rows" or len(self.sections) < 2:
+            return []
+        opening = self.blocks[: self.sections[self.sections[0].first == 0].first]
+        return Runs(self.document, self.sections).find(has_header=len(find_labelled(self.text, opening)) >= 3)
+
+    def _tables(self) -> list[list[list[Cell]]]:
+        """The rows of each table of like things. Tables with the same header are one, as across pages."""
+        found: dict[tuple[str, ...], list[list[Cell]]] = {}
+        for block in self.blocks:
+            forced = self.layout.records == "rows"
+            if block.kind == "table" and len(block.rows[0]) > 1 and (forced or not self._is_small(block)):
+                names = column_names([cell.text for cell in block.rows[0]])
+                for row in block.rows[1:]:
+                    cells = [cell._replace(label=name) for name, cell in zip(names, row, strict=False) if cell.text]
+                    if cells and not is_total([cell.text for cell in row]):
+                        found.setdefault(tuple(names), []).append(cells)
+        tables = [rows for rows in found.values() if len(rows) > 2 or self.layout.records == "rows"]
+        return tables if len(found) <= _MOST_TABLES or self.layout.records == "rows" else []
+
+    def _is_small(self, table: Block) -> bool:
+        header = [cell.text for cell in table.rows[0]]
+        repeats = sum(b.kind == "table" and [cell.text for cell in b.rows[0]] == header for b in self.blocks) > 1
+        return bool(small_table(table)) and not (repeats and self.document.pages)
+
+    def _rows(self, rows: Callable[[], Iterable[Sequence[Cell]]], title: str, n: int, decimal_comma: bool) -> Iterator[Entry]:
+        for record, cells in row_records(self.source, rows, title, f"{n + 1}." if n else "", decimal_comma):
+            # A leading key that is not the name would only blur the row's vector.
+            skip = len(cells) > 2 and cells[0].end < cells[1].start == record.start and len(cells[0].text) > 8
+            passages = self._passages(record, cells[skip].start, cells[-1].end, title)
+            yield self._finish(record, passages)
+
+    def _file(self, counted: bool) -> Entry:
+        cells = find_labelled(self.text, self.blocks)
+        title, others = self._title(cells)
+        lead = re.match(r"[^\W\d_]+(?=[-_ ]?\d)", self.stem)
+        group = f"file:{PurePosixPath(self.source.id).parent}:{lead[0].lower() if lead else ''}" if counted else ""
+        record = Record(
+            self.source.id, self.source.id, title.text, group, title.start, title.end,
+            naming.aliases_of(title.text, self.stem, *others),
+            tuple(naming.folder_nouns(self.source.id)), naming.hints_in([self.text]),
+            self._fields(cells + self._subheadings(range(len(self.blocks)))),
+        )  # fmt: skip
+        if self.layout.records == "file" and self.document.sheets:
+            return self._finish(record, self._passages(record, 0, len(self.text), ""))
+        return self._finish(record, self._block_passages(record, range(len(self.blocks))))
+
+    def _title(self, cells: Sequence[Cell]) -> tuple[Cell, list[str]]:
+        """The file's name for itself, and the codes by which it is also known."""
+        short = [cell for cell in cells if len(cell.text) <= 2 * _LONGEST_TITLE and cell.label != filters.SECTION]
+        keys = {label_key(cell.label): cell for cell in reversed(short)}
+        codes = [cell.text for key, cell in keys.items() if key.split()[-1] in ID_WORDS and len(cell.text) > 2]
+        title = next((keys[key] for key in NAME_WORDS[:4] if key in keys), None) or self._title_line()
+        numbered = next((c for c in short[:1] if c.text.isdigit() and label_key(c.label) in words(self.stem)), None)
+        if numbered:  # "RFC: 12" in rfc-0012.txt
+            code = f"{numbered.label} {numbered.text}"
+            return (title._replace(text=f"{code}: {title.text}") if title else numbered._replace(text=code)), codes
+        first = next(iter(re.finditer(r"\S[^\n]{0,120}", self.text)))
+        return title or Cell("", self.stem, first.start(), first.start() + len(first[0].rstrip())), codes
+
+    def _title_line(self) -> Cell | None:
+        for block in self.blocks[:2]:
+            if block.kind == "heading":
+                alone = sum(section.level <= block.level for section in self.sections) == 1
+                return Cell("", block.title, block.start, block.end) if alone or not block.start else None
+            if block.kind == "text" and len(self.blocks) > 1:
+                line = strip_markup(self.text[block.start : block.end])
+                is_line = "\n" not in self.text[block.start : block.end].strip() and 0 < len(line) <= _LONGEST_TITLE
+                is_title = is_line and line[-1] not in ".,;:!?。" and not re.match(r"(Dear|Hi|Hello)\b", line)
+                return Cell("", line, block.start, block.end) if is_title else None
+        return None
+
+    def _sections(self, runs: list[list[Section]]) -> Iterator[Entry]:
+        owners: list[Section | None] = [None] * len(self.blocks)
+        for section in sorted((section for run in runs for section in run), key=lambda s: s.first):
+            owners[section.first : section.end] = [section] * (section.end - section.first)
+        owned: dict[Section | None, list[int]] = {}
+        for i, owner in enumerate(owners):
+            owned.setdefault(owner, []).append(i)
+        rest = owned.get(None, [])
+        listed = self._listings(rest)
+        around = " ".join(self.text[self.blocks[i].start : self.blocks[i].end] for i in rest)
+        title = self.sections[0].title if self.sections[0].end == len(self.blocks) else ""
+        for n, run in enumerate(runs):
+            parents = {section.parent for section in run}
+            titles = [next(iter(parents)).title] if len(parents) == 1 and None not in parents else []  # type: ignore[union-attr]
+            nouns = naming.shared_word([section.title for section in run])
+            from_file = naming.nouns_in(self.stem, title) if len(runs) == 1 else []
+            nouns = [*from_file, *naming.nouns_in(*titles), *(w for w in nouns if len(w) > 3 or not from_file)]
+            texts = (self.text[self.blocks[s.first].end : self.blocks[s.end - 1].end] for s in run)
+            template = Record("", self.source.id, "", f"sections:{self.source.id}:{n}", 0, 0)
+            template = replace(template, nouns=tuple(dict.fromkeys(nouns)), hints=naming.hints_in(texts, around))
+            leads = self._leads(run)
+            labelled = _one_spelling([find_labelled(self.text, [self.blocks[i] for i in owned[s]]) for s in run])
+            for section, cells in zip(run, labelled, strict=True):
+                cells += leads.get(section, []) + listed.get(phrase_key(section.title), [])
+                cells += self._subheadings(owned[section])
+                if above := self.paths[section.first].rpartition(" > ")[0]:
+                    head = self.blocks[section.first]
+                    cells += [Cell(filters.SECTION, title, head.start, head.end) for title in above.split(" > ")]
+                yield self._section(template, section.title, owned[section], cells)
+        for _, stretch in groupby(enumerate(rest), key=lambda pair: pair[1] - pair[0]):
+            yield from self._remainder([i for _, i in stretch])
+
+    def _section(self, template: Record, name: str, indexes: Sequence[int], cells: list[Cell]) -> Entry:
+        head = self.blocks[indexes[0]]
+        record = replace(
+            template, id=f"{self.source.id}#{head.start}", name=name, start=head.start, end=head.end,
+            aliases=naming.aliases_of(name), fields=self._fields(cells),
+        )  # fmt: skip
+        return self._finish(record, self._block_passages(record, indexes))
+
+    def _remainder(self, indexes: list[int]) -> Iterator[Entry]:
+        """Text between the records can be searched and cited, but is not counted."""
+        top = min((self.blocks[i].level for i in indexes[1:] if self.blocks[i].kind == "heading"), default=0)
+        cuts = [n for n, i in enumerate(indexes) if n and self.blocks[i].kind == "heading" and self.blocks[i].level == top]
+        for start, end in pairwise([0, *cuts, len(indexes)]):
+            part = indexes[start:end]
+            if any(self.blocks[i].kind != "heading" for i in part):
+                name = naming.clean_title(self.blocks[part[0]].title) or self.stem
+                yield self._section(Record("", self.source.id, "", "", 0, 0), name, part, self._subheadings(part))
+
+    def _leads(self, run: Sequence[Section]) -> dict[Section, list[Cell]]:
+        leads = {s: self.blocks[s.first + 1] for s in run if s.end > s.first + 1}
+        leads = {section: block for section, block in leads.items() if block.kind == "lead"}
+        if len(leads) * 2 < len(run):
+            return {}
+        values = lead_values([strip_markup(self.text[block.start : block.end]) for block in leads.values()])
+        return {
+            section: [Cell(label, text, block.start, block.end) for label, text in pairs]
+            for (section, block), pairs in zip(leads.items(), values, strict=True)
+        }
+
+    def _listings(self, indexes: Sequence[int]) -> dict[str, list[Cell]]:
+        """A record that is an item of a list elsewhere in the file is listed under that list's headings."""
+        found: dict[str, list[Cell]] = {}
+        for i in indexes:
+            titles = self.paths[i].split(" > ")
+            if self.blocks[i].kind == "text" and self.paths[i] and "contents" not in self.paths[i].lower():
+                for item in list_items(self.text, self.blocks[i]):
+                    cells = (Cell(LISTED_UNDER, title, item.start, item.end) for title in titles[1:] or titles)
+                    found.setdefault(phrase_key(item.text), []).extend(cells)
+        return found
+
+    def _subheadings(self, indexes: Sequence[int]) -> list[Cell]:
+        headings = (self.blocks[i] for i in indexes if self.blocks[i].kind == "heading")
+        return [Cell(filters.SECTION, block.title, block.start, block.end) for block in headings]
+
+    def _fields(self, cells: Sequence[Cell]) -> tuple[Field, ...]:
+        style = style_of(cell.text for cell in cells)
+        fields: list[Field] = []
+        for cell in cells:
+            is_plain = cell.label in (filters.SECTION, LISTED_UNDER, LEAD)
+            fields += [Field(*cell)] if is_plain else read_fields(*cell, style)
+        return tuple(fields)
+
+    def _block_passages(self, record: Record, indexes: Sequence[int]) -> list[Passage]:
+        """Passages do not cross a heading or a page. A heading with no text of its own joins what follows."""
+        passages: list[Passage] = []
+        start = None
+        for i, following in pairwise([*indexes, -1]):
+            block = self.blocks[i]
+            start = block.start if start is None else start
+            after = self.blocks[following] if following == i + 1 else None
+            apart = after is None or self.text[block.end : after.start].count("\n") > 2 and bool(self.document.sheets)
+            if apart or (after and after.kind == "heading" and block.kind != "heading"):
+                pages = [offset for offset in self.document.pages if start < offset < block.end]
+                for first, last in pairwise([start, *pages, block.end]):
+                    passages += self._passages(record, first, last, self.paths[i])
+                start = None
+        return passages
+
+    def _passages(self, record: Record, start: int, end: int, section: str) -> list[Passage]:
+        spans = chunk(self.text[start:end], self.layout.chunk_tokens, self.layout.chunk_overlap)
+        return [
+            Passage(
+                record.id, record.name, self.source.id, start + first, self.text[start + first : start + last],
+                section, self.document.page_at(start + first), self.source.language,
+            )
+            for first, last in spans
+        ]  # fmt: skip
+
+    def _finish(self, record: Record, passages: list[Passage]) -> Entry:
+        """Add the fields that every record has."""
+        source, span = self.source, (record.start, record.end)
+        given = ((filters.SOURCE, source.path), (filters.FORMAT, source.format), (filters.LANGUAGE, source.language))
+        fields = [Field(key, text, *span) for key, text in given]
+        pages = sorted({passage.page for passage in passages if passage.page})
+        fields += [Field(filters.PAGE, str(page), *span, number=float(page)) for page in pages]
+        return replace(record, fields=(*record.fields, *fields)), passages

@@ -1,0 +1,119 @@
+"""Which files a path holds, and under which root's name they are stored."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tallyhop.core.data import Source, digest_of
+from tallyhop.core.errors import InputError
+from tallyhop.core.text import wordset
+from tallyhop.ingest.readers import LARGEST_FILE, format_of
+from tallyhop.store.protocol import STORE_FILE
+
+_LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules")
+_SAMPLED = 20  # files compared to tell a copy of a folder from another folder of the same name
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    """The absolute path. A file keeps its own name, even if it is a link."""
+    given = Path(path).expanduser()
+    if not os.fspath(path) or not given.exists():
+        raise InputError(f"There is no file or folder at {os.fspath(path)!r}. Check the path, or mount its drive.")
+    return given.resolve() if given.is_dir() else given.parent.resolve() / given.name
+
+
+def walk(path: Path, own_folder: Path | None, problems: dict[Path, str]) -> Iterator[Path]:
+    """The files under a path, in order. Hidden files, stores and links that loop are passed over."""
+    if not path.is_dir():
+        yield path
+        return
+    seen = {os.path.realpath(path)}
+
+    def unlisted(error: OSError) -> None:
+        problems[Path(error.filename)] = f"the folder cannot be listed ({error.strerror})"
+
+    for folder, folders, names in os.walk(path, onerror=unlisted, followlinks=True):
+        kept = []
+        for name in sorted(filter(_is_visible, folders)):
+            inner = Path(folder, name)
+            real = inner.resolve()
+            loops = inner.is_symlink() and (real.is_relative_to(path) or path.is_relative_to(real))
+            if not (loops or str(real) in seen or real == own_folder or os.path.exists(inner / STORE_FILE)):
+                seen.add(str(real))
+                kept.append(name)
+        folders[:] = kept
+        for name in sorted(filter(_is_visible, names)):
+            if not name.startswith(STORE_FILE) and _is_own_file(file := Path(folder, name), path):
+                yield file
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name.lower() not in _LITTER
+
+
+def _is_own_file(file: Path, top: Path) -> bool:
+    """Not a device or a pipe, and not a link to a file that the walk finds anyway."""
+    try:
+        mode = file.lstat().st_mode
+        return stat.S_ISREG(mode) or (stat.S_ISLNK(mode) and file.is_file() and not file.resolve().is_relative_to(top))
+    except OSError:
+        return True  # reading it will give the reason
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    name: str
+    folder: Path
+
+    def source(self, file: Path) -> Source:
+        path = _storable(file.relative_to(self.folder).as_posix())
+        return Source(self.name, path, format_of(path), origin=_storable(str(self.folder)))
+
+    def covers(self, source: Source, path: Path) -> bool:
+        """Whether a stored source lies at or under `path`, under this root's name or an inner folder's."""
+        if not source.origin:
+            return False
+        folder = str(self.folder) if source.root == self.name else source.origin
+        return os.path.join(folder, source.path, "").startswith(os.path.join(_storable(str(path)), ""))
+
+
+def _storable(name: str) -> str:
+    return name.encode("utf-8", "backslashreplace").decode()
+
+
+def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe: str) -> Root:
+    """The root of a path: one that the store has, if it holds the path or is the same folder from elsewhere."""
+    folder = path if path.is_dir() else path.parent
+    roots: dict[str, list[Source]] = {}
+    for source in known:
+        roots.setdefault(source.root, []).append(source)
+    for name, sources in roots.items():
+        for origin in {source.origin for source in sources if source.origin}:
+            hidden = folder.is_relative_to(origin) and not all(map(_is_visible, folder.relative_to(origin).parts))
+            if folder.is_relative_to(origin) and not hidden:
+                return Root(name, Path(origin))
+    parts = [_storable(part) for part in folder.parts[1:]] or ["root"]
+    for length in range(1, len(parts) + 1):  # two folders called docs become docs and b-docs
+        root = Root("-".join(parts[-length:]), folder)
+        if root.name not in roots or _is_same_folder(root, files, roots[root.name], recipe):
+            return root
+    return Root(f"{parts[-1]}-{digest_of(str(folder))[:8]}", folder)
+
+
+def _is_same_folder(root: Root, files: Sequence[Path], stored: Sequence[Source], recipe: str) -> bool:
+    """A folder that moved shares file names with the stored one. If that is still there, it must share content."""
+    by_path = {source.path: source for source in stored}
+    shared = [(file, by_path[path]) for file in files if (path := root.source(file).path) in by_path]
+    if not any(source.origin and os.path.isdir(source.origin) for source in stored):
+        return bool(shared)
+    sample = shared[:_SAMPLED]
+    return bool(sample) and sum(_digest(file, recipe) == source.digest for file, source in sample) * 2 >= len(sample)
+
+
+def _digest(file: Path, recipe: str) -> str | None:
+    try:
+        return digest_of(file.read_bytes(), recipe) if file.stat().st_size <= LARGEST_FILE else None
+    except OSError:
+        return None

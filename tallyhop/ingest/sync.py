@@ -1,0 +1,129 @@
+"""Bring a store in step with files: add, replace and remove only what changed, one file at a time."""
+
+import asyncio
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tallyhop.core.answer import IngestReport, Skipped
+from tallyhop.core.data import Parsed, Source, digest_of
+from tallyhop.core.errors import InputError, UnreadableError
+from tallyhop.core.progress import Progress
+from tallyhop.core.settings import Settings
+from tallyhop.ingest import readers
+from tallyhop.ingest.document import Document
+from tallyhop.ingest.records import Entry, Layout, parse
+from tallyhop.ingest.roots import locate, walk
+from tallyhop.store.protocol import Store, Writer
+
+_LAYOUT_NOTE = "layout"
+
+
+async def stored_layout(store: Store, settings: Settings) -> Layout:
+    """A store keeps the layout that it was last given, so that a later sync need not repeat the flags."""
+    kept = json.loads((await store.recall([_LAYOUT_NOTE])).get(_LAYOUT_NOTE, "{}"))
+    given = {name: getattr(settings, name) for name in asdict(Layout()) if name in settings.model_fields_set}
+    layout = Layout(**kept | given)
+    layout = replace(layout, chunk_overlap=min(layout.chunk_overlap, layout.chunk_tokens // 2))
+    if asdict(layout) != kept:
+        await store.remember({_LAYOUT_NOTE: json.dumps(asdict(layout))})
+    return layout
+
+
+class Sync:
+    """One run over some paths, under the store's write lock."""
+
+    def __init__(self, writer: Writer, layout: Layout, progress: Progress, own_folder: Path | None) -> None:
+        self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
+        self._recipe = json.dumps([readers.VERSION, asdict(layout)])
+        self.report = IngestReport()
+
+    async def path(self, path: Path) -> None:
+        known = {source.id: source for source in await self._writer.sources()}
+        problems: dict[Path, str] = {}
+        files = await asyncio.to_thread(lambda: list(walk(path, self._own_folder, problems)))
+        root = await asyncio.to_thread(locate, path, files, list(known.values()), self._recipe)
+        before = {id_: source for id_, source in known.items() if root.covers(source, path)}
+        if before and not files and not problems and _looks_unmounted(path, len(before)):
+            raise InputError(
+                f"{path} is empty, but the store has {len(before)} files from it; nothing was removed. "
+                "If it is a drive, mount it. To forget the files, use `tallyhop remove`."
+            )
+        for done, file in enumerate(files):
+            self._progress("Reading files", done, len(files))
+            source = root.source(file)
+            before.pop(source.id, None)
+            await self._file(file, source, known.get(source.id))
+        self._progress("Reading files", len(files), len(files))
+        for folder, reason in problems.items():  # what is in a folder that cannot be listed is kept
+            self.report.skipped.append(Skipped(source=root.source(folder).path, reason=reason))
+            before = {id_: source for id_, source in before.items() if not root.covers(source, folder)}
+        for source in before.values():
+            await self._writer.remove(source.id)
+            self.report.removed += bool(source.digest)
+
+    @staticmethod
+    async def forget(writer: Writer, names: Sequence[str]) -> IngestReport:
+        """Remove the sources at or under each name. If a name fits none, nothing is removed."""
+        known, doomed = await writer.sources(), {}
+        for name in names:
+            wanted = (Path(name).as_posix() + "/", Path(name).expanduser().resolve().as_posix() + "/")
+            found = [s for s in known if any(f"{x}/".startswith(wanted) for x in (s.id, Path(s.origin, s.path).as_posix()))]
+            found = found or [s for s in known if f"{s.path}/".startswith(wanted[0])]
+            if not found or not name.strip():
+                raise InputError(f"The store has no source {name!r}; nothing was removed. Name it as citations do.")
+            doomed |= {source.id: source for source in found}
+        for source_id in doomed:
+            await writer.remove(source_id)
+        return IngestReport(removed=len(doomed))
+
+    async def _file(self, file: Path, source: Source, old: Source | None) -> None:
+        try:
+            status = file.stat()
+            readers.check_readable(source.path, status.st_size)
+            stamp = digest_of(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe)
+            if old and not old.problem and (old.stamp, old.origin) == (stamp, source.origin):
+                self.report.unchanged += 1
+                return
+            data = await asyncio.to_thread(file.read_bytes)
+            source = replace(source, stamp=stamp, digest=digest_of(data, self._recipe))
+            await self.put(source, old, lambda: readers.read(source.path, data))
+        except UnreadableError as error:
+            await self._skip(source, old, str(error))
+        except OSError as error:
+            await self._skip(source, old, f"it cannot be opened ({error.strerror})")
+
+    async def put(self, source: Source, old: Source | None, read: Callable[[], Document]) -> None:
+        """Store a source unless its digest says that it is there already."""
+        if old and old.digest == source.digest:
+            await self._writer.note(replace(old, stamp=source.stamp, origin=source.origin, problem=""))
+            self.report.unchanged += 1
+            return
+        parsed = await asyncio.to_thread(lambda: parse(source, read(), self._layout))
+        await self._writer.put(Parsed(parsed.source, parsed.text, _guarded(parsed)))
+        if old and old.digest:
+            self.report.updated += 1
+        else:
+            self.report.added += 1
+
+    async def _skip(self, source: Source, old: Source | None, reason: str) -> None:
+        if old and old.digest:
+            reason += "; the version stored before is kept, and is stale"
+        self.report.skipped.append(Skipped(source=source.path, reason=reason))
+        if not old or old.problem != reason:
+            await self._writer.note(replace(old or replace(source, digest=""), problem=reason, origin=source.origin))
+
+
+def _guarded(parsed: Parsed) -> Iterator[Entry]:
+    """Records are made while the store writes them. A fault there is the file's, and must not stop the rest."""
+    try:
+        yield from parsed.records
+    except Exception as error:
+        raise UnreadableError(f"its structure could not be read ({type(error).__name__}: {error})") from error
+
+
+def _looks_unmounted(folder: Path, stored: int) -> bool:
+    """A mount point without its drive is an empty folder. Where one file is gone, it was more likely deleted."""
+    return stored > 1 and not os.listdir(folder)

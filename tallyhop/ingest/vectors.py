@@ -1,0 +1,47 @@
+"""The second phase of ingestion: embed the passages that lack a vector. It can stop and go on at any point."""
+
+import asyncio
+
+from tallyhop.core.errors import InputError
+from tallyhop.core.progress import Progress
+from tallyhop.models.encoders import Embedder
+from tallyhop.store.protocol import Store, View
+
+EMBEDDER_NOTE = "embedder"
+_FETCHED = 2048
+_SAVED = 128  # at most this much work is lost when the process is killed
+
+
+async def stored_embedder(store: Store) -> str | None:
+    return (await store.recall([EMBEDDER_NOTE])).get(EMBEDDER_NOTE) or None
+
+
+async def check_embedder(store: Store, name: str) -> None:
+    """Vectors of two models cannot be compared, so a store takes only one."""
+    stored = await stored_embedder(store)
+    if stored not in (None, name):
+        raise InputError(
+            f"This store's vectors were made by {stored}, not by {name}. Use that embedder, or make the vectors "
+            f"again: tallyhop ingest PATH --embedder {name} --reindex (reindex=True in Python)."
+        )
+
+
+async def fill_vectors(store: Store, view: View, embedder: Embedder, progress: Progress) -> None:
+    total, passages = await view.unembedded(_FETCHED)
+    left = total
+    while passages:
+        for at in range(0, len(passages), _SAVED):
+            progress("Embedding passages", total - left + at, total)
+            batch = passages[at : at + _SAVED]
+            texts = list(dict.fromkeys(passage.titled for passage in batch))
+            vectors = dict(zip(texts, await embedder.passages(texts), strict=True))
+            await check_embedder(store, embedder.name)
+            if not at:
+                await store.remember({EMBEDDER_NOTE: embedder.name})
+            await asyncio.shield(store.put_vectors(batch, [vectors[passage.titled] for passage in batch]))
+        tried = passages
+        left, passages = await view.unembedded(_FETCHED)
+        if passages == tried:  # their source was replaced meanwhile; whoever replaced it embeds the new one
+            break
+    if total:
+        progress("Embedding passages", total, total)

@@ -1,0 +1,30 @@
+"""The flags that commands share. None means "not given", so that variables and tallyhop.toml can speak."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+_MODELS, _LIMITS, _LAYOUT = "Models", "Limits", "Records and passages"
+
+Docs = Annotated[Path | None, Option(help="Sync this file or folder first.", show_default=False)]
+Store = Annotated[str | None, Option(help="A folder (default .tallyhop) or weaviate://HOST:PORT/NAME.")]
+Where = Annotated[list[str] | None, Option(help="FIELD OP VALUE, with =, !=, <, <=, >, >= or ~. Repeat for AND.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+NoVectors = Annotated[bool, Option("--no-vectors", help="Use keywords only, and embed no passages.")]
+Strategy = Annotated[str | None, Option(help="agentic (default), graph or standard.")]
+
+Model = Annotated[str | None, Option(help="local, local:FILE.gguf or provider:name.", rich_help_panel=_MODELS)]
+BaseUrl = Annotated[str | None, Option(help="The chat model's server.", rich_help_panel=_MODELS)]
+Embedder = Annotated[str | None, Option(help="A Hugging Face name, a folder or multilingual.", rich_help_panel=_MODELS)]
+Instructions = Annotated[str | None, Option(help="Tone, length and form of a written answer.", rich_help_panel=_MODELS)]
+Prompts = Annotated[Path | None, Option(help="A folder of prompts to use instead.", rich_help_panel=_MODELS)]
+
+ContextTokens = Annotated[int | None, Option(help="The largest request (default 4000).", rich_help_panel=_LIMITS)]
+MaxTokens = Annotated[int | None, Option(help="Model tokens for a question (default 200000).", rich_help_panel=_LIMITS)]
+MaxSteps = Annotated[int | None, Option(help="Steps for a question (default 24).", rich_help_panel=_LIMITS)]
+MaxSeconds = Annotated[float | None, Option(help="Seconds for a question (default 600).", rich_help_panel=_LIMITS)]
+
+Records = Annotated[str | None, Option(help="auto, file, rows or heading:N.", rich_help_panel=_LAYOUT)]
+ChunkTokens = Annotated[int | None, Option(help="The largest passage (default 256).", rich_help_panel=_LAYOUT)]
+ChunkOverlap = Annotated[int | None, Option(help="Tokens repeated (default 32).", rich_help_panel=_LAYOUT)]

@@ -1,0 +1,137 @@
+"""What a person sees. Results go to stdout and progress to stderr. A document's text is never markup."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, TaskID
+from rich.progress import Progress as Bars
+from rich.table import Table
+from rich.text import Text
+
+from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step
+from tallyhop.core.catalog import CatalogSummary
+from tallyhop.core.progress import Progress
+from tallyhop.core.quantities import show_value
+from tallyhop.core.text import clip
+from tallyhop.ingest.preview import Preview
+
+_MOST_ROWS = 40
+_COLOURS = {"answered": "green", "partial": "yellow", "not_found": "red", "unclear": "red"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an escape sequence in a document must not reach the terminal
+out, err = Console(highlight=False), Console(stderr=True, highlight=False)
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub(" ", str(text)), style)
+
+
+def say(text: object, style: str = "") -> None:
+    out.print(plain(text, style), soft_wrap=True)
+
+
+def note(text: object, style: str = "yellow") -> None:
+    err.print(plain(text, style), soft_wrap=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    tasks: dict[str, TaskID] = {}
+    columns = (*Bars.get_default_columns(), MofNCompleteColumn())
+    with Bars(*columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal) as bars:
+
+        def update(task: str, done: int, total: int) -> None:
+            if done < total:
+                tasks[task] = tasks[task] if task in tasks else bars.add_task(task)
+                bars.update(tasks[task], completed=done, total=total)
+            elif task in tasks:
+                bars.remove_task(tasks.pop(task))
+
+        yield update
+
+
+def show_step(step: Step) -> None:
+    tool = f" ({step.tool})" if step.tool else ""
+    note(f"· {step.step}{tool}{': ' * bool(step.input)}{clip(step.input, 120)}{' -> ' * bool(step.result)}{step.result}", "dim")
+
+
+def _table(title: str, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    filled = [i for i in range(len(headers)) if any(row[i] != "" for row in rows)]
+    table = Table(*(headers[i] for i in filled), title=plain(title), title_justify="left")
+    for row in rows[:_MOST_ROWS]:
+        table.add_row(*(plain(row[i]) for i in filled))
+    out.print(table)
+    if len(rows) > _MOST_ROWS:
+        say(f"and {len(rows) - _MOST_ROWS:,} more; --json has them all", "dim")
+
+
+def _item(item: Item) -> tuple[str, str, str]:
+    return item.name, clip(show_value(item.value, item.unit or ""), 160), "".join(f"[{n}]" for n in item.citations[:4])
+
+
+def _place(at: Citation | Evidence) -> str:
+    section = (at.section or "").rpartition(" > ")[2]
+    parts = [at.source, at.page and f"page {at.page}", at.record not in section and at.record not in at.source and at.record, section]
+    return ", ".join(str(part) for part in parts if part)
+
+
+def show_answer(answer: Answer) -> None:
+    say(answer.status.replace("_", " ").capitalize(), f"bold {_COLOURS[answer.status]}")
+    say(answer.text + "\n")
+    if len(answer.items) > 1:
+        _table("", ("Name", "Value", "Quotes"), [_item(item) for item in answer.items])
+    if answer.unsure:
+        _table("Unsure", ("Name", "Best guess", "Quotes"), [_item(item) for item in answer.unsure])
+    if answer.understood_as:
+        say(f"Understood as: {answer.understood_as}", "cyan")
+    if (c := answer.coverage) and c.total > 1:
+        say(f"Coverage: {c.total:,} records: {c.matched:,} matched, {c.rejected:,} rejected, {c.not_stated:,} not stated, {c.unsure:,} unsure", "cyan")
+    for citation in answer.citations[:_MOST_ROWS]:
+        out.print(plain(f"[{citation.n}] {_place(citation)}: ", "dim") + plain(clip(citation.quote, 400)), soft_wrap=True)
+    if len(answer.citations) > _MOST_ROWS:
+        say(f"and {len(answer.citations) - _MOST_ROWS:,} more quotes; --json has them all", "dim")
+    for warning in answer.warnings:
+        say(f"Warning: {warning}", "yellow")
+
+
+def show_problems(report: IngestReport) -> None:
+    for skipped in report.skipped[:_MOST_ROWS]:
+        note(f"Skipped {skipped.source}: {skipped.reason}.")
+    if len(report.skipped) > _MOST_ROWS:
+        note(f"Skipped {len(report.skipped) - _MOST_ROWS:,} more; `tallyhop catalog --json` lists them.")
+    for warning in report.warnings:
+        note(warning)
+
+
+def show_ingest(report: IngestReport) -> None:
+    show_problems(report)
+    say(f"Files: {report.added:,} added, {report.updated:,} updated, {report.removed:,} removed, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped.")
+
+
+def show_hits(hits: Sequence[Evidence]) -> None:
+    for n, hit in enumerate(hits, 1):
+        say(f"{n}. {_place(hit)}", "bold")
+        say(clip(hit.text, 600) + "\n")
+    if not hits:
+        say("No passage matches.")
+
+
+def show_catalog(catalog: CatalogSummary) -> None:
+    say(f"{catalog.records:,} records in {catalog.files:,} files", "bold")
+    for kind in catalog.kinds:
+        say(f"\n{kind.name}: {kind.count:,}, such as {clip('; '.join(kind.examples[:3]), 160)}")
+        rows = [
+            (f.name, f"{f.refers_to} reference" if f.refers_to else f.type, f.unit or "", f"{f.count:,}", clip("; ".join(f.values[:4]), 70))
+            for f in kind.fields
+        ]
+        if rows:
+            _table("", ("Field", "Type", "Unit", "Records", "Values"), rows)
+    show_problems(IngestReport(skipped=catalog.skipped))
+
+
+def show_preview(preview: Preview) -> None:
+    rows = [(r.name, r.kind or "(not counted)", clip("; ".join(f"{k}: {v}" for k, v in r.fields.items()), 200)) for r in preview.records]
+    _table(f"{len(rows):,} records", ("Name", "Kind", "Fields"), rows)
+    passages = [(p.section or "", p.page or "", clip(p.text, 200)) for p in preview.passages]
+    _table(f"{len(passages):,} passages", ("Section", "Page", "Text"), passages)

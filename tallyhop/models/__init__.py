@@ -1,0 +1,1 @@
+"""Encoders, chat models and the local model. Each is loaded when a step first needs it."""

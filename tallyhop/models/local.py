@@ -1,0 +1,101 @@
+"""A chat model that runs in this process, on llama.cpp."""
+
+import asyncio
+import os
+import secrets
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tallyhop.core.errors import InputError, ModelError, install_hint
+from tallyhop.core.progress import Progress
+from tallyhop.models.chat import Reply, Request, TooLong
+from tallyhop.models.hub import built, fetch
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+_PUBLISHED = {DEFAULT_MODEL: ("ggml-org/SmolLM3-3B-GGUF", "*Q4_K_M.gguf")}
+_PROMPT_CACHE_MIB = 2048  # a record that was read for one question is not processed again for the next
+_servers: dict[tuple[Path, int], Any] = {}
+_lock = threading.Lock()
+
+
+def gguf_of(name: str, progress: Progress) -> Path:
+    """A published GGUF file where the hub serves one, else the publisher's weights, converted once."""
+
+    def build(target: Path) -> None:
+        if name in _PUBLISHED:
+            repository, pattern = _PUBLISHED[name]
+            try:
+                for file in fetch(repository, [pattern]).glob(pattern):
+                    os.link(file.resolve(), target / "model.gguf")
+                    return
+            except (ModelError, OSError):
+                pass
+        from tallyhop.models.gguf_file import convert
+
+        convert(fetch(name), target / "model.gguf", progress)
+
+    return built(name, "gguf-1", build) / "model.gguf"
+
+
+def start_server(file: Path, context_tokens: int, key: str) -> Any:
+    """llama.cpp opens a loopback port even in process, so it gets a key, and its pages are off."""
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(file)
+    params.n_ctx, params.n_parallel = context_tokens, 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores, 8)
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
+    params.ui = params.endpoint_slots = params.warmup = False
+    params.offline = True
+    params.cache_ram_mib = _PROMPT_CACHE_MIB
+    params.slot_prompt_similarity = 0
+    params.verbosity = 0
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise ModelError(f"llama.cpp could not load {file} ({error}). Give a GGUF file of a chat model.") from error
+
+
+class LocalBackend:
+    is_small = True
+
+    def __init__(self, name: str, context_tokens: int, progress: Progress) -> None:
+        if not find_spec("xllamacpp") or not find_spec("gguf"):
+            raise InputError(f"To use a local model, {install_hint('local')}.")
+        self._model, self._progress = name or DEFAULT_MODEL, progress
+        self._context = context_tokens * 5 // 4  # its tokenizer counts a little differently from ours
+        self._file = Path(name).expanduser() if name.lower().endswith(".gguf") else None
+        if self._file and not self._file.is_file():
+            raise InputError(f"There is no model file at {name}. Check the path after local:.")
+        self.name = f"local:{self._file.name}:{self._file.stat().st_size}" if self._file else f"local:{self._model}"
+
+    def _complete(self, body: dict[str, Any]) -> Any:
+        with _lock:
+            file = self._file or gguf_of(self._model, self._progress)
+            if (file, self._context) not in _servers:
+                _servers[file, self._context] = start_server(file, self._context, secrets.token_hex(16))
+            return _servers[file, self._context].handle_chat_completions(body)
+
+    async def send(self, request: Request) -> Reply:
+        system = request.system + " /no_think" * ("smollm3" in self.name.lower())
+        # The server reads a chat marker in a document as a real one.
+        user = request.user.replace("<|", "<\u200b|")
+        body: dict[str, Any] = {
+            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+            "max_tokens": request.reply_tokens,
+            "temperature": 0,
+        }
+        if request.schema:
+            body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+        result = await asyncio.to_thread(self._complete, body)
+        if "choices" not in result:
+            said = str(result.get("error", result))[:300]
+            raise (TooLong if "context" in said else ModelError)(f"The local model failed: {said}. Try another file.")
+        choice, usage = result["choices"][0], result["usage"]
+        text = (choice["message"]["content"] or "").replace("\u200b", "")
+        cached = result.get("timings", {}).get("cache_n", 0)
+        return Reply(text, usage["prompt_tokens"], usage["completion_tokens"], cached, choice["finish_reason"] == "length")

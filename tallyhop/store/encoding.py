@@ -1,0 +1,64 @@
+"""How records, sources and text are written down. Every back end uses the same forms."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+from tallyhop.core.data import Field, Hit, Passage, Record, Source, Span
+from tallyhop.core.text import index_terms
+
+SHEET = 16_384  # characters; a source's text is kept in sheets, so that a quote does not load a whole book
+_FUSION_DEPTH = 60  # the usual constant of reciprocal rank fusion
+
+
+def dump_record(record: Record) -> str:
+    fields = [
+        (f.name, f.text, f.start, f.end, f.parts, f.number, f.dimension, f.unit)
+        if f.parts or f.number is not None or f.dimension
+        else (f.name, f.text, f.start, f.end)
+        for f in record.fields
+    ]
+    head = (record.id, record.source_id, record.name, record.group, record.start, record.end)
+    return json.dumps([*head, record.aliases, record.nouns, record.hints, fields], ensure_ascii=False)
+
+
+def load_record(data: str) -> Record:
+    id_, source_id, name, group, start, end, aliases, nouns, hints, rows = json.loads(data)
+    fields = tuple(Field(*r) if len(r) == 4 else Field(r[0], r[1], r[2], r[3], tuple(r[4]), *r[5:]) for r in rows)
+    return Record(id_, source_id, name, group, start, end, tuple(aliases), tuple(nouns), tuple(hints), fields)
+
+
+def dump_source(source: Source) -> str:
+    return json.dumps(asdict(source))
+
+
+def load_source(data: str) -> Source:
+    values = json.loads(data)
+    return Source(**values | {"pages": tuple(values["pages"])})
+
+
+def terms_of(passage: Passage) -> str:
+    return " ".join(index_terms(passage.titled, passage.language))
+
+
+def sheets_of(text: str) -> Iterator[tuple[int, str]]:
+    return ((n, text[at : at + SHEET]) for n, at in enumerate(range(0, len(text), SHEET)))
+
+
+def sheets_for(span: Span) -> range:
+    return range(span.start // SHEET, max(span.start, span.end - 1) // SHEET + 1)
+
+
+def cut_from(sheets: Mapping[tuple[str, int], str], span: Span) -> str:
+    numbers = sheets_for(span)
+    text = "".join(sheets.get((span.source_id, n), "") for n in numbers)
+    return text[span.start - numbers[0] * SHEET : span.end - numbers[0] * SHEET]
+
+
+def fuse(rankings: Sequence[Sequence[Hit]], k: int) -> list[Hit]:
+    """One ranking from several, by rank alone, since their scores do not compare."""
+    scores: dict[Passage, float] = {}
+    for ranking in rankings:
+        for rank, hit in enumerate(ranking, 1):
+            scores[hit.passage] = scores.get(hit.passage, 0) + 1 / (_FUSION_DEPTH + rank)
+    return sorted((Hit(passage, score) for passage, score in scores.items()), key=lambda hit: -hit.score)[:k]

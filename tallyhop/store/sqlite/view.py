@@ -1,0 +1,122 @@
+"""Reading: one read transaction, so that a question sees one state of the store."""
+
+import json
+import sqlite3
+from collections.abc import AsyncIterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tallyhop.core import filters as f
+from tallyhop.core.data import Hit, Passage, Record, Source, Span
+from tallyhop.store import encoding
+from tallyhop.store.protocol import Vector
+from tallyhop.store.sqlite.connection import Connection
+from tallyhop.store.sqlite.query import match_query, to_sql
+
+if TYPE_CHECKING:
+    from tallyhop.store.sqlite.store import SqliteStore
+
+_PASSAGE = "p.record_id, p.name, p.source, p.start, p.text, p.section, p.page, p.language"
+_PAGE = 1000
+_CANDIDATES = 50  # from each side of a hybrid search
+
+
+def list_sources(db: sqlite3.Connection) -> list[Source]:
+    return [encoding.load_source(data) for (data,) in db.execute("SELECT data FROM sources ORDER BY id")]
+
+
+class SqliteView:
+    def __init__(self, store: "SqliteStore", connection: Connection, revision: int, scope: f.Filter) -> None:
+        self._store, self._connection = store, connection
+        self.revision, self.scope = revision, scope
+        self.warnings: list[str] = []
+
+    def _sql(self, where: f.Filter, params: list[object], of_passages: bool = False) -> str:
+        return to_sql(f.all_of(self.scope, where), params, of_passages)
+
+    async def _rows(self, sql: str, params: Sequence[object]) -> list[Any]:
+        return await self._connection.run(lambda db: db.execute(sql, params).fetchall())
+
+    async def _pages(self, sql: str, params: Sequence[object]) -> AsyncIterator[list[Any]]:
+        cursor = await self._connection.run(lambda db: db.execute(sql, params))
+        while rows := await self._connection.run(lambda _: cursor.fetchmany(_PAGE)):
+            yield rows
+
+    async def sources(self) -> list[Source]:
+        return await self._connection.run(list_sources)
+
+    async def count(self, where: f.Filter) -> int:
+        params: list[object] = []
+        return int((await self._rows(f"SELECT count(*) FROM records r WHERE {self._sql(where, params)}", params))[0][0])
+
+    async def group(self, key: str, where: f.Filter) -> dict[str, int]:
+        params: list[object] = [key]
+        passing = f"SELECT n FROM records r WHERE {self._sql(where, params)}"
+        sql = f"SELECT value, count(*) FROM entries WHERE key = ? AND +record IN ({passing}) GROUP BY value"
+        return dict(await self._rows(sql, params))
+
+    async def records(self, where: f.Filter) -> AsyncIterator[Record]:
+        params: list[object] = []
+        sql = f"SELECT data FROM records r WHERE {self._sql(where, params)} ORDER BY source, n"
+        async for rows in self._pages(sql, params):
+            for (data,) in rows:
+                yield encoding.load_record(data)
+
+    async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
+        params: list[object] = []
+        condition = self._sql(where, params, of_passages=True)
+        if terms:
+            condition += " AND p.n IN (SELECT rowid FROM terms WHERE terms MATCH ?)"
+            params.append(match_query(list(terms), "AND"))
+        async for rows in self._pages(f"SELECT {_PASSAGE} FROM passages p WHERE {condition} ORDER BY source, n", params):
+            for row in rows:
+                yield Passage(*row)
+
+    async def cut(self, spans: Sequence[Span]) -> list[str]:
+        def read(db: sqlite3.Connection) -> dict[tuple[str, int], str]:
+            wanted = {(span.source_id, n) for span in spans for n in encoding.sheets_for(span)}
+            sql = "SELECT text FROM sheets WHERE source = ? AND n = ?"
+            return {key: text for key in wanted for (text,) in db.execute(sql, key)}
+
+        sheets = await self._connection.run(read)
+        return [encoding.cut_from(sheets, span) for span in spans]
+
+    async def keyword(self, terms: Sequence[str], where: f.Filter, k: int) -> list[Hit]:
+        if not terms:
+            return []
+        params: list[object] = [match_query(list(terms), "OR")]
+        passing = ""
+        if f.all_of(self.scope, where) != f.EVERYTHING:
+            passing = f"AND +rowid IN (SELECT n FROM passages p WHERE {self._sql(where, params, of_passages=True)})"
+        best = f"SELECT rowid, bm25(terms) AS score FROM terms WHERE terms MATCH ? {passing} ORDER BY score LIMIT ?"
+        sql = f"SELECT {_PASSAGE}, -score FROM ({best}) AS best JOIN passages p ON p.n = best.rowid"
+        rows = await self._rows(f"{sql} ORDER BY score, source, start", [*params, k])
+        return [Hit(Passage(*row[:-1]), row[-1]) for row in rows]
+
+    async def nearest(self, vector: Vector, where: f.Filter, k: int) -> list[Hit]:
+        params: list[object] = []
+        condition = self._sql(where, params, of_passages=True)
+        allowed = None
+        if f.all_of(self.scope, where) != f.EVERYTHING:
+            allowed = [row[0] for row in await self._rows(f"SELECT digest FROM passages p WHERE {condition}", params)]
+        scores = await self._store.index.nearest(vector, allowed, k)
+        sql = f"SELECT {_PASSAGE}, digest FROM passages p WHERE {condition} AND digest IN (SELECT value FROM json_each(?))"
+        rows = await self._rows(f"{sql} ORDER BY source, start", [*params, json.dumps(list(scores))])
+        return sorted((Hit(Passage(*row[:-1]), scores[row[-1]]) for row in rows), key=lambda hit: -hit.score)[:k]
+
+    async def hybrid(self, terms: Sequence[str], vector: Vector, where: f.Filter, k: int) -> list[Hit]:
+        depth = max(k, _CANDIDATES)
+        return encoding.fuse([await self.keyword(terms, where, depth), await self.nearest(vector, where, depth)], k)
+
+    async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
+        params: list[object] = []
+        lacking = f"FROM passages p WHERE {self._sql(f.EVERYTHING, params, True)} AND digest NOT IN (SELECT digest FROM vectors)"
+
+        def read(db: sqlite3.Connection) -> tuple[int, list[Passage]]:
+            count = db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]
+            rows = db.execute(f"SELECT {_PASSAGE} {lacking} LIMIT ?", [*params, limit if count else 0])
+            return count, [Passage(*row) for row in rows]
+
+        return await self._store.latest.run(read)  # vectors are added while a view is open
+
+    async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
+        return await self._store.index.of([passage.digest for passage in passages])

@@ -1,0 +1,119 @@
+"""Counting and arithmetic. No model does any of this."""
+
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+from tallyhop.core.answer import Coverage
+from tallyhop.core.text import fold
+from tallyhop.core.units import tidy, unit_label
+from tallyhop.tools.metadata import plain_number
+from tallyhop.tools.results import Result, Row
+
+Op: TypeAlias = Literal[
+    "count", "list", "share", "any", "sum", "mean", "median", "max", "min", "distinct", "group", "compare", "same",
+    "difference", "value",
+]  # fmt: skip
+AGGREGATES: dict[str, Callable[[Sequence[float]], float]] = {
+    "sum": math.fsum, "mean": statistics.fmean, "median": statistics.median,
+}  # fmt: skip
+_QUOTED_MEMBERS = 25  # for each group; a count of that group quotes them all
+_Z_95 = 1.96
+
+
+def count(source: Result) -> Result:
+    return replace(source, value=len(source.rows), unit="")
+
+
+def share(part: Result, whole: Result) -> Result:
+    if not whole.rows:
+        return Result(failure="No record is in the set that the share is of.")
+    unsure = part.unsure + whole.unsure
+    return replace(part, value=plain_number(round(100 * len(part.rows) / len(whole.rows), 4)), unit="%", unsure=unsure)
+
+
+def numeric(source: Result) -> Result:
+    """Keep the rows that have a number. One that gives a word instead does not state it."""
+    rows = [row for row in source.rows if row.number is not None]
+    wordy = [row for row in source.rows if row.number is None]
+    coverage = source.coverage or Coverage(total=len(source.rows))
+    coverage = coverage.model_copy(update={"matched": len(rows), "not_stated": coverage.not_stated + len(wordy)})
+    return replace(source, rows=rows, silent=source.silent + wordy, coverage=coverage)
+
+
+def _aggregate(op: str, rows: Sequence[Row]) -> int | float | None:
+    amounts = [row.value for row in rows if isinstance(row.value, int | float)]
+    return plain_number(tidy(AGGREGATES[op](amounts))) if amounts else None
+
+
+def aggregate(op: str, source: Result) -> Result:
+    result = numeric(source)
+    return replace(result, value=_aggregate(op, result.rows), unit=result.rows[0].unit if result.rows else "")
+
+
+def extreme(source: Result, highest: bool, n: int) -> Result:
+    """The top `n`, and any that tie with the last of them."""
+    result = numeric(source)
+    ranked = sorted(result.rows, key=lambda row: row.number or 0, reverse=highest)
+    rows = [row for i, row in enumerate(ranked) if i < n or row.number == ranked[n - 1].number]
+    return replace(result, rows=rows, value=", ".join(row.name for row in rows) if n == 1 and rows else None)
+
+
+def group(labels: Result, values: Result | None = None, op: str = "count") -> Result:
+    """A row for each label, with its number of records, or an aggregate of their values."""
+    members: dict[str, list[Row]] = {}
+    names: dict[str, str] = {}
+    valued = {row.record_id: row for row in numeric(values).rows} if values else {}
+    for row in labels.rows:
+        for label in row.labels or (_label(row),):
+            if values is None or row.record_id in valued:
+                members.setdefault(fold(label), []).append(row)
+                names.setdefault(fold(label), label)
+    groups = []
+    for key, rows in members.items():
+        inner = [valued[row.record_id] for row in rows] if values else rows
+        figure = _aggregate(op, inner) if values else len(rows)
+        places = tuple(place for row in inner[:_QUOTED_MEMBERS] for place in row.places[-1:])
+        unit = inner[0].unit if values else ""
+        groups.append(Row(names[key], None, places, figure, unit, figure, members=tuple(row.name for row in rows)))
+    order = {names[key]: rows[0].number for key, rows in members.items()}
+    if all(number is not None for number in order.values()):
+        groups.sort(key=lambda row: order[row.name] or 0)
+    else:
+        groups.sort(key=lambda row: (-(row.number or 0), row.name))
+    known = {row.record_id for row in labels.unsure}
+    unsure = labels.unsure + [row for row in (values.unsure if values else []) if row.record_id not in known]
+    return replace(labels, rows=groups, unsure=unsure, value=None, doubts=labels.doubts + (values.doubts if values else []))
+
+
+def _label(row: Row) -> str:
+    if isinstance(row.value, bool):
+        return "yes" if row.value else "no"
+    amount = row.value if isinstance(row.value, int | float) else 2
+    return f"{row.value} {unit_label(row.unit, amount)}".strip()
+
+
+def same(source: Result) -> Result:
+    values = {fold(str(row.value)) for row in source.rows}
+    decided = len(source.rows) > 1 and (len(values) > 1 or not (source.silent or source.unsure))
+    return replace(source, value=len(values) == 1 if decided else None)
+
+
+def difference(source: Result) -> Result:
+    rows = numeric(source).rows
+    if len(rows) != 2:
+        return source
+    first, second = (row.value if isinstance(row.value, int | float) else row.number or 0 for row in rows)
+    unit = rows[0].unit if isinstance(rows[0].value, int | float) else "day"
+    return replace(source, value=plain_number(tidy(abs(first - second))), unit=unit)
+
+
+def estimate(matched: int, read: int, unread: int) -> tuple[int, int, int]:
+    """From a random sample: the likely number of matches in all, and Wilson's 95% interval around it."""
+    rate, spread = matched / read, _Z_95**2 / read
+    middle = (rate + spread / 2) / (1 + spread)
+    margin = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
+    low, high = matched + math.floor(unread * (middle - margin)), matched + math.ceil(unread * (middle + margin))
+    return matched + round(unread * rate), max(low, matched), min(high, matched + unread)

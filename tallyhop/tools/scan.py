@@ -1,0 +1,118 @@
+"""Go through the text of every record in a set: for a phrase, or with a reader that is handed in."""
+
+import asyncio
+import random
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from tallyhop.core import filters as f
+from tallyhop.core.data import Passage, Record
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import CJK, fold, query_terms, sentences, singular
+from tallyhop.store.protocol import View
+from tallyhop.tools.results import Place
+
+_SEED = 0
+_RECORDS_AT_ONCE = 24  # also the most readings that are in flight when a budget runs out
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What to find out about each record."""
+
+    want: Literal["claim", "quantity", "text", "choice"]
+    topic: str
+    """The question's own words for it: a claim to test, or the name of a value."""
+    noun: str = "record"
+    dimensions: tuple[str, ...] = ()
+    """Those that a quantity may have; none means any."""
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+    question: str = ""
+    """A whole question to put to each record, where the planner wrote one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    state: Literal["stated", "not_stated", "unsure", "unread"]
+    value: bool | str | Quantity | None = None
+    """With `unsure`, the best guess."""
+    place: Place | None = None
+    rivals: tuple[Quantity, ...] = ()
+    """Other quantities that an unsure reading might be."""
+
+
+class RecordReader(Protocol):
+    async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
+        """One reading for each record. Where a budget is spent, the rest are `unread`."""
+
+
+def sentences_in(passages: Sequence[Passage]) -> list[Sentence]:
+    """The sentences of passages that may overlap, once each."""
+    found: list[Sentence] = []
+    reach: dict[str, int] = {}
+    for passage in sorted(passages, key=lambda passage: (passage.source_id, passage.start)):
+        for start, end in sentences(passage.text):
+            text = passage.text[start:end]
+            if passage.start + end > reach.get(passage.source_id, -1) and any(map(str.isalnum, text)):
+                found.append(Sentence(text, Place.within(passage, start, end)))
+                reach[passage.source_id] = passage.start + end
+    return found
+
+
+def phrase_pattern(phrase: str) -> re.Pattern[str]:
+    """The phrase as whole words, in any case, across line ends and markup, in the singular or the plural."""
+    parts = re.findall(r"[^\W_]+[+#]*", fold(phrase))
+    if not parts or re.search(f"[{CJK}]", phrase):
+        return re.compile(re.escape(phrase), re.IGNORECASE)
+    last = parts.pop()
+    ending = rf"(?:{re.escape(last)}|{re.escape(singular(last))})(?:e?s)?" if last.isalpha() else re.escape(last)
+    body = r"[\W_]{1,12}".join([*map(re.escape, parts), ending])
+    if any(map(str.isdigit, phrase)):  # AB-100 is not mentioned by AB-100-X
+        return re.compile(rf"(?<![^\W_])(?<!\w-){body}(?![^\W_]|-[A-Z\d]\b|[-.]\d)", re.IGNORECASE)
+    return re.compile(rf"(?<![^\W_]){body}(?![^\W_])", re.IGNORECASE)
+
+
+async def mentions(view: View, where: f.Filter, phrase: str, languages: Sequence[str]) -> dict[str, Place]:
+    """For each record whose text has the phrase, the first sentence that has it."""
+    pattern = phrase_pattern(phrase)
+    found: dict[str, Place] = {}
+    words = re.sub(r"[-_/]", " ", phrase)
+    for terms in dict.fromkeys(tuple(query_terms(words, [language])) for language in languages):
+        async for passage in view.passages(where, terms):
+            if passage.record_id not in found and (match := pattern.search(passage.text)):
+                around = [(a, b) for a, b in sentences(passage.text) if a < match.end() and b > match.start()]
+                found[passage.record_id] = Place.within(passage, around[0][0], around[-1][1])
+    return found
+
+
+async def _with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:
+    ids = tuple(record.id for record in records)
+    own: dict[str, list[Passage]] = {id_: [] for id_ in ids}
+    files = {record.id for record in records if record.group == f.FILE}
+    async for passage in view.passages(f.Equals(f.FILE if files else f.ID, ids)):
+        own[passage.source_id if files else passage.record_id].append(passage)
+    return await asyncio.to_thread(lambda: [(record, sentences_in(own[record.id])) for record in records])
+
+
+async def scan(
+    view: View, records: Sequence[Record], ask: Ask, reader: RecordReader, stop: Callable[[], bool]
+) -> AsyncIterator[tuple[Record, Reading]]:
+    """Read each record, in a seeded random order: if the scan is stopped, what was read is a fair sample."""
+    order = random.Random(_SEED).sample(list(records), len(records))
+    for at in range(0, len(order), _RECORDS_AT_ONCE):
+        batch = order[at : at + _RECORDS_AT_ONCE]
+        if stop():
+            readings = [Reading("unread")] * len(batch)
+        else:
+            readings = await reader.read(ask, await _with_sentences(view, batch))
+        for pair in zip(batch, readings, strict=True):
+            yield pair
