@@ -3,9 +3,9 @@
 import asyncio
 import os
 import warnings
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from tallyhop.core.answer import Answer, Evidence, IngestReport, Step
 from tallyhop.core.catalog import Catalog, CatalogSummary
@@ -16,11 +16,12 @@ from tallyhop.core.progress import Progress, silent
 from tallyhop.core.settings import DEFAULT_EMBEDDER, LONGEST_QUESTION, MULTILINGUAL_EMBEDDER, Settings
 from tallyhop.core.where import parse_where, split_condition
 from tallyhop.ingest import roots, vectors
+from tallyhop.ingest.copying import copy_store
 from tallyhop.ingest.survey import current_catalog
 from tallyhop.ingest.sync import Sync, stored_layout
 from tallyhop.models import encoders
 from tallyhop.store.opening import folder_of, open_store
-from tallyhop.store.protocol import Store, View
+from tallyhop.store.protocol import Outdated, Store, View
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from tallyhop.agent.grammar.vocabulary import Vocabulary
     from tallyhop.agent.run import Run
 
+_T = TypeVar("_T")
+_REREADS = 4
 _Path = str | os.PathLike[str]
 
 
@@ -74,7 +77,7 @@ class Collection:
 
     def _store(self, create: bool = False) -> Store:
         if self._opened is None:
-            self._opened = open_store(self._named_store, self._settings, create)
+            self._opened = open_store(self._named_store, self._settings, create, has_embedder=bool(self._embeddings or self._settings.embedder))
         return self._opened
 
     async def _models(self) -> encoders.Encoders:
@@ -93,7 +96,9 @@ class Collection:
     async def _catalog(self, view: View) -> Catalog:
         known = self._catalogs.get(view.scope)
         if known is None or known.revision != view.revision:
-            known = self._catalogs[view.scope] = await current_catalog(self._store(), view)
+            known = await current_catalog(self._store(), view)
+            if not view.warnings:
+                self._catalogs[view.scope] = known
         return known
 
     @asynccontextmanager
@@ -145,8 +150,19 @@ class Collection:
 
     async def acatalog(self) -> CatalogSummary:
         """The kinds of record that were found, with their fields."""
-        async with self._view() as (_, catalog):
-            return catalog.summary()
+
+        async def read() -> CatalogSummary:
+            async with self._view() as (_, catalog):
+                return catalog.summary()
+
+        return await _fresh(read)
+
+    async def acopy_to(self, target: "Collection") -> IngestReport:
+        """Copy every source into another store, with its vectors, so that nothing is embedded again."""
+        if self._where:
+            raise InputError("A copy takes whole sources, so it cannot have a scope. Leave out `where`.")
+        source = self._store()
+        return await _fresh(lambda: copy_store(source, target._store(create=True), self.progress))
 
     @asynccontextmanager
     async def _run(self, on_step: Callable[[Step], None] | None = None) -> "AsyncIterator[Run]":
@@ -172,19 +188,27 @@ class Collection:
 
         if mode not in ("vector", "keyword", "hybrid") or not 0 < k <= 1000:
             raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
-        async with self._run() as run:
-            _, hits = await run.searcher.search(_checked(query), mode, k)
-            for warning in run.warnings:
-                warnings.warn(warning, stacklevel=2)
-            return [evidence_of(hit, run.catalog) for hit in hits]
+
+        async def read() -> list[Evidence]:
+            async with self._run() as run:
+                _, hits = await run.searcher.search(_checked(query), mode, k)
+                for warning in (*run.warnings, *run.view.warnings):
+                    warnings.warn(warning, stacklevel=2)
+                return [evidence_of(hit, run.catalog) for hit in hits]
+
+        return await _fresh(read)
 
     async def aask(self, question: str, *, on_step: Callable[[Step], None] | None = None) -> Answer:
         """Answer a question. `on_step` is told of each step as it ends."""
         from tallyhop.graphs.ask import run_graph
 
-        question = _checked(question)
-        async with self._run(on_step) as run:
-            return await run_graph(run, question)
+        asked = _checked(question)
+
+        async def read() -> Answer:
+            async with self._run(on_step) as run:
+                return await run_graph(run, asked)
+
+        return await _fresh(read)
 
     async def astream(self, question: str) -> AsyncIterator[Step | Answer]:
         """The steps as they end, and last the answer."""
@@ -208,6 +232,12 @@ class Collection:
 
     def remove(self, *sources: _Path) -> IngestReport:
         return self._loop.run(self.aremove(*sources))
+
+    def copy_to(self, target: "Collection") -> IngestReport:
+        try:
+            return self._loop.run(self.acopy_to(target))
+        finally:
+            self._loop.run(target.aclose())  # its connection was made on this collection's loop
 
     def catalog(self) -> CatalogSummary:
         return self._loop.run(self.acatalog())
@@ -234,6 +264,14 @@ class Collection:
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
         self._loop.close()
+
+
+async def _fresh(read: Callable[[], Awaitable[_T]]) -> _T:
+    """Read again if an ingest deleted the versions that were being read."""
+    for _ in range(_REREADS):
+        with suppress(Outdated):
+            return await read()
+    return await read()
 
 
 def _checked(question: object) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from tallyhop.agent.budget import Budget
 from tallyhop.core.data import digest_of
@@ -63,10 +64,10 @@ class Caller:
         prompt = self._prompts[role]
         return self._budget.context_tokens - request_tokens(Request(prompt.system, prompt.user, reply_tokens, schema))
 
-    async def text(
+    async def reply(
         self, role: str, fill: Callable[[int], Mapping[str, str]], reply_tokens: int,
         schema: Mapping[str, object] | None = None,
-    ) -> str:  # fmt: skip
+    ) -> Reply:  # fmt: skip
         """Ask the model. `fill` gives the variables for a number of tokens, and is asked again for fewer."""
         while True:
             request = self._request(role, fill, reply_tokens, schema)
@@ -89,12 +90,12 @@ class Caller:
                     continue
             if not answer:
                 raise NoReply("its reply was empty")
-            return answer
+            return replace(reply, text=answer)
 
     async def json(
         self, role: str, fill: Callable[[int], Mapping[str, str]], reply_tokens: int, schema: Mapping[str, object]
     ) -> dict[str, object]:
-        return parse_object(await self.text(role, fill, reply_tokens, schema))
+        return parse_object((await self.reply(role, fill, reply_tokens, schema)).text)
 
     def _request(
         self, role: str, fill: Callable[[int], Mapping[str, str]], reply_tokens: int, schema: Mapping[str, object] | None

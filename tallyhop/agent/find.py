@@ -169,7 +169,7 @@ async def _read_with_model(run: Run, step: Find, question: str, sentences: list[
     return _found(question, value, reading.place, doubts)
 
 
-async def _read(run: Run, question: str, hits: Sequence[Hit], keys: set[str], named: bool) -> Result:
+async def _read(run: Run, question: str, hits: Sequence[Hit], keys: wording.Keys, named: bool) -> Result:
     """Sum each answer's support over the passages, rather than trusting the first."""
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
     hits = [hit for hit in hits if all(code.search(hit.passage.titled) for code in codes)] or ([] if len(codes) == 1 else hits)

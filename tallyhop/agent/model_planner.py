@@ -22,7 +22,7 @@ from tallyhop.core.units import dimension_of, unit_named
 from tallyhop.tools.compute import Op
 from tallyhop.tools.metadata import FieldTest
 from tallyhop.tools.scan import Ask
-from tallyhop.tools.search import Mode
+from tallyhop.store.protocol import Mode
 
 _REPLY_TOKENS = 200
 _MOST_SEARCHES = 4

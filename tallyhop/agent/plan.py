@@ -9,7 +9,7 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.tools.compute import Op
 from tallyhop.tools.metadata import FieldTest, Measure
 from tallyhop.tools.scan import Ask
-from tallyhop.tools.search import Mode
+from tallyhop.store.protocol import Mode
 
 FILES = "file"
 """The kind that is always there: each source, whatever records it holds."""
@@ -93,6 +93,8 @@ class Attribute:
     measure: Measure = "value"
     unit: str = ""
     ask: Ask | None = None
+    is_open: bool = False
+    """The question does not say what sort of value it wants, so the records decide."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tallyhop.agent import plan as p
-from tallyhop.agent.reading.extractive import ExtractiveReader
+from tallyhop.agent.reading.extractive import ExtractiveReader, measured_in
 from tallyhop.agent.reading.generative import ModelReader
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
@@ -18,9 +18,10 @@ from tallyhop.core.units import from_base
 from tallyhop.tools import metadata
 from tallyhop.tools.metadata import FieldTest, Logic, plain_number
 from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
-from tallyhop.tools.scan import Ask, Reading, RecordReader, mentions, scan
+from tallyhop.tools.scan import Ask, Reading, RecordReader, mentions, scan, with_sentences
 
 _LONG_SCAN = 10  # records; from here the cost is shown first
+_SAMPLED = 40  # records that show what sort of value a topic has
 _TOKENS_A_READING = 250
 _SECONDS_A_READING = {"encoders": 0.3, "small": 5.0, "hosted": 0.5}
 _FLIPPED = {Outcome.MATCHED: Outcome.REJECTED, Outcome.REJECTED: Outcome.MATCHED}
@@ -88,16 +89,16 @@ class _Tester:
     def _row(self, record: Record, *places: Place) -> Row:
         return Row(self.kind.name_of(record), record.id, places)
 
-    async def test(self, condition: p.Condition, records: Sequence[Record]) -> dict[str, Verdict]:
+    async def test(self, condition: p.Condition, records: Sequence[Record], negated: bool = False) -> dict[str, Verdict]:
         if isinstance(condition, p.AllOf | p.AnyOf):
             return await self._several(condition, records)
         if isinstance(condition, p.Negated):
-            verdicts = await self.test(condition.of, records)
+            verdicts = await self.test(condition.of, records, not negated)
             return {id_: replace(v, outcome=_FLIPPED.get(v.outcome, v.outcome)) for id_, v in verdicts.items()}
         if isinstance(condition, p.Reads):
             readings = await read_each(self.run, records, condition.ask)
             self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
-            return {r.id: _judge(condition, readings[r.id], self._row(r)) for r in records}
+            return {r.id: _judge(condition, readings[r.id], self._row(r), negated) for r in records}
         if isinstance(condition, p.Mentions):
             where = self.kind.filter if self.kind.groups else f.EVERYTHING
             found = await mentions(self.run.view, where, condition.phrase, self.run.searcher.languages)
@@ -169,7 +170,7 @@ def _with_reading(row: Row, reading: Reading, unit: str) -> Row:
     return replace(row, places=places, value=plain_number(from_base(value.base, unit)), unit=unit, number=value.base)
 
 
-def _judge(test: p.Reads, reading: Reading, row: Row) -> Verdict:
+def _judge(test: p.Reads, reading: Reading, row: Row, negated: bool) -> Verdict:
     """Compare in code. A reading that is unsure between values which all fail, fails."""
     row = _with_reading(row, reading, test.ask.unit)
     if reading.state == "not_stated":
@@ -179,7 +180,7 @@ def _judge(test: p.Reads, reading: Reading, row: Row) -> Verdict:
         passes = {all(f.COMPARE[op](q.base, limit.base) for op, limit in test.bounds) for q in options}
         if len(passes) == 1 and (reading.state == "stated" or (reading.rivals and passes == {False})):
             return Verdict(Outcome.MATCHED if True in passes else Outcome.REJECTED, row)
-    elif reading.state == "stated":
+    elif reading.state == "stated" and not (negated and reading.is_faint and not test.silence_is_no):
         return Verdict(Outcome.MATCHED if reading.value else Outcome.REJECTED, replace(row, value=None))
     return Verdict(Outcome.UNSURE, replace(row, value=None) if isinstance(row.value, bool) else row)
 
@@ -206,7 +207,10 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
         verdicts = [metadata.field_value(r, kind.name_of(r), info, attribute.measure, attribute.unit) for r in records]
     else:
         assert attribute.ask
-        readings = await read_each(run, records, attribute.ask)
+        ask = attribute.ask
+        if ask.want != "claim" and not ask.unit and (attribute.is_open or ask.want == "quantity"):
+            ask = measured_in(ask, [sentences for _, sentences in await with_sentences(run.view, records[:_SAMPLED])])
+        readings = await read_each(run, records, ask)
         verdicts = _read_values(kind, records, readings, attribute)
     before = {row.record_id: row.places for row in source.rows}
     for i, verdict in enumerate(verdicts):  # keep what put the record in the set, unless that was only its name

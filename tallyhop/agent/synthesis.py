@@ -58,7 +58,7 @@ async def _write(run: Run, caller: Caller, question: str, instructions: str, row
             kept = fitting(evidence, room - count_tokens(question + told))
             return {"sentences": "\n".join(kept), "question": question, "instructions": told}
 
-        return await caller.text("write", fill, tokens)
+        return (await caller.reply("write", fill, tokens)).text
 
     try:
         for _ in range(_MOST_STAGES):

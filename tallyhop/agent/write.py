@@ -108,6 +108,8 @@ def _finish(run: Run, answer: Answer, doubts: list[str]) -> Answer:
         if files and (answer.coverage or answer.status == "not_found" or files is run.catalog.stale):
             more = f" and {len(files) - 3:,} more" * (len(files) > 3)
             run.warn(f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason.")
+    if answer.coverage and run.view.counted:
+        run.warn(run.view.counted)
     answer.warnings = list(dict.fromkeys([*doubts, *run.warnings, *run.view.warnings]))
     if run.view.warnings and answer.status == "answered":
         answer.status = "partial"

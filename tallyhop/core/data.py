@@ -33,6 +33,8 @@ class Source:
     problem: str = ""
     """Why the newest version could not be read. With a digest, an older version is still stored."""
     url: str = ""
+    length: int = 0
+    """Of its stored text."""
     pages: tuple[int, ...] = ()
     """The offset at which each page starts."""
 

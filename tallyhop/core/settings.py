@@ -23,6 +23,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     store: str = Field(".tallyhop", description="A folder, or weaviate://HOST:PORT/NAME.")
+    weaviate_collection: str = Field("Tallyhop", description="The collection to use with an open client.")
+    weaviate_tls: bool | None = Field(None, description="Default: on for port 443, or with no port.")
+    weaviate_grpc_host: str | None = Field(None, description="Default: the HTTP host.")
+    weaviate_grpc_port: int | None = Field(None, gt=0, lt=65536, description="Default: 50051, or 443 beside 443.")
+    weaviate_tenant: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,64}$", description="The tenant to use.")
+    weaviate_replication: int = Field(1, ge=1, description="The replication factor of a new collection.")
+    weaviate_shards: int | None = Field(None, ge=1, description="The shard count of a new collection.")
+    weaviate_text: str | None = Field(None, description="The text property of a collection made by something else.")
+    weaviate_record: str | None = Field(None, description="The property that groups its objects into records.")
+
     records: str = Field("auto", description="What counts as a record: auto, file, rows or heading:N.")
     chunk_tokens: int = Field(256, ge=32, le=8192, description="The largest passage.")
     chunk_overlap: int = Field(32, ge=0, description="Tokens that a passage may repeat from the one before.")

@@ -181,7 +181,8 @@ def _is_abbreviation(text: str, start: int, stop: int) -> bool:
     last = found[0].rpartition(".")[2] if not found[0][0].isdigit() else found[0]
     if last.isdigit():
         return not text[start : found.start()].strip("#*- \n")
-    return last.endswith("**") or last.lower() in _ABBREVIATIONS or (len(last) == 1 and last.isalpha())
+    is_initial = len(last) == 1 and last.isalpha() and (last.isupper() or last in "vpc" or "." in found[0])
+    return last.endswith("**") or last.lower() in _ABBREVIATIONS or is_initial
 
 
 def _add_sentence(spans: list[tuple[int, int]], text: str, start: int, end: int) -> None:

@@ -99,7 +99,7 @@ def _labelled_lines(text: str, block: Block, early: bool) -> list[Cell]:
             cells.append(cell._replace(label=f"{last.label.partition(' > ')[0]} > {cell.label}"))
         elif last and last.label != SECTION and (indent > margin or (not cell and _continues(last, line))):
             item = _ITEM.fullmatch(line)
-            joined = last.text + ("; " if item and last.text else " ") + strip_markup(item[1] if item else line)
+            joined = last.text + ("; " if last.text and (item or last.text.endswith(">")) else " ") + strip_markup(item[1] if item else line)
             cells[-1] = Cell(last.label, joined.strip(), last.start, start + len(line))
         elif cell:
             cells.append(cell)

@@ -16,6 +16,7 @@ _CONTAINERS = wordset(
     "docs files documents contents downloads uploads inputs sources details datas exports sheets rows results "
     "values corpus misc others attachments examples samples tests fixtures"
 )
+_LISTS = wordset("list register catalogue catalog directory overview export data table")
 # "This licence" and "each machine" say what a text is about far more often than "the oil" does.
 _DETERMINED = re.compile(
     r"\b(this|each|every|any|similar|new|same|the|a) ([a-z]{3,})"
@@ -56,6 +57,8 @@ def nouns_in(*titles: str) -> list[str]:
         plurals = [i for i, word in enumerate(parts) if is_plural(word) and word not in STOPWORDS | _CONTAINERS]
         if plurals:
             at = plurals[-1] if not STOPWORDS & set(parts) else plurals[0]
+            if " " in title and at + 1 < len(parts) and parts[at + 1] not in STOPWORDS | _LISTS:
+                continue  # in "Sales Handbook" the plural only describes another noun
             found.append(singular(parts[at]))
             found += [word for word in parts[max(0, at - 1) : at] if word not in STOPWORDS and len(parts) == 2]
     return found

@@ -38,7 +38,7 @@ class Layout:
 
 def parse(source: Source, document: Document, layout: Layout) -> Parsed:
     """Everything to store for a source. Records are made as they are consumed."""
-    source = replace(source, language=language_of(document.text), pages=tuple(document.pages), url=document.url)
+    source = replace(source, language=language_of(document.text), pages=tuple(document.pages), url=document.url, length=len(document.text))
     return Parsed(source, document.text, _Splitter(source, document, layout).entries())
 
 

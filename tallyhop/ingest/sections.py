@@ -39,8 +39,11 @@ class Section:
     parent: "Section | None" = None
     children: "list[Section]" = field(default_factory=list)
 
+    def ancestors(self) -> "list[Section]":
+        return [self.parent, *self.parent.ancestors()] if self.parent else []
+
     def inside(self, others: "set[Section]") -> bool:
-        return self.parent is not None and (self.parent in others or self.parent.inside(others))
+        return not others.isdisjoint(self.ancestors())
 
 
 def outline(document: Document) -> list[Section]:
@@ -128,7 +131,7 @@ class Runs:
     def _with_peers(self, run: list[Section], taken: set[Section], doubt: bool = False) -> list[Section]:
         """Add the sections that lack the run's mark, but stand among its members and read like them."""
         places = {(s.parent, s.level) for s in run}
-        holders = {s.parent for s in taken}
+        holders = {above for s in taken for above in s.ancestors()}
         peers = [
             s for s in self._sections
             if (s.parent, s.level) in places and s not in taken and s not in holders and self._names_a_thing(s)

@@ -219,7 +219,9 @@ async def current_catalog(store: Store, view: View) -> Catalog:
         if catalog.revision >= view.revision:
             return catalog if catalog.revision == view.revision else await survey(view)
     catalog = await survey(view)
-    await store.remember({_NOTE: catalog.model_dump_json()})
+    await view.confirm()
+    if not view.warnings:  # a catalog of what a lagging replica showed must not outlive the lag
+        await store.remember({_NOTE: catalog.model_dump_json()})
     return catalog
 
 

@@ -18,17 +18,17 @@ from tallyhop.ingest.records import Entry, Layout, parse
 from tallyhop.ingest.roots import locate, walk
 from tallyhop.store.protocol import Store, Writer
 
-_LAYOUT_NOTE = "layout"
+LAYOUT_NOTE = "layout"
 
 
 async def stored_layout(store: Store, settings: Settings) -> Layout:
     """A store keeps the layout that it was last given, so that a later sync need not repeat the flags."""
-    kept = json.loads((await store.recall([_LAYOUT_NOTE])).get(_LAYOUT_NOTE, "{}"))
+    kept = json.loads((await store.recall([LAYOUT_NOTE])).get(LAYOUT_NOTE, "{}"))
     given = {name: getattr(settings, name) for name in asdict(Layout()) if name in settings.model_fields_set}
     layout = Layout(**kept | given)
     layout = replace(layout, chunk_overlap=min(layout.chunk_overlap, layout.chunk_tokens // 2))
     if asdict(layout) != kept:
-        await store.remember({_LAYOUT_NOTE: json.dumps(asdict(layout))})
+        await store.remember({LAYOUT_NOTE: json.dumps(asdict(layout))})
     return layout
 
 

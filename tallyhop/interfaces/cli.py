@@ -30,7 +30,7 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Print the ver
 
 
 @contextmanager
-def _collection(flags: dict[str, Any], vectors_now: bool = False) -> "Iterator[Collection]":
+def _collection(flags: dict[str, Any], vectors_now: bool = False, bars: bool = True) -> "Iterator[Collection]":
     """The collection that a command's flags describe, synced first if they name documents."""
     from tallyhop.collection import Collection
     from tallyhop.core.data import digest_of
@@ -43,7 +43,7 @@ def _collection(flags: dict[str, Any], vectors_now: bool = False) -> "Iterator[C
         store = cache_folder() / "stores" / digest_of(str(existing(docs)), flags.get("embedder") or "", flags.get("records") or "")
     settings = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS}
     settings["vectors"] = False if flags.get("no_vectors") else None
-    with terminal.progress_bars() as progress, Collection(store, progress=progress, **settings) as collection:
+    with terminal.progress_bars(bars) as progress, Collection(store, progress=progress, **settings) as collection:
         if docs:
             terminal.show_problems(collection.ingest(docs, vectors_now=vectors_now))
         yield collection
@@ -193,6 +193,20 @@ def remove(
     with _collection(_flags(locals(), "sources")) as collection:
         report = collection.remove(*sources)
     print(report.model_dump_json() if as_json else f"Files: {report.removed:,} removed.")
+
+
+@app.command()
+def copy(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A store.")],
+    target: Annotated[str, typer.Argument(metavar="TO", help="Another store, which is created if need be.")],
+    as_json: o.Json = False,
+) -> None:
+    """Copy a collection to another store, without embedding it again."""
+    from tallyhop.interfaces.terminal import show_ingest
+
+    with _collection({"store": source}) as first, _collection({"store": target}, bars=False) as second:
+        report = first.copy_to(second)
+    print(report.model_dump_json()) if as_json else show_ingest(report)
 
 
 def main() -> None:

@@ -36,10 +36,10 @@ def note(text: object, style: str = "yellow") -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
+def progress_bars(shown: bool) -> Iterator[Progress]:
     tasks: dict[str, TaskID] = {}
     columns = (*Bars.get_default_columns(), MofNCompleteColumn())
-    with Bars(*columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal) as bars:
+    with Bars(*columns, console=err, transient=True, redirect_stdout=False, disable=not (shown and err.is_terminal)) as bars:
 
         def update(task: str, done: int, total: int) -> None:
             if done < total:

@@ -53,6 +53,8 @@ class Reply:
     output_tokens: int | None = None
     cached_tokens: int = 0
     cut_off: bool = False
+    chances: Mapping[str, float] | None = None
+    """How likely "yes" and "no" were, where the reply has either and the backend can tell."""
 
 
 class Backend(Protocol):

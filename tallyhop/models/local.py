@@ -1,6 +1,7 @@
 """A chat model that runs in this process, on llama.cpp."""
 
 import asyncio
+import math
 import os
 import secrets
 import threading
@@ -88,6 +89,8 @@ class LocalBackend:
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
             "max_tokens": request.reply_tokens,
             "temperature": 0,
+            "logprobs": True,
+            "top_logprobs": 8,
         }
         if request.schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
@@ -98,4 +101,14 @@ class LocalBackend:
         choice, usage = result["choices"][0], result["usage"]
         text = (choice["message"]["content"] or "").replace("\u200b", "")
         cached = result.get("timings", {}).get("cache_n", 0)
-        return Reply(text, usage["prompt_tokens"], usage["completion_tokens"], cached, choice["finish_reason"] == "length")
+        cut_off, tokens = choice["finish_reason"] == "length", (choice.get("logprobs") or {}).get("content") or []
+        return Reply(text, usage["prompt_tokens"], usage["completion_tokens"], cached, cut_off, _chances(tokens))
+
+
+def _chances(tokens: list[Any]) -> dict[str, float] | None:
+    """The model's own odds where it chose between yes and no. A small model's hesitation is worth knowing."""
+    for token in tokens:
+        if token["token"].strip(' "') in ("yes", "no", "not"):
+            options = [(option["token"].strip(' "').lower(), math.exp(option["logprob"])) for option in token["top_logprobs"]]
+            return {word: round(sum(p for said, p in options if said == word), 3) for word in ("yes", "no")}
+    return None

@@ -1,14 +1,13 @@
 """How records, sources and text are written down. Every back end uses the same forms."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
-from tallyhop.core.data import Field, Hit, Passage, Record, Source, Span
+from tallyhop.core.data import Field, Passage, Record, Source, Span
 from tallyhop.core.text import index_terms
 
 SHEET = 16_384  # characters; a source's text is kept in sheets, so that a quote does not load a whole book
-_FUSION_DEPTH = 60  # the usual constant of reciprocal rank fusion
 
 
 def dump_record(record: Record) -> str:
@@ -53,12 +52,3 @@ def cut_from(sheets: Mapping[tuple[str, int], str], span: Span) -> str:
     numbers = sheets_for(span)
     text = "".join(sheets.get((span.source_id, n), "") for n in numbers)
     return text[span.start - numbers[0] * SHEET : span.end - numbers[0] * SHEET]
-
-
-def fuse(rankings: Sequence[Sequence[Hit]], k: int) -> list[Hit]:
-    """One ranking from several, by rank alone, since their scores do not compare."""
-    scores: dict[Passage, float] = {}
-    for ranking in rankings:
-        for rank, hit in enumerate(ranking, 1):
-            scores[hit.passage] = scores.get(hit.passage, 0) + 1 / (_FUSION_DEPTH + rank)
-    return sorted((Hit(passage, score) for passage, score in scores.items()), key=lambda hit: -hit.score)[:k]

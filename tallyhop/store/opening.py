@@ -15,7 +15,7 @@ def folder_of(store: object) -> Path | None:
     return None
 
 
-def open_store(store: object, settings: Settings, create: bool) -> Store:
+def open_store(store: object, settings: Settings, create: bool, has_embedder: bool = False) -> Store:
     """Asking never creates a store: a mistyped name must not look like an empty collection."""
     if (folder := folder_of(store)) is not None:
         if not create and not (folder / STORE_FILE).is_file():
@@ -25,4 +25,4 @@ def open_store(store: object, settings: Settings, create: bool) -> Store:
         return SqliteStore(folder)
     from tallyhop.store.weaviate import open_weaviate
 
-    return open_weaviate(store, settings, create)
+    return open_weaviate(store, settings, create, has_embedder)

@@ -2,9 +2,11 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from tallyhop.core.data import Hit, Parsed, Passage, Record, Source, Span
+from tallyhop.core.errors import StoreError
 from tallyhop.core.filters import EVERYTHING, Filter
 
 if TYPE_CHECKING:
@@ -16,17 +18,39 @@ STORE_FILE = "tallyhop.db"
 """The file that marks a folder as an embedded store."""
 
 
+Mode: TypeAlias = Literal["vector", "keyword", "hybrid"]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    mode: Mode
+    text: str
+    terms: Sequence[str]
+    vector: "Vector | None" = None
+
+
+class Outdated(StoreError):  # noqa: N818
+    """What a view showed was deleted meanwhile. Whatever was read must be read again."""
+
+
 class View(Protocol):
     """The store at one moment, bound to a scope. Every filter is joined to the scope with AND.
 
-    Nothing here is cut short in silence: only the searches take a `k`.
+    Nothing here is cut short in silence: only a search takes a `k`.
     """
 
     revision: int
     """Grows with every change to sources."""
     scope: Filter
+    embeds: Literal["client", "server", "nobody"]
+    """Who makes the vector of a query."""
+    counted: str
+    """A note for every count, where records may not be what a user would count."""
     warnings: list[str]
     """Reasons to doubt what this view returns."""
+
+    async def confirm(self) -> None:
+        """Raise Outdated unless all that was read so far still stood. Closing the view does this too."""
 
     async def sources(self) -> list[Source]:
         """All sources by id, whatever the scope. They hold no content, but are not for showing unfiltered."""
@@ -45,12 +69,8 @@ class View(Protocol):
     async def cut(self, spans: Sequence[Span]) -> list[str]:
         """The text of spans that records or passages of this view gave."""
 
-    async def keyword(self, terms: Sequence[str], where: Filter, k: int) -> list[Hit]:
-        """The best passages by BM25 that have any of these index terms."""
-
-    async def nearest(self, vector: Vector, where: Filter, k: int) -> list[Hit]: ...
-
-    async def hybrid(self, terms: Sequence[str], vector: Vector, where: Filter, k: int) -> list[Hit]: ...
+    async def search(self, query: Query, where: Filter, k: int) -> list[Hit]:
+        """The best passages: by BM25 on any of the terms, by the vector, or by both."""
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         """How many passages lack a vector now, and some of them."""

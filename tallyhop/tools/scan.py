@@ -48,6 +48,8 @@ class Reading:
     place: Place | None = None
     rivals: tuple[Quantity, ...] = ()
     """Other quantities that an unsure reading might be."""
+    is_faint: bool = False
+    """A "no" that shows that the text does not say so, but not that it says the opposite."""
 
 
 class RecordReader(Protocol):
@@ -94,7 +96,7 @@ async def mentions(view: View, where: f.Filter, phrase: str, languages: Sequence
     return found
 
 
-async def _with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:
+async def with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:
     ids = tuple(record.id for record in records)
     own: dict[str, list[Passage]] = {id_: [] for id_ in ids}
     files = {record.id for record in records if record.group == f.FILE}
@@ -113,6 +115,6 @@ async def scan(
         if stop():
             readings = [Reading("unread")] * len(batch)
         else:
-            readings = await reader.read(ask, await _with_sentences(view, batch))
+            readings = await reader.read(ask, await with_sentences(view, batch))
         for pair in zip(batch, readings, strict=True):
             yield pair

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
 
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Passage
@@ -12,9 +11,8 @@ from tallyhop.core.progress import Progress
 from tallyhop.core.text import query_terms
 from tallyhop.ingest.vectors import check_embedder, fill_vectors
 from tallyhop.models.encoders import Encoders
-from tallyhop.store.protocol import Store, View
+from tallyhop.store.protocol import Mode, Query, Store, View
 
-Mode: TypeAlias = Literal["vector", "keyword", "hybrid"]
 MOST_FILLED = 1000  # passages; embedding more would keep a question waiting for minutes
 
 
@@ -28,19 +26,19 @@ class Searcher:
         self._store, self._view, self._encoders = store, view, encoders
         self._warn, self._progress = warn, progress
         self.languages = list(dict.fromkeys(["en", *catalog.languages]))
-        self._ready: bool | None = None if use_vectors else False
+        self._ready: bool | None = None if use_vectors and view.embeds != "nobody" else False
         self._filling = asyncio.Lock()
 
-    async def has_vectors(self, most_filled: float = MOST_FILLED) -> bool:
+    async def has_vectors(self) -> bool:
         async with self._filling:
             if self._ready is None:
-                self._ready = await self._fill(most_filled)
+                self._ready = await self._fill()
         return self._ready
 
-    async def _fill(self, most: float) -> bool:
+    async def _fill(self) -> bool:
         await check_embedder(self._store, self._encoders.embedder.name)
         missing, _ = await self._view.unembedded(0)
-        if missing > most:
+        if missing > MOST_FILLED:
             self._warn(f"{missing:,} passages have no vector yet, so the search used keywords. `tallyhop ingest` adds them.")
             return False
         try:
@@ -52,17 +50,16 @@ class Searcher:
 
     async def search(self, query: str, mode: Mode, k: int, where: Filter = EVERYTHING) -> tuple[Mode, list[Hit]]:
         """The mode that was used, and the best passages."""
-        terms = query_terms(query, self.languages)
-        if mode != "keyword" and await self.has_vectors():
+        vector = None
+        if mode != "keyword" and not await self.has_vectors():
+            mode = "keyword"
+        if mode != "keyword" and self._view.embeds == "client":
             try:
                 vector = await self._encoders.embedder.query(query)
             except ModelError as error:
                 self._warn(f"The search used keywords only. {error}")
-            else:
-                if mode == "vector":
-                    return mode, await self._view.nearest(vector, where, k)
-                return mode, await self._view.hybrid(terms, vector, where, k)
-        return "keyword", await self._view.keyword(terms, where, k)
+                mode = "keyword"
+        return mode, await self._view.search(Query(mode, query, query_terms(query, self.languages), vector), where, k)
 
     async def rerank(self, query: str, passages: Sequence[Passage]) -> list[Hit]:
         """The passages by the cross-encoder's log-odds. Without that model they keep their order, at even odds."""
@@ -94,7 +91,7 @@ class Searcher:
         """Whether some passage has every word of the text."""
         terms = query_terms(text)
         if len(terms) == 1:
-            return bool(await self._view.keyword(query_terms(text, self.languages), where, 1))
+            return bool((await self.search(text, "keyword", 1, where))[1])
         for language in self.languages:
             async for _ in self._view.passages(where, query_terms(text, [language])):
                 return True

@@ -22,10 +22,10 @@ _CLEAR_LEAD = 0.05
 
 
 class Attributes:
-    def __init__(self, run: Run, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
+    def __init__(self, run: Run, grounded: Grounded, index: KindIndex, plan: Plan, noun: str) -> None:
         self.run, self.words, self.index, self.plan = run, grounded.words, index, plan
         self.anchors = Anchors(grounded, index)
-        self.unit = ""
+        self.noun, self.unit = noun, ""
 
     def take_unit(self, within: range) -> None:
         """ "in kilograms" and "how many hours" name the unit of the answer."""
@@ -107,10 +107,10 @@ class Attributes:
         words.use(within)
         dimensions = (dimension_of(self.unit),) if self.unit else scale.dimensions if scale else ()
         topic = words.say(said)
-        if not words.tokens or not any(words[i].is_content for i in said):
+        if not any(words[i].is_content and words[i].stem != "last" for i in said):
             topic = scale.nouns.split()[0] if scale and scale.nouns else topic
         is_quantity = numeric or (bool(dimensions) and dimensions != (DATE,))
-        ask = Ask("quantity" if is_quantity else "text", topic, self.index.kind.name, dimensions, self.unit, question=question)
+        ask = Ask("quantity" if is_quantity else "text", topic, self.noun, dimensions, self.unit, question=question)
         return Attribute(unit=self.unit, ask=ask)
 
     def choices(self, within: range) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Read the conditions of a question. Words that no field accounts for become a test on the text."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from tallyhop.agent.plan import AllOf, AnyOf, Condition, Mentions, Named, NameHa
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS, label_key, singular, stems
+from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
 from tallyhop.tools.metadata import FieldTest
 from tallyhop.tools.scan import Ask
 
@@ -31,6 +32,8 @@ class Conditions:
         self.run, self.grounded, self.index, self.plan = run, grounded, index, plan
         self.words = grounded.words
         self.anchors = Anchors(grounded, index)
+        called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
+        self.noun = next(called, index.kind.name)
         self._joints: set[int] = set()
         """Where "or" joins conditions, and is not part of "or more"."""
 
@@ -194,7 +197,7 @@ class Conditions:
         words, kind = self.words, self.index.kind
         own = {*kind.nouns, *stems(" ".join(kind.nouns))}
         left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in en.NEGATORS]
-        left = [i for i in left if singular(words.low(i)) not in own and words.low(i) not in ("other", "apart", "aside")]
+        left = [i for i in left if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in ("other", "apart", "aside")]
         if not left or not anchors or len(left) > 2:
             return left
         labels = [anchor.info.label for anchor in anchors if anchor.info]
@@ -223,7 +226,7 @@ class Conditions:
         return True
 
     def _reading(self, clause: range, loose: list[Bound], is_modifier: bool) -> list[_Part]:
-        words, noun = self.words, self.index.kind.name
+        words, noun = self.words, self.noun
         denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
         bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
         skipped = {denial, *(bound.at if bound else ())}
@@ -233,14 +236,20 @@ class Conditions:
         while said and (words.low(said[-1]) in STOPWORDS - {"every"} or not words[said[-1]].is_word):
             said.pop()
         words.use(clause)
-        topic = words.say(said)
+        topic = re.sub(en.HEARSAY, "", words.say(said))
+        if is_modifier and not bound:
+            owner = re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
+            topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"
+        elif words.low(clause.start) in ("with", "without") and not bound and not re.search(r"\bbeing\b", topic):
+            topic = f"has {topic}"
+        topic = re.sub(r"\bbeing\b", "were" if is_plural(topic.partition(" ")[0]) else "was", topic)
         if bound:
             limits = tuple((op, Quantity(v.amount, v.unit)) for op, v in bound.limits if isinstance(v, Quantity))
-            ask = Ask("quantity", topic, noun, (limits[0][1].dimension,), limits[0][1].unit)
+            ask = Ask("quantity", topic or en.DIMENSION_NOUNS.get(limits[0][1].dimension, "amount"), noun, (limits[0][1].dimension,), limits[0][1].unit)
             test = Reads(ask, limits)
         else:
-            absent = denial is not None and (words.low(denial) in en.ABSENCE or words.low(denial - 1) in ("do", "does"))
-            test = Reads(Ask("claim", f"is {topic}" if is_modifier else topic, noun), silence_is_no=absent)
+            absent = denial is not None and (words.low(denial) in en.ABSENCE and "being" not in words.text or words.low(denial - 1) in ("do", "does"))
+            test = Reads(Ask("claim", topic, noun), silence_is_no=absent)
         return [_Part(clause, test if denial is None else Negated(test))]
 
     def _negated(self, anchor: Anchor, clause: range) -> _Part:

@@ -28,7 +28,7 @@ OPEN = (
     r"^what (?:happened|went wrong|do we know|should)|what (?:\w+ ){1,6}(?:say|said|decided?) (?:about|on)"
 )
 COMPARE = r"compare[ds]?|comparison|contrast|differ|differs|differences?|vary|varies|versus|vs|side by side"
-GROUP = r"break|broken|breakdown|distribution|split|grouped|group(?= (?:the|all|them))|categori[sz]e|classify"
+GROUP = r"^break|(?:break|broken) down|breakdown|distribution|split|grouped|group(?= (?:the|all|them))|categori[sz]e|classify"
 GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)|each"
 DISTINCT = r"different|distinct|unique|separate"
 FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
@@ -41,6 +41,7 @@ MENTION = (
     r"mention(?:s|ed|ing)?|brings? up|refer(?:s|red|ring)? to|cit(?:e|es|ed|ing)|talks? about|"
     r"(?:uses?|contains?|includes?|has|have|with) the (?:word|phrase|term)s?"
 )
+HEARSAY = r"^(?:(?:are|is|were|was) (?:reported|said|known|stated) to (?:have )?|(?:says?|states?|reports?) (?:that )?)"
 ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|body|prose)"
 IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
 HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|named|for)"
@@ -103,6 +104,7 @@ SCALES = {word: scale for words, scale in _SCALES.items() for word in words.spli
 PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
+DIMENSION_NOUNS = {TIME: "duration", MASS: "weight", LENGTH: "length"}
 AGE_WORDS = wordset("older oldest younger youngest")
 HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",
        "fast": "fastest", "deep": "deepest", "wide": "widest", "far": "farthest", "often": "quickest"}  # fmt: skip
@@ -132,11 +134,12 @@ LIGHT = STOPWORDS | wordset(
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing"""
 )
+MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what
 ANY_RECORD = wordset("record entry item thing one row")
 FILE_NOUNS = wordset("file document doc source")
 
 # A value that holds only at first, or held only before, is not the regular one.
-ONE_OFF = r"\b(?:first|initial(?:ly)?|once only|one-off|on a new|when new|\w+(?:ing|ak|un)-in)\b"
+ONE_OFF = r"\b(?:first|initial(?:ly)?|once only|one-off|on a new|when new|\w+-in)\b"
 FORMER = r"\b(?:earlier|previous(?:ly)?|former(?:ly)?|used to|originally|old|no longer|edition|replaced an?)\b"
 REGULAR = r"\b(?:every|each|intervals?|regular(?:ly)?|thereafter|subsequent(?:ly)?|from then on|after that|now)\b"
 DENIAL = (

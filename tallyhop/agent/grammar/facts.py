@@ -7,7 +7,7 @@ from tallyhop.agent.grammar.ground import Grounded
 from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.plan import Find, Plan
 from tallyhop.core.text import STOPWORDS, identifiers
-from tallyhop.tools.search import Mode
+from tallyhop.store.protocol import Mode
 
 _RELATIVES = ("that", "which", "who", "where", "whose")
 _DEEPEST = 3

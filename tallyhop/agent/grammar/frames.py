@@ -30,8 +30,8 @@ class Frames:
         self.words, self.index, self.kind = grounded.words, subject.index, subject.index.kind
         self.all = range(len(self.words))
         self.asked = asked_phrase(grounded)
-        self.attributes = Attributes(run, grounded, subject.index, plan)
         self.conditions = Conditions(run, grounded, subject.index, plan)
+        self.attributes = Attributes(run, grounded, subject.index, plan, self.conditions.noun)
         self.head = subject.head
         self.names: list[Name] = []
 
@@ -155,7 +155,7 @@ class Frames:
     def _phrase_after(self, start: int) -> range:
         """The words from `start` to the next preposition, clause or record."""
         words, end = self.words, start
-        while words.low(start) in ("of", "the", "up", "on", "a", "their", "its"):
+        while words.low(start) in ("of", "the", "up", "on", "a", "their", "its") or (start == self.head and not is_plural(words.low(start)) and words.content([min(start + 1, len(words) - 1)])):
             start = end = start + 1
         while end < len(words) and end != self.head:
             is_border = words.find(f"{_BORDERS}|{'|'.join(en.AUXILIARIES)}", range(end, end + 1))
@@ -203,6 +203,7 @@ class Frames:
 
     async def _total(self, op: Aggregate, at: range) -> bool:
         attribute = await self._measured(at)
+        self.words.take("how (?:many|much|long)")
         if attribute.ask and self.head is None and not self.names:
             return False
         if attribute.ask and self.head is not None and at.start < self.head:  # the rest says more about the value
@@ -381,8 +382,8 @@ class Frames:
             if not words.content(said) and not scale:
                 return self._compare_everything()
             attribute = self.attributes.to_read(said, bool(self.attributes.unit or scale), scale)
-            if is_claim and attribute.ask:
-                attribute = Attribute(ask=replace(attribute.ask, want="claim"))
+            if attribute.ask and (is_claim or not words.find("who|which|where")):
+                attribute = replace(attribute, ask=replace(attribute.ask, want="claim" if is_claim else attribute.ask.want), is_open=not is_claim)
         return self._finish(Compute(op, self.out.add(Extract(await self._select(), attribute))))
 
     def _compare_everything(self) -> bool:
@@ -455,7 +456,9 @@ class Frames:
                 return self._finish(Compute("value", self.out.add(Extract(chosen, attribute))))
             if self.kind.count < 2 or not self.kind.complete or self.kind.count > 2000:
                 return False
-            self.out.doubts.clear()
+            if (attributes.unit or how) and words.content():
+                scale = en.SCALES[en.HOW[words.low(how[-1])]] if how else None
+                return self._finish(Compute("value", self.out.add(Extract(chosen, attributes.to_read(self.all, True, scale)))))
             plan_search(self.grounded, self.out, chosen)
             return True
         if attribute is None:

@@ -118,7 +118,7 @@ async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]
         in_list = bool({words.low(at.start - 1), words.low(at.stop)} & {",", "and"})
         is_noun = words.low(at.start - 1) == "the" and (words.low(at.stop) in STOPWORDS | {"", ",", "'s"} or len(at) > 1)
         is_whole_name = all(map(words.is_proper, at)) and not any(0 <= i < len(words) and words.is_proper(i) and words[i].is_content for i in (at.start - 1, at.stop))
-        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(key != f.NAME and any(w for _, w in held) for key, held in options.items())
+        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(key[0] != "@" and any(w for _, w in held) for key, held in options.items())
         if (is_whole_name or is_noun or (in_list and (found or len(at) > 1))) and not is_other and not words.say(at).isdigit():
             where = f.all_of(index.kind.filter, f.Equals(f.NAME, (phrase_key(holders[0][0]),)))
             found.append(Name(at, tuple([record async for record in run.view.records(where)])))

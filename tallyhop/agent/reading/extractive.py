@@ -2,8 +2,9 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.reading import wording
@@ -11,6 +12,7 @@ from tallyhop.agent.run import Run
 from tallyhop.core.data import Record
 from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import Quantity
+from tallyhop.core.units import TIME, dimension_of
 from tallyhop.models.encoders import Extract
 from tallyhop.tools.scan import Ask, Reading, Sentence
 
@@ -18,18 +20,20 @@ _SHORT_RECORD = 24  # sentences; up to here every one is weighed by meaning, bey
 _CONTEXT_CHARACTERS = 1500  # about what the reader takes at once
 _ON_TOPIC = 0.42  # cosine from which a sentence that shares no word may still be a paraphrase
 _BORNE_OUT = 0.85  # probability of entailment from which a paraphrase counts
-_CLEAR_MARGIN = 3.0  # log-odds by which a quantity must beat its best rival
+_CLEAR_MARGIN = 3.0  # log-odds by which an answer must beat its best rival
 _FIRM_ODDS = 2.0  # log-odds against "no answer" from which a reading is sure
 _NO_ODDS = -4.0
+_NAMES_THE_TOPIC = 0.6  # share of the words; one word of two names too many other things
 
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
     quantity: Quantity
     sentence: Sentence
-    odds: float
     nearness: float
-    score: float
+    """The share of the topic's words that its clause has."""
+    is_exception: bool
+    """It holds only at first, held only before, or is denied."""
 
 
 class ExtractiveReader:
@@ -39,10 +43,15 @@ class ExtractiveReader:
     async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
         read = {"claim": self._claim, "quantity": self._quantity, "text": self._text, "choice": self._choice}[ask.want]
         try:
-            return list(await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records)))
+            readings = await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
         except ModelError as error:
             self._run.warn(f"The text could not be read. {error}")
             return [Reading("unsure")] * len(records)
+        if ask.want == "quantity" and len(records) > 4 and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records):
+            # Few records use the question's words, so one that lacks them may well say it in others.
+            held = [any(wording.quantities_in(s.text, ask.dimensions) for s in own) for _, own in records]
+            return [Reading("unsure") if r == Reading("not_stated") and has else r for r, has in zip(readings, held, strict=True)]
+        return readings
 
     async def ranked(self, ask: Ask, sentences: Sequence[Sentence]) -> list[tuple[float, float, Sentence]]:
         """The sentences that may be about the topic, best first, with their shares of its words and their cosines."""
@@ -56,6 +65,8 @@ class ExtractiveReader:
 
     async def _claim(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         keys = wording.topic_keys(ask)
+        if wording.lacks_a_name(ask, [record.name, *(sentence.text for sentence in sentences)]):
+            return Reading("not_stated")
         literal = [sentence for sentence in sentences if wording.overlap(keys, sentence.text) == 1]
         close = [sentence for sentence in literal if _are_close(keys, sentence.text)]
         affirmed = [s for s in close if not wording.is_denied(s.text, keys) and not re.search(en.FORMER, s.text, re.I)]
@@ -123,48 +134,74 @@ class ExtractiveReader:
     async def _quantity(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         context = await self.context(ask, sentences, _CONTEXT_CHARACTERS)
         keys = wording.topic_keys(ask)
-        found = [(s, q) for s in context for q in wording.quantities_in(s.text, ask.dimensions)]
+        candidates = [_candidate(ask, keys, s, q) for s in context for q in wording.quantities_in(s.text, ask.dimensions)]
+        regular = sorted((c for c in candidates if not c.is_exception), key=lambda c: -c.nearness)
         on_topic = [s for s in context if wording.overlap(keys, s.text) > 0.5]
         affirmed = [s for s in on_topic if not wording.is_denied(s.text, keys)]
-        if not found:
-            return Reading("unsure", None, affirmed[0].place) if affirmed and any(map(str.isdigit, affirmed[0].text)) else Reading("not_stated")
+        if regular and regular[0].nearness >= _NAMES_THE_TOPIC:
+            near = [c for c in regular if c.nearness > regular[0].nearness - 0.2 and _is_comparable(c.quantity, regular[0].quantity)]
+            if len({c.quantity.base for c in near}) == 1 and (not ask.unit or _is_comparable(regular[0].quantity, Quantity(1, ask.unit))):
+                return Reading("stated", regular[0].quantity, regular[0].sentence.place)
+        elif on_topic and not affirmed:
+            return Reading("not_stated", None, on_topic[0].place)
+        if not regular:
+            return Reading("unsure", None, affirmed[0].place) if affirmed else Reading("not_stated")
         extracts = await self._extracts(ask, context)
-        candidates = sorted((_weigh(ask, keys, s, q, extracts) for s, q in found), key=lambda c: -c.score)
-        best = candidates[0]
-        if best.odds < _FIRM_ODDS and not any(c.nearness > 0.5 for c in candidates):
-            if on_topic and not affirmed:
-                return Reading("not_stated", None, on_topic[0].place)
-            if not affirmed and best.odds < _NO_ODDS and not any(c.nearness for c in candidates):
-                return Reading("not_stated")
-        rivals = [c.quantity for c in candidates if c.quantity.base != best.quantity.base and best.score - c.score < _CLEAR_MARGIN]
-        sure = not rivals and best.score >= _FIRM_ODDS
-        return Reading("stated" if sure else "unsure", best.quantity, best.sentence.place, tuple(rivals))
+        odds = {c: max((e.odds for s, e in extracts if s is c.sentence and _covers(e, c.quantity)), default=-12) for c in regular}
+        best = max(regular, key=lambda c: min(odds[c], 8) / 2 + 6 * c.nearness)
+        if not affirmed and odds[best] < 0 and not any(c.nearness for c in regular):
+            return Reading("not_stated")
+        rivals = {c.quantity.base: c.quantity for c in regular if _is_comparable(c.quantity, best.quantity)}
+        del rivals[best.quantity.base]
+        is_asked = not ask.unit or _is_comparable(best.quantity, Quantity(1, ask.unit))
+        sure = not rivals and is_asked and (odds[best] >= _FIRM_ODDS or (odds[best] > 0 and best.nearness > 0))
+        return Reading("stated" if sure else "unsure", best.quantity, best.sentence.place, tuple(rivals.values()))
 
 
-def _are_close(keys: set[str], text: str) -> bool:
+def _are_close(keys: wording.Keys, text: str) -> bool:
     """Whether the words stand together, rather than merely in one long sentence."""
     found = [wording.key_of(word) for word in re.findall(r"\w+", text.lower()) if word not in en.STOPWORDS]
     width = 2 * len(keys) + 2
-    return any(keys <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
+    return any(keys.keys() <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
 
 
-def _weigh(
-    ask: Ask, keys: set[str], sentence: Sentence, quantity: Quantity,
-    extracts: Sequence[tuple[Sentence, Extract]],
-) -> _Candidate:  # fmt: skip
-    """The reader's odds for a quantity, raised by the topic's words beside it, and lowered if it is an exception."""
+def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quantity) -> _Candidate:
     text = sentence.text
-    covering = (e.odds for s, e in extracts if s is sentence and e.start < quantity.end and e.end > quantity.start and e.end - e.start < 60)
-    odds = max(covering, default=-12.0)
     start, end = wording.clause_at(text, quantity.start)
-    clause = text[start:end]
-    nearness = max(wording.overlap(keys, clause), 0.6 * wording.overlap(keys, text))
-    score = max(min(odds, 8), -8) / 2 + 6 * nearness - 1
-    lead = text[start : quantity.end]
-    for marker in (en.ONE_OFF, en.FORMER):
-        is_regular = re.search(en.REGULAR, text[max(start, quantity.start - 25) : quantity.end + 8], re.IGNORECASE) and marker == en.ONE_OFF
-        if not re.search(marker, ask.topic, re.IGNORECASE) and re.search(marker, lead + text[quantity.end : end][:40], re.IGNORECASE) and not is_regular:
-            score -= 5
-    if re.search(en.DENIAL, lead, re.IGNORECASE):
-        score -= 2
-    return _Candidate(quantity, sentence, odds, nearness, score)
+    clause, lead = text[start:end], text[start : quantity.start]
+    is_repeated = re.search(en.REGULAR, text[max(start, quantity.start - 12) : quantity.end] + text[quantity.end :][:11].partition(",")[0], re.IGNORECASE)
+    is_one_off = re.search(en.ONE_OFF, lead + text[quantity.end : end][:40], re.IGNORECASE) and not is_repeated
+    is_former = re.search(en.FORMER, text[: quantity.start], re.IGNORECASE)
+    is_asked_for = re.search(f"{en.ONE_OFF}|{en.FORMER}", ask.topic, re.IGNORECASE)
+    is_exception = ((is_one_off or is_former) and not is_asked_for) or wording.is_denied(clause, keys)
+    nearness = max(wording.overlap(keys, clause), 0.55 * wording.overlap(keys, text))
+    return _Candidate(quantity, sentence, nearness, bool(is_exception))
+
+
+def _covers(extract: Extract, quantity: Quantity) -> bool:
+    return extract.start < quantity.end and extract.end > quantity.start and extract.end - extract.start < 60
+
+
+def _is_comparable(first: Quantity, second: Quantity) -> bool:
+    """Whether two quantities could be values of one thing. What one text gives in hours it does not give in years."""
+    if first.dimension != second.dimension:
+        return False
+    ratio = Quantity(1, first.unit).base / Quantity(1, second.unit).base
+    return first.dimension != TIME or 1 / 100 < ratio < 100
+
+
+def measured_in(ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
+    """If most records that speak of a topic give one sort of quantity for it, that quantity is what is asked."""
+    keys = wording.topic_keys(ask)
+    units: Counter[str] = Counter()
+    speaking = 0
+    for sentences in records:
+        near = [sentence for sentence in sentences if wording.overlap(keys, sentence.text) >= _NAMES_THE_TOPIC]
+        found = (_candidate(ask, keys, s, q) for s in near for q in wording.quantities_in(s.text, ask.dimensions) if q.unit)
+        units.update({c.quantity.unit for c in found if c.nearness >= _NAMES_THE_TOPIC})
+        speaking += bool(near)
+    if not units:
+        return ask
+    unit = max(sorted(units), key=units.__getitem__)
+    agreeing = sum(n for other, n in units.items() if dimension_of(other) == dimension_of(unit))
+    return replace(ask, want="quantity", dimensions=(dimension_of(unit),), unit=ask.unit or unit) if agreeing * 2 > speaking else ask

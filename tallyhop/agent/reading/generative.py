@@ -3,10 +3,10 @@
 import asyncio
 import json
 from collections.abc import Coroutine, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tallyhop.agent.budget import BudgetSpent
-from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of
+from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
 from tallyhop.agent.reading import wording
 from tallyhop.agent.reading.extractive import ExtractiveReader
 from tallyhop.agent.run import Run
@@ -19,10 +19,12 @@ from tallyhop.tools.scan import Ask, Reading, Sentence
 NOT_STATED = "not stated"
 _REPLY_TOKENS = 48
 _SMALL_WHOLE = 900  # characters; a small model reads a record this short whole, and else only its best sentences
-_SMALL_EXCERPT = 480
+_SMALL_EXCERPT = 680
 _LARGE_EXCERPT = 5000
 _SHORT_RECORD = 400  # characters; records this short share a call
 _MOST_SHARING = 10
+_DOUBTFUL_YES = (1 / 3, 2 / 3)  # neither answer is twice as likely as the other
+_FIRM_NO = 0.85  # small models say "no" for "not stated" too, but less firmly
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,18 @@ def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sent
             stated = quantity if quantity.unit else given
             fits = not ask.dimensions or stated.dimension in ask.dimensions or wording.quantities_in(said, ask.dimensions)
             return Reading("stated" if fits else "unsure", stated if fits else None, sentence.place)
+    if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
+        return Reading("stated", elapsed[0], sentence.place)
     return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
+
+
+def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -> Reading:
+    """A yes or no over which the model hesitated is unsure."""
+    if ask.want != "claim" or not chances or reading.state == "unsure":
+        return reading
+    if _DOUBTFUL_YES[0] < chances["yes"] < _DOUBTFUL_YES[1]:
+        return replace(reading, state="unsure")
+    return replace(reading, is_faint=reading.value is False and chances["no"] < _FIRM_NO)
 
 
 class ModelReader:
@@ -82,6 +95,9 @@ class ModelReader:
         if self._caller.is_small and ask.want in ("quantity", "text"):
             first = await self._extractive.read(ask, records)
             settled = {i: reading for i, reading in enumerate(first) if reading.state == "stated"}
+        elif self._caller.is_small and ask.want == "claim":
+            texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
+            settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
         excerpts = {
             i: Excerpt(record.name, record.source_id, await self._excerpt(ask, sentences))
             for i, (record, sentences) in enumerate(records) if i not in settled
@@ -126,7 +142,7 @@ class ModelReader:
 
         await _all_or_first_error([call(batch) for batch in self._batches(ask, wanted)], self._run.settings.concurrency if not self._caller.is_small else 1)
         return [
-            borne_out(ask, *known[key], e.sentences) if key in known else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))  # type: ignore[call-arg]
+            _tempered(ask, borne_out(ask, known[key][0], known[key][1], e.sentences), known[key][2]) if key in known else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))
             for key, e in zip(keys, excerpts, strict=True)
         ]
 
@@ -160,14 +176,15 @@ class ModelReader:
             shown[:] = fitting(lines, room - count_tokens(name + question + form))
             return {"record": name, "sentences": "\n".join(shown), "question": question, "form": form}
 
-        reply = await self._caller.json("read", fill, _REPLY_TOKENS * len(excerpts), _schema(ask, several))
+        said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), _schema(ask, several))
+        reply = parse_object(said.text)
         if not several:
             if "answer" not in reply or (shown != lines and reply.get("sentence") == 0):
                 raise NoReply("its reply had no answer" if shown == lines else "a record did not fit its context")
-            return {0: [reply["answer"], reply.get("sentence")]}
+            return {0: [reply["answer"], reply.get("sentence"), said.chances]}
         rows = reply.get("readings")
         return {
-            row["text"] - 1: [row["answer"], row.get("sentence")]
+            row["text"] - 1: [row["answer"], row.get("sentence"), None]
             for row in (rows if isinstance(rows, list) else [])
             if isinstance(row, dict) and "answer" in row and isinstance(row.get("text"), int) and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
         }

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.core.quantities import Quantity, find_quantities
-from tallyhop.core.text import stem, words
-from tallyhop.core.units import CURRENCIES
-from tallyhop.tools.scan import Ask
+from tallyhop.core.text import identifiers, proper_names, stem, words
+from tallyhop.core.units import CURRENCIES, TIME
+from tallyhop.tools.scan import Ask, phrase_pattern
 
+Keys: TypeAlias = dict[str, float]
 _CLAUSE_BREAK = re.compile(r"[;:]|,? (?:but|while|whereas|although|though|so|because|which|and (?=the |its |an? ))|, and | [-–—] ")
-_SAME_START = 6  # letters; "warranted" and "warranty" are one word for a reader, if not for a stemmer
+_SAME_START = 5  # letters; "weighs" and "weight" are one word for a reader, if not for a stemmer
 
 
 def key_of(word: str) -> str:
@@ -21,14 +23,18 @@ def keys_in(text: str) -> set[str]:
     return {key_of(word) for word in words(text)}
 
 
-def topic_keys(ask: Ask) -> set[str]:
-    """The words of a topic that a sentence about it would share."""
-    every = words(ask.topic)
-    return {key_of(word) for word in [w for w in every if w not in en.LIGHT and stem(w) != stem(ask.noun)] or every}
+def topic_keys(ask: Ask) -> Keys:
+    """The words of a topic that a sentence about it would share, with their weights.
+
+    In the name of a value the last word is the general one: "gear change" and "tyre change" differ in the first.
+    """
+    every = [word for word in words(ask.topic) if not re.fullmatch(en.REGULAR, word) and word not in en.MEASURES] or words(ask.topic)
+    keys = [key_of(word) for word in [w for w in every if w not in en.LIGHT and stem(w) != stem(ask.noun)] or every]
+    return {key: 0.5 if key == keys[-1] and ask.want == "quantity" else 1.0 for key in keys}
 
 
-def overlap(keys: set[str], text: str) -> float:
-    return len(keys & keys_in(text)) / len(keys) if keys else 0
+def overlap(keys: Keys, text: str) -> float:
+    return sum(keys[key] for key in keys.keys() & keys_in(text)) / sum(keys.values()) if keys else 0
 
 
 def clause_at(text: str, at: int) -> tuple[int, int]:
@@ -37,7 +43,7 @@ def clause_at(text: str, at: int) -> tuple[int, int]:
     return start, min((m.start() for m in breaks if m.start() > at), default=len(text))
 
 
-def is_denied(text: str, keys: set[str]) -> bool:
+def is_denied(text: str, keys: Keys) -> bool:
     """Whether a negation stands before the topic's words in their clause."""
     places = [m.start() for m in re.finditer(r"\w+", text) if key_of(m[0].lower()) in keys]
     if not places:
@@ -46,29 +52,56 @@ def is_denied(text: str, keys: set[str]) -> bool:
     return bool(re.search(en.DENIAL, text[max(start, places[0] - 60) : places[-1]], re.IGNORECASE))
 
 
+def elapsed_in(text: str) -> list[Quantity]:
+    """The time between two times of day in one sentence. Code works it out, never a model."""
+    times = list(re.finditer(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)", text))
+    if len(times) != 2:
+        return []
+    first, second = (int(time[1]) * 60 + int(time[2]) for time in times)
+    return [Quantity((second - first) % (24 * 60), "minute", times[0].start(), times[1].end())]
+
+
 def quantities_in(text: str, dimensions: Sequence[str]) -> list[Quantity]:
     """Those that could be the value: of a wanted dimension, and not a rank."""
-    found = [quantity for quantity in find_quantities(text) if not quantity.ordinal]
+    found = [quantity for quantity in find_quantities(text) if not quantity.ordinal] + elapsed_in(text)
     if not dimensions:
         return [q for q in found if q.unit or text[q.start : q.end].lower() != "one"]
     return [q for q in found if q.dimension in dimensions or (q.unit in CURRENCIES and en.MONEY in dimensions)]
+
+
+def lacks_a_name(ask: Ask, texts: Sequence[str]) -> bool:
+    """A claim about a code or a one-word name cannot hold of a text that never has it."""
+    names = [match[0] for match in identifiers(ask.topic)]
+    names += [name for a, b in proper_names(f"x {ask.topic}") if (name := f"x {ask.topic}"[a:b]).istitle() and name.isalpha()]
+    return any(not any(phrase_pattern(name).search(text) or key_of(name.lower())[:4] in text.lower() and name.isalpha() for text in texts) for name in names)
 
 
 def question_for(ask: Ask) -> str:
     """The ask as a question to one record."""
     if ask.question:
         return ask.question
-    topic = ask.topic
-    first = topic.partition(" ")[0].lower()
+    parts = _in_singular(ask.topic).split()
     if ask.want == "claim":
-        return f"Is this true: {statement_for(ask)}"
-    if first in en.AUXILIARIES or first in en.LIGHT - en.STOPWORDS or topic.endswith(" every"):  # a predicate
-        unit = f" {ask.unit}s" if ask.unit.isalpha() else ""
-        return f"The {ask.noun} {topic} how {'many' + unit if unit else 'much'}?"
-    return f"What is the {topic}?"
+        aux = next((i for i, word in enumerate(parts[:4]) if word in ("is", "was", "were", "are", "can", "will", "must")), None)
+        if aux is None:
+            return f"Is it true that this {ask.noun} {' '.join(parts)}?"
+        return " ".join([parts[aux].capitalize(), *(parts[:aux] or ["this", ask.noun]), *parts[aux + 1 :]]) + "?"
+    is_repeated = parts[-1:] == ["every"]
+    while parts and (parts[0].lower() in en.LIGHT or parts[0] == ask.noun):
+        parts.pop(0)
+    if is_repeated:
+        return f"What is the regular interval for the {' '.join(parts[:-1])}?"
+    if ask.want == "quantity" and ask.dimensions[:1] == (TIME,) and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith("ed"))):
+        return f"How long did this {ask.noun} last?"
+    return f"What is the {' '.join(parts) or ask.topic}{f' of this {ask.noun}' * (len(parts) < 3)}?"
+
+
+def _in_singular(topic: str) -> str:
+    topic = re.sub(r"^(?:are|were|have)\b", lambda m: {"are": "is", "were": "was", "have": "has"}[m[0]], topic)
+    return re.sub(r"\btheir\b", "its", topic)
 
 
 def statement_for(ask: Ask) -> str:
-    topic = re.sub(r"^(?:are|were|have)\b", lambda m: {"are": "is", "were": "was", "have": "has"}[m[0]], ask.topic)
+    topic = _in_singular(ask.topic)
     has_subject = any(word in en.AUXILIARIES for word in words(topic)[1:3]) and words(topic)[0] not in en.AUXILIARIES
     return f"{topic[:1].upper()}{topic[1:]}." if has_subject else f"This {ask.noun} {topic}."

@@ -3,12 +3,12 @@
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage, Record, Source, Span
 from tallyhop.store import encoding
-from tallyhop.store.protocol import Vector
+from tallyhop.store.protocol import Query, Vector
 from tallyhop.store.sqlite.connection import Connection
 from tallyhop.store.sqlite.query import match_query, to_sql
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _PASSAGE = "p.record_id, p.name, p.source, p.start, p.text, p.section, p.page, p.language"
 _PAGE = 1000
+_FUSION_DEPTH = 60  # the usual constant of reciprocal rank fusion
 _CANDIDATES = 50  # from each side of a hybrid search
 
 
@@ -24,7 +25,19 @@ def list_sources(db: sqlite3.Connection) -> list[Source]:
     return [encoding.load_source(data) for (data,) in db.execute("SELECT data FROM sources ORDER BY id")]
 
 
+def _fuse(rankings: Sequence[Sequence[Hit]], k: int) -> list[Hit]:
+    """One ranking from several, by rank alone, since their scores do not compare."""
+    scores: dict[Passage, float] = {}
+    for ranking in rankings:
+        for rank, hit in enumerate(ranking, 1):
+            scores[hit.passage] = scores.get(hit.passage, 0) + 1 / (_FUSION_DEPTH + rank)
+    return sorted((Hit(passage, score) for passage, score in scores.items()), key=lambda hit: -hit.score)[:k]
+
+
 class SqliteView:
+    embeds: Literal["client", "server", "nobody"] = "client"
+    counted = ""
+
     def __init__(self, store: "SqliteStore", connection: Connection, revision: int, scope: f.Filter) -> None:
         self._store, self._connection = store, connection
         self.revision, self.scope = revision, scope
@@ -40,6 +53,9 @@ class SqliteView:
         cursor = await self._connection.run(lambda db: db.execute(sql, params))
         while rows := await self._connection.run(lambda _: cursor.fetchmany(_PAGE)):
             yield rows
+
+    async def confirm(self) -> None:
+        """A read transaction keeps what it sees."""
 
     async def sources(self) -> list[Source]:
         return await self._connection.run(list_sources)
@@ -80,7 +96,7 @@ class SqliteView:
         sheets = await self._connection.run(read)
         return [encoding.cut_from(sheets, span) for span in spans]
 
-    async def keyword(self, terms: Sequence[str], where: f.Filter, k: int) -> list[Hit]:
+    async def _keyword(self, terms: Sequence[str], where: f.Filter, k: int) -> list[Hit]:
         if not terms:
             return []
         params: list[object] = [match_query(list(terms), "OR")]
@@ -92,7 +108,7 @@ class SqliteView:
         rows = await self._rows(f"{sql} ORDER BY score, source, start", [*params, k])
         return [Hit(Passage(*row[:-1]), row[-1]) for row in rows]
 
-    async def nearest(self, vector: Vector, where: f.Filter, k: int) -> list[Hit]:
+    async def _nearest(self, vector: Vector, where: f.Filter, k: int) -> list[Hit]:
         params: list[object] = []
         condition = self._sql(where, params, of_passages=True)
         allowed = None
@@ -103,9 +119,13 @@ class SqliteView:
         rows = await self._rows(f"{sql} ORDER BY source, start", [*params, json.dumps(list(scores))])
         return sorted((Hit(Passage(*row[:-1]), scores[row[-1]]) for row in rows), key=lambda hit: -hit.score)[:k]
 
-    async def hybrid(self, terms: Sequence[str], vector: Vector, where: f.Filter, k: int) -> list[Hit]:
+    async def search(self, query: Query, where: f.Filter, k: int) -> list[Hit]:
+        if query.mode == "keyword" or query.vector is None:
+            return await self._keyword(query.terms, where, k)
+        if query.mode == "vector":
+            return await self._nearest(query.vector, where, k)
         depth = max(k, _CANDIDATES)
-        return encoding.fuse([await self.keyword(terms, where, depth), await self.nearest(vector, where, depth)], k)
+        return _fuse([await self._keyword(query.terms, where, depth), await self._nearest(query.vector, where, depth)], k)
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         params: list[object] = []

@@ -1,0 +1,193 @@
+"""Reading: the generations that held when the view was opened."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from weaviate.classes.aggregate import GroupByAggregate
+from weaviate.classes.query import Filter as Where
+from weaviate.classes.query import MetadataQuery
+
+from tallyhop.core import filters as f
+from tallyhop.core.data import Hit, Passage, Record, Source, Span
+from tallyhop.core.errors import StoreError
+from tallyhop.store import encoding
+from tallyhop.store.protocol import Outdated, Query, Vector
+from tallyhop.store.weaviate import layout
+from tallyhop.store.weaviate.layout import Head, Stored, prop
+
+if TYPE_CHECKING:
+    from tallyhop.store.weaviate.store import WeaviateStore
+
+PAGE = 2000  # well under the server's cap of 10,000 results
+_MOST_GROUPS = 2_000_000  # without a limit, the server keeps 100 groups and says nothing
+_CATCH_UP = (0.05, 0.2, 1)  # seconds to wait for a replica that a write has not reached yet
+BEHIND = "A Weaviate replica is behind, so counts may be wrong. Ask again when replication has caught up."
+
+
+def passage_of(found: Any) -> Passage:
+    return Passage(*json.loads(found.properties["data"]))
+
+
+def hits_of(result: Any, passages: Sequence[Passage]) -> list[Hit]:
+    scores = (o.metadata.score if o.metadata.distance is None else 1 - o.metadata.distance for o in result.objects)
+    return list(map(Hit, passages, scores))
+
+
+def search_call(query: Query, text: str, over: str, target: str | None, **shared: Any) -> Any:
+    """The call that runs a query in the server, with keywords taken from `text` and sought in the property `over`."""
+    vector = None if query.vector is None else query.vector.tolist()
+    if query.mode == "keyword":
+        return lambda c: c.query.bm25(text, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared)
+    shared["target_vector"] = target
+    if query.mode == "hybrid" and text:
+        return lambda c: c.query.hybrid(text, vector=vector, alpha=0.5, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared)
+    shared["return_metadata"] = MetadataQuery(distance=True)
+    return lambda c: c.query.near_text(query.text, **shared) if vector is None else c.query.near_vector(vector, **shared)
+
+
+class WeaviateView:
+    embeds: Literal["client", "server", "nobody"] = "client"
+    counted = ""
+
+    def __init__(self, store: "WeaviateStore", head: Head, scope: f.Filter) -> None:
+        self._store, self._link, self.head = store, store.link, head
+        self.revision, self.scope = head.revision, scope
+        self.warnings: list[str] = []
+        self._stored: dict[str, Stored] | None = None
+
+    def _doubt(self) -> None:
+        self.warnings[:] = [BEHIND]
+
+    async def _total(self, where: Any) -> int:
+        return int((await self._link.call(lambda c: c.aggregate.over_all(filters=where, total_count=True))).total_count or 0)
+
+    async def check_replica(self) -> None:
+        """Searches and aggregates read one replica, whatever consistency is asked for."""
+        for wait in (0, *_CATCH_UP):
+            await asyncio.sleep(wait)
+            if await self._total(self.head.holding()) == self.head.objects:
+                return
+            await self.confirm()
+        self._doubt()
+
+    async def confirm(self) -> None:
+        if (await self._store.head()).purged > self.revision:
+            raise Outdated("The store keeps changing under this question. Ask again when the ingest has ended.")
+
+    def _where(self, what: str, where: f.Filter, *more: Any) -> Any:
+        """None if nothing can pass."""
+        own = layout.translate(f.all_of(self.scope, where), self._store.properties)
+        parts = [prop("what").equal(what), self.head.holding(), *more, *([] if own is True else [own])]
+        return None if own is False else Where.all_of(parts)
+
+    async def _fetch(self, where: Any, limit: int = PAGE, **options: Any) -> list[Any]:
+        options.setdefault("return_properties", ["data", "born", "n"])
+        return list((await self._link.call(lambda c: c.query.fetch_objects(filters=where, limit=limit, **options))).objects)
+
+    async def _groups(self, where: Any, by: str) -> dict[Any, int]:
+        grouping = GroupByAggregate(prop=by, limit=_MOST_GROUPS)
+        result = await self._link.call(lambda c: c.aggregate.over_all(filters=where, group_by=grouping, total_count=True))
+        if len(result.groups) >= _MOST_GROUPS:
+            raise StoreError(f"There are over {_MOST_GROUPS:,} groups, which is more than can be fetched. Add a condition.")
+        return {group.grouped_by.value: group.total_count for group in result.groups}
+
+    async def stored(self) -> dict[str, Stored]:
+        """Each source, with the generation of its content. Sources are paged by their own generations."""
+        if self._stored is None:
+            where = Where.all_of([prop("what").equal("source"), self.head.holding()])
+            found = await self._fetch(where)
+            if len(found) == PAGE:
+                borns = sorted(int(born) for born in await self._groups(where, "born"))
+                pages = (borns[at : at + PAGE] for at in range(0, len(borns), PAGE))
+                found = [each for page in pages for each in await self._fetch(prop("born").contains_any(page))]
+            entries = (Stored.load(each.properties["born"], each.properties["data"]) for each in found)
+            self._stored = {entry.source.id: entry for entry in sorted(entries, key=lambda entry: entry.source.id)}
+        return self._stored
+
+    async def _scan(self, where: Any) -> AsyncIterator[Any]:
+        """Every object that passes. The server's cursor takes no filter, so pages are cut by generation and number."""
+        if where is None:
+            return
+        stored = {entry.content: (rank, entry) for rank, entry in enumerate((await self.stored()).values())}
+
+        def ordered(objects: list[Any]) -> list[Any]:
+            return sorted(objects, key=lambda o: (stored.get(o.properties["born"], (0,))[0], o.properties["n"]))
+
+        first = await self._fetch(where)
+        if len(first) < PAGE:
+            for each in ordered(first):
+                yield each
+            return
+        counts = {int(born): count for born, count in (await self._groups(where, "born")).items()}
+        pages: list[Any] = []
+        small: list[int] = []
+        for born in [*(born for born in stored if born in counts), None]:
+            if small and (born is None or sum(counts[each] for each in small) + counts[born] > PAGE):
+                pages.append(prop("born").contains_any(small))
+                small = []
+            if born is not None and counts[born] > PAGE:
+                for at in range(0, stored[born][1].objects, PAGE):
+                    pages.append(Where.all_of([prop("born").equal(born), prop("n").greater_or_equal(at), prop("n").less_than(at + PAGE)]))
+            elif born is not None:
+                small.append(born)
+        seen = 0
+        for page in pages:
+            for each in ordered(await self._fetch(Where.all_of([where, page]))):
+                seen += 1
+                yield each
+        if seen != sum(counts.values()):
+            self._doubt()
+
+    async def sources(self) -> list[Source]:
+        return [entry.source for entry in (await self.stored()).values()]
+
+    async def count(self, where: f.Filter) -> int:
+        passing = self._where("record", where)
+        return 0 if passing is None else await self._total(passing)
+
+    async def group(self, key: str, where: f.Filter) -> dict[str, int]:
+        passing = self._where("record", f.all_of(where, f.Exists(key)))
+        groups = {} if passing is None else await self._groups(passing, layout.slot_of(key))
+        return {text: count for token, count in groups.items() if (text := layout.text_of(key, token)) is not None}
+
+    async def records(self, where: f.Filter) -> AsyncIterator[Record]:
+        async for each in self._scan(self._where("record", where)):
+            yield encoding.load_record(each.properties["data"])
+
+    async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
+        having = [prop("terms").contains_all(list(terms))] if terms else []
+        async for each in self._scan(self._where("passage", where, *having)):
+            yield passage_of(each)
+
+    async def cut(self, spans: Sequence[Span]) -> list[str]:
+        stored = await self.stored()
+        wanted = {
+            layout.id_of(stored[span.source_id].content, "sheet", n): (span.source_id, n)
+            for span in spans if span.source_id in stored for n in encoding.sheets_for(span)
+        }  # fmt: skip
+        ids, sheets = list(wanted), {}
+        for at in range(0, len(ids), PAGE // 10):
+            for each in await self._fetch(Where.by_id().contains_any(ids[at : at + PAGE // 10])):
+                sheets[wanted[each.uuid]] = json.loads(each.properties["data"])
+        return [encoding.cut_from(sheets, span) for span in spans]
+
+    async def search(self, query: Query, where: f.Filter, k: int) -> list[Hit]:
+        passing = self._where("passage", where)
+        if passing is None or (query.mode == "keyword" and not query.terms):
+            return []
+        call = search_call(query, " ".join(query.terms), "terms", self.head.vector, filters=passing, limit=k, return_properties=["data"])
+        result = await self._link.call(call)
+        return hits_of(result, [passage_of(each) for each in result.objects])
+
+    async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
+        lacking = self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
+        count = 0 if lacking is None else await self._total(lacking)
+        return count, [passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))] if count and limit else []
+
+    async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
+        import numpy as np
+
+        found = await self._store.vectors_by_digest(self.head, passages)
+        return [np.array(found[p.digest], np.float32) if p.digest in found else None for p in passages]

@@ -1,0 +1,127 @@
+"""Writing: a new generation is written unseen, and appears when the head moves."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import astuple, replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from weaviate.classes.data import DataObject
+from weaviate.classes.query import Filter as Where
+
+from tallyhop.core.data import Parsed, Passage, Source
+from tallyhop.core.filters import passage_entries, record_entries
+from tallyhop.store import encoding
+from tallyhop.store.weaviate import layout
+from tallyhop.store.weaviate.layout import Head, Stored, prop
+
+if TYPE_CHECKING:
+    from tallyhop.store.weaviate.store import WeaviateStore
+
+_BATCH = 500
+_MOST_RETIRED = 500  # generations; each is named in every reader's filter until it is deleted
+_Draft = tuple[dict[str, Any], object, Passage | None]
+
+
+def _drafts(parsed: Parsed) -> Iterator[_Draft]:
+    """The properties of each object of a source, what makes its id, and the passage if it is one."""
+    for n, text in encoding.sheets_of(parsed.text):
+        yield {"what": "sheet", "data": json.dumps(text, ensure_ascii=False)}, n, None
+    for n, (record, passages) in enumerate(parsed.records):
+        entries = record_entries(record)
+        yield {"what": "record", "data": encoding.dump_record(record), **layout.properties_of(entries)}, n, None
+        for i, passage in enumerate(passages):
+            own = {"what": "passage", "data": json.dumps(astuple(passage), ensure_ascii=False), "epoch": 0}
+            own |= {"terms": encoding.terms_of(passage), "digest": str(passage.digest)}
+            yield own | layout.properties_of(passage_entries(entries, passage)), (n, i), passage
+
+
+class WeaviateWriter:
+    def __init__(self, store: "WeaviateStore", head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]) -> None:
+        self._store, self._link, self._head, self._stored, self._check_lease = store, store.link, head, stored, check
+
+    async def _move(self, head: Head) -> None:
+        await self._check_lease()
+        await self._store.set_head(head)
+        self._head = head
+
+    async def _begin(self) -> int:
+        """The next generation. The mark tells a later writer that unseen objects may have been left."""
+        if not self._head.writing:
+            await self._move(replace(self._head, writing=True))
+        return self._head.revision + 1
+
+    async def abandon(self) -> None:
+        """Give up the two generations that a write in progress may have used. They are never used again."""
+        head = await self._store.head()
+        skipped = [head.revision + 1, head.revision + 2]
+        await self._move(replace(head, revision=skipped[-1], retired=head.retired + skipped))
+
+    async def _commit(self, source_id: str, new: Stored | None) -> None:
+        old, head = self._stored.get(source_id), self._head
+        retired, objects = list(head.retired), head.objects
+        if old:
+            retired += [old.born] + [old.content] * bool(old.content and not (new and new.content == old.content))
+            objects -= 1 + old.objects
+        if new:
+            properties = {"what": "source", "born": new.born, "n": 0, "data": new.dump()}
+            await self._link.insert([DataObject(properties, layout.id_of(new.born, "source"))])
+            objects += 1 + new.objects
+        await self._move(replace(head, revision=head.revision + 2, retired=retired, objects=objects))
+        self._stored.pop(source_id, None)
+        if new:
+            self._stored[source_id] = new
+        if len(retired) > _MOST_RETIRED:
+            await self._purge()
+
+    async def _purge(self) -> None:
+        if retired := self._head.retired:
+            await self._move(replace(self._head, purged=self._head.revision))
+            await self._link.delete(prop("born").contains_any(retired))
+            await self._move(replace(self._head, retired=[]))
+
+    async def finish(self) -> None:
+        await self._purge()
+        if self._head.writing:
+            await self._move(replace(self._head, writing=False))
+
+    async def sources(self) -> list[Source]:
+        return [self._stored[key].source for key in sorted(self._stored)]
+
+    async def put(self, parsed: Parsed) -> None:
+        born, drafts, written = await self._begin(), _drafts(parsed), 0
+        try:
+            while batch := await asyncio.to_thread(lambda: list(islice(drafts, _BATCH))):
+                await self._write(batch, born, written, reuse=parsed.source.id in self._stored)
+                written += len(batch)
+        except Exception:
+            await self.abandon()
+            raise
+        await self._commit(parsed.source.id, Stored(born + 1, parsed.source, born, written))
+
+    async def _write(self, batch: list[_Draft], born: int, first: int, reuse: bool) -> None:
+        await self._store.declare({name for properties, _, _ in batch for name in properties if name.startswith("n_")})
+        head = self._head
+        kept = await self._store.vectors_by_digest(head, [passage for _, _, passage in batch if passage]) if reuse else {}
+        objects = []
+        for n, (properties, key, passage) in enumerate(batch, first):
+            vector = kept.get(passage.digest) if passage and kept else None
+            properties |= {"born": born, "n": n} | ({"epoch": head.epoch} if vector else {})
+            objects.append(DataObject(properties, layout.id_of(born, properties["what"], key), vector and {head.vector: vector}))
+        await self._link.insert(objects)
+
+    async def note(self, source: Source) -> None:
+        born, old = await self._begin() + 1, self._stored.get(source.id)
+        await self._commit(source.id, replace(old, born=born, source=source) if old else Stored(born, source))
+
+    async def remove(self, source_id: str) -> None:
+        await self._begin()
+        await self._link.delete(Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))]))
+        await self._commit(source_id, None)
+
+    async def drop_vectors(self) -> None:
+        head = replace(self._head, epoch=self._head.epoch + 1)
+        if head.vector not in (await self._link.call(lambda c: c.config.get())).vector_config:
+            await self._link.call(lambda c: c.config.add_vector(vector_config=layout.vector_config(head.vector)))
+        await self._move(head)
