@@ -85,11 +85,12 @@ def _unused_numbers(plan: p.Plan, question: str) -> list[str]:
     """A number in a question is nearly always a condition, so each must turn up somewhere in the plan."""
     if any(isinstance(step, p.Find) for step in plan.steps) or plan.accounted:
         return []
-    written = phrase_key(repr(plan.steps)).split()
+    literals = [step.n if isinstance(step, p.Compute) else step.where if isinstance(step, p.Select) else step.attribute if isinstance(step, p.Extract) else "" for step in plan.steps]
+    written = phrase_key(repr(literals)).split()
     used = {float(word) for word in written if word.replace(".", "", 1).isdecimal()}
     dated = find_dates(question)
     return [
         f'The plan does not use "{question[q.start : q.end]}".'
         for q in find_quantities(question)
-        if question[q.start].isdigit() and not {q.amount, q.amount + 1, q.amount - 1} & used and not any(d.start <= q.start < d.end for d in dated)
+        if question[q.start].isdigit() and not {q.amount + slip * (q.amount > 1000) for slip in (-1, 0, 1)} & used and not any(d.start <= q.start < d.end for d in dated)
     ]

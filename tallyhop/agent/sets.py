@@ -77,6 +77,7 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
     assert result.coverage
     counts = Counter(result.coverage.model_dump()) + settled + Counter(total=settled.total())
     result.coverage = Coverage(**{"total": 0, **counts})
+    result.denied = tester.denied
     result.unread = sum(row.record_id in tester.unread for row in result.unsure)
     return result
 
@@ -85,6 +86,7 @@ class _Tester:
     def __init__(self, run: Run, kind: Kind, results: Mapping[int, Result]) -> None:
         self.run, self.kind, self.results = run, kind, results
         self.unread: set[str] = set()
+        self.denied = 0
 
     def _row(self, record: Record, *places: Place) -> Row:
         return Row(self.kind.name_of(record), record.id, places)
@@ -98,6 +100,7 @@ class _Tester:
         if isinstance(condition, p.Reads):
             readings = await read_each(self.run, records, condition.ask)
             self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
+            self.denied += sum(reading.state == "stated" or condition.silence_is_no for reading in readings.values())
             return {r.id: _judge(condition, readings[r.id], self._row(r), negated) for r in records}
         if isinstance(condition, p.Mentions):
             where = self.kind.filter if self.kind.groups else f.EVERYTHING

@@ -37,7 +37,7 @@ def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) 
         if isinstance(earlier, p.Select):
             where = describe_condition(earlier.where, kind, plan, run.vocabulary)
             is_read = any(isinstance(leaf, p.Reads) for leaf in p.leaves(earlier.where))
-            if coverage.not_stated and (not coverage.rejected or (is_read and coverage.rejected < coverage.not_stated)):
+            if coverage.not_stated and (not coverage.rejected or (is_read and results[n].denied < coverage.not_stated)):
                 return f"The documents do not say this of any {kind.name}: {where.removeprefix('where ')}."
             if step.op not in ("count", "any", "share"):
                 return f"There is no {kind.name} {where}."

@@ -126,3 +126,9 @@ async def run_graph(run: Run, question: str) -> Answer:
         )
     answer: Answer = state["answer"]
     return answer
+
+
+def diagram() -> str:
+    """The compiled graph in Mermaid. A dotted edge is a choice."""
+    edges = sorted(ask_graph().get_graph().edges, key=lambda edge: (edge.source, edge.target))
+    return "\n".join(["graph LR", *(f"  {e.source} {'-.->' if e.conditional else '-->'} {e.target}" for e in edges)])

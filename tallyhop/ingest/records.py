@@ -70,7 +70,7 @@ class _Splitter:
             yield from self._sections(runs)
             return
         tables = self._tables()
-        in_tables = sum(row[0].end - row[0].start for rows in tables for row in rows)
+        in_tables = sum(block.end - block.start for block in self.blocks if block.kind == "table") if tables else 0
         is_table = in_tables * 2 > len(self.text) and len(find_labelled(self.text, self.blocks)) < 2
         only_rows = bool(self.document.sheets or (tables and self.layout.records == "rows"))
         yield self._file(counted=not (is_table or only_rows))

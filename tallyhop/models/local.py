@@ -89,11 +89,11 @@ class LocalBackend:
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
             "max_tokens": request.reply_tokens,
             "temperature": 0,
-            "logprobs": True,
-            "top_logprobs": 8,
         }
         if request.schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+        if "'yes'" in str(request.schema):
+            body |= {"logprobs": True, "top_logprobs": 8}
         result = await asyncio.to_thread(self._complete, body)
         if "choices" not in result:
             said = str(result.get("error", result))[:300]

@@ -78,6 +78,8 @@ class Result:
     """Why there is nothing to give."""
     text: str = ""
     """Sentences written for the answer, in which `[n]` means the nth row."""
+    denied: int = 0
+    """Records that were rejected on a reading of their text."""
     unread: int = 0
     """Unsure records that a spent budget left unexamined."""
 

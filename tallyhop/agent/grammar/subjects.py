@@ -81,7 +81,7 @@ async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
         if name.records[0].group in index.kind.groups:
             scores.update(dict.fromkeys(name.at, 1.2 if is_clear_name(grounded, name) else 0.2))
     for naming in anchors.namings(everything):
-        for i in words.content(naming.tokens):
+        for i in naming.tokens if naming.score >= 1 else words.content(naming.tokens):
             scores[i] = max(scores[i], min(naming.score, 1))
     for value in await values_in(words, everything, index, run.view):
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):

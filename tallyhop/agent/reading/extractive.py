@@ -27,13 +27,12 @@ _NAMES_THE_TOPIC = 0.6  # share of the words; one word of two names too many oth
 
 
 @dataclass(frozen=True, slots=True)
-class _Candidate:
+class Candidate:
     quantity: Quantity
     sentence: Sentence
     nearness: float
     """The share of the topic's words that its clause has."""
     is_exception: bool
-    """It holds only at first, held only before, or is denied."""
 
 
 class ExtractiveReader:
@@ -47,7 +46,7 @@ class ExtractiveReader:
         except ModelError as error:
             self._run.warn(f"The text could not be read. {error}")
             return [Reading("unsure")] * len(records)
-        if ask.want == "quantity" and len(records) > 4 and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records):
+        if ask.dimensions and len(records) > 4 and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records):
             # Few records use the question's words, so one that lacks them may well say it in others.
             held = [any(wording.quantities_in(s.text, ask.dimensions) for s in own) for _, own in records]
             return [Reading("unsure") if r == Reading("not_stated") and has else r for r, has in zip(readings, held, strict=True)]
@@ -110,11 +109,16 @@ class ExtractiveReader:
         if sum(len(sentence.text) + 1 for sentence in sentences) <= characters:
             return list(sentences)
         ranked = await self.ranked(ask, sentences)
+        first: list[int] = []
         if ask.want == "quantity":
-            ranked.sort(key=lambda each: -(each[0] + each[1] + 0.4 * bool(wording.quantities_in(each[2].text, ask.dimensions))))
+            # The value stands in a sentence on the topic or soon after one, so those come before any other.
+            holding = {sentences.index(candidate.sentence) for candidate in candidates_in(ask, sentences)}
+            topical = [sentences.index(sentence) for share, _, sentence in ranked if share > 0.5][:3] or [sentences.index(s) for _, _, s in ranked[:1]]
+            following = [n + step for n in topical[:1] for step in (0, 1, 2)]
+            first = [*following, *sorted(holding, key=lambda i: min((abs(i - n - 0.4) for n in topical), default=0))[:3], *topical]
         best = [sentences.index(sentence) for _, _, sentence in ranked]
         kept: set[int] = set()
-        for i in dict.fromkeys([*best[:3], *(n + step for n in best[:2] for step in (1, -1)), *best[3:]]):
+        for i in dict.fromkeys([*first, *best[:3], *(n + step for n in best[:2] for step in (1, -1)), *best[3:]]):
             if 0 <= i < len(sentences) and (len(sentences[i].text) < characters or not kept):
                 kept.add(i)
                 characters -= len(sentences[i].text) + 1
@@ -134,8 +138,7 @@ class ExtractiveReader:
     async def _quantity(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         context = await self.context(ask, sentences, _CONTEXT_CHARACTERS)
         keys = wording.topic_keys(ask)
-        candidates = [_candidate(ask, keys, s, q) for s in context for q in wording.quantities_in(s.text, ask.dimensions)]
-        regular = sorted((c for c in candidates if not c.is_exception), key=lambda c: -c.nearness)
+        regular = sorted(candidates_in(ask, context), key=lambda c: -c.nearness)
         on_topic = [s for s in context if wording.overlap(keys, s.text) > 0.5]
         affirmed = [s for s in on_topic if not wording.is_denied(s.text, keys)]
         if regular and regular[0].nearness >= _NAMES_THE_TOPIC:
@@ -144,6 +147,8 @@ class ExtractiveReader:
                 return Reading("stated", regular[0].quantity, regular[0].sentence.place)
         elif on_topic and not affirmed:
             return Reading("not_stated", None, on_topic[0].place)
+        if not ask.dimensions and not any(wording.overlap(keys, sentence.text) for sentence in context):
+            return Reading("not_stated")  # with no word and no unit to go by, any number would do
         if not regular:
             return Reading("unsure", None, affirmed[0].place) if affirmed else Reading("not_stated")
         extracts = await self._extracts(ask, context)
@@ -165,7 +170,18 @@ def _are_close(keys: wording.Keys, text: str) -> bool:
     return any(keys.keys() <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
 
 
-def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quantity) -> _Candidate:
+def candidates_in(ask: Ask, sentences: Sequence[Sentence]) -> list[Candidate]:
+    """The quantities that could be the value. One that holds only at first, held before or is denied cannot."""
+    keys = wording.topic_keys(ask)
+    found = (
+        _candidate(ask, keys, sentence, quantity)
+        for i, sentence in enumerate(sentences)
+        for quantity in wording.quantities_in(sentence.text, ask.dimensions, sentences[i - 1].text if i else "")
+    )
+    return [candidate for candidate in found if not candidate.is_exception]
+
+
+def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quantity) -> Candidate:
     text = sentence.text
     start, end = wording.clause_at(text, quantity.start)
     clause, lead = text[start:end], text[start : quantity.start]
@@ -175,7 +191,7 @@ def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quant
     is_asked_for = re.search(f"{en.ONE_OFF}|{en.FORMER}", ask.topic, re.IGNORECASE)
     is_exception = ((is_one_off or is_former) and not is_asked_for) or wording.is_denied(clause, keys)
     nearness = max(wording.overlap(keys, clause), 0.55 * wording.overlap(keys, text))
-    return _Candidate(quantity, sentence, nearness, bool(is_exception))
+    return Candidate(quantity, sentence, nearness, bool(is_exception))
 
 
 def _covers(extract: Extract, quantity: Quantity) -> bool:

@@ -8,18 +8,20 @@ from dataclasses import dataclass, replace
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
 from tallyhop.agent.reading import wording
-from tallyhop.agent.reading.extractive import ExtractiveReader
+from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record, digest_of
-from tallyhop.core.quantities import find_quantities
+from tallyhop.core.quantities import find_quantities, show_value
 from tallyhop.core.text import clip, fold, phrase_key
 from tallyhop.core.tokens import count_tokens
+from tallyhop.core.units import TIME
+from tallyhop.tools.results import Place
 from tallyhop.tools.scan import Ask, Reading, Sentence
 
 NOT_STATED = "not stated"
 _REPLY_TOKENS = 48
 _SMALL_WHOLE = 900  # characters; a small model reads a record this short whole, and else only its best sentences
-_SMALL_EXCERPT = 680
+_SMALL_EXCERPT = 700
 _LARGE_EXCERPT = 5000
 _SHORT_RECORD = 400  # characters; records this short share a call
 _MOST_SHARING = 10
@@ -36,12 +38,13 @@ class Excerpt:
 
 def _form(ask: Ask) -> str:
     if ask.want == "quantity":
-        return "Give the amount with its unit."
+        return "Give a length of time." if ask.dimensions[:1] == (TIME,) else "Give the amount with its unit."
     return {"claim": "Answer yes or no.", "text": "Answer in a few words."}.get(ask.want) or f"One of: {', '.join(ask.choices)}."
 
 
-def _schema(ask: Ask, several: bool) -> dict[str, object]:
+def _schema(ask: Ask, several: bool, amounts: Sequence[str] = ()) -> dict[str, object]:
     answer = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}.get(ask.want, STRING)
+    answer = one_of(*amounts, NOT_STATED) if amounts else answer
     one = {"sentence": {"type": "integer"}, "answer": answer}
     if not several:
         return object_schema(**one)
@@ -67,14 +70,21 @@ def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sent
         supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (fold(said) in fold(sentence.text) and not said.isascii())
         return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
     given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
-    for quantity in find_quantities(sentence.text) if given else ():
+    at = sentences.index(sentence)
+    near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1]
+    for candidate in sorted(near, key=lambda c: c.sentence is not sentence):  # "it is then that ..." leans on its neighbour
+        quantity = candidate.quantity
         if given and (quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))):
-            stated = quantity if quantity.unit else given
-            fits = not ask.dimensions or stated.dimension in ask.dimensions or wording.quantities_in(said, ask.dimensions)
-            return Reading("stated" if fits else "unsure", stated if fits else None, sentence.place)
+            return Reading("stated", quantity, _both(sentence.place, candidate.sentence.place))
     if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
         return Reading("stated", elapsed[0], sentence.place)
     return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
+
+
+def _both(first: Place, second: Place) -> Place:
+    """One quote over two sentences of a record."""
+    start, end = min(first.span.start, second.span.start), max(first.span.end, second.span.end)
+    return replace(first, span=first.span._replace(start=start, end=end)) if end - start < 700 else second
 
 
 def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -> Reading:
@@ -94,7 +104,7 @@ class ModelReader:
         settled: dict[int, Reading] = {}
         if self._caller.is_small and ask.want in ("quantity", "text"):
             first = await self._extractive.read(ask, records)
-            settled = {i: reading for i, reading in enumerate(first) if reading.state == "stated"}
+            settled = {i: reading for i, reading in enumerate(first) if reading.state == "stated" or (reading.state == "not_stated" and reading.place)}
         elif self._caller.is_small and ask.want == "claim":
             texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
             settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
@@ -176,7 +186,11 @@ class ModelReader:
             shown[:] = fitting(lines, room - count_tokens(name + question + form))
             return {"record": name, "sentences": "\n".join(shown), "question": question, "form": form}
 
-        said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), _schema(ask, several))
+        amounts: list[str] = []
+        if self._caller.is_small and ask.want == "quantity":  # left free, it answers with amounts of other things
+            amounts = [show_value(c.quantity.amount, c.quantity.unit) for c in candidates_in(ask, excerpts[0].sentences)]
+        schema = _schema(ask, several, list(dict.fromkeys(amounts))[:12])
+        said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), schema)
         reply = parse_object(said.text)
         if not several:
             if "answer" not in reply or (shown != lines and reply.get("sentence") == 0):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from tallyhop.agent.grammar import english as en
@@ -48,6 +49,7 @@ def is_denied(text: str, keys: Keys) -> bool:
     places = [m.start() for m in re.finditer(r"\w+", text) if key_of(m[0].lower()) in keys]
     if not places:
         return False
+    text = re.sub(r", (?:and|but) not [^,]*,", lambda aside: " " * len(aside[0]), text)  # an aside denies only itself
     start, _ = clause_at(text, places[-1])
     return bool(re.search(en.DENIAL, text[max(start, places[0] - 60) : places[-1]], re.IGNORECASE))
 
@@ -61,9 +63,23 @@ def elapsed_in(text: str) -> list[Quantity]:
     return [Quantity((second - first) % (24 * 60), "minute", times[0].start(), times[1].end())]
 
 
-def quantities_in(text: str, dimensions: Sequence[str]) -> list[Quantity]:
+def multiple_in(text: str, before: str) -> list[Quantity]:
+    """ "At every third visit", after a sentence that gives the one interval between visits."""
+    match = re.search(r"\bevery (other|second|third|fourth)\b(?= \w)", text, re.IGNORECASE)
+    intervals = [q for q in find_quantities(before) if q.unit and before[: q.start].lower().endswith("every ")]
+    if not match or len(intervals) != 1:
+        return []
+    times = {"third": 3, "fourth": 4}.get(match[1].lower(), 2)
+    return [Quantity(times * intervals[0].amount, intervals[0].unit, *match.span())]
+
+
+def quantities_in(text: str, dimensions: Sequence[str], before: str = "") -> list[Quantity]:
     """Those that could be the value: of a wanted dimension, and not a rank."""
-    found = [quantity for quantity in find_quantities(text) if not quantity.ordinal] + elapsed_in(text)
+    found = [quantity for quantity in find_quantities(text) if not quantity.ordinal]
+    for i, quantity in enumerate(found[1:], 1):  # in "every 5 days for one and every 10 for the other", both are days
+        if not quantity.unit and re.search(r"\b(?:every|each)(?: further| other)? $", text[: quantity.start]):
+            found[i] = replace(quantity, unit=found[i - 1].unit)
+    found += elapsed_in(text) + multiple_in(text, before)
     if not dimensions:
         return [q for q in found if q.unit or text[q.start : q.end].lower() != "one"]
     return [q for q in found if q.dimension in dimensions or (q.unit in CURRENCIES and en.MONEY in dimensions)]
@@ -90,7 +106,7 @@ def question_for(ask: Ask) -> str:
     while parts and (parts[0].lower() in en.LIGHT or parts[0] == ask.noun):
         parts.pop(0)
     if is_repeated:
-        return f"What is the regular interval for the {' '.join(parts[:-1])}?"
+        return f"How often is the regular {' '.join(parts[:-1])} due?"
     if ask.want == "quantity" and ask.dimensions[:1] == (TIME,) and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith("ed"))):
         return f"How long did this {ask.noun} last?"
     return f"What is the {' '.join(parts) or ask.topic}{f' of this {ask.noun}' * (len(parts) < 3)}?"

@@ -40,7 +40,8 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     width, line, settled = 0, 0, False  # settled once two rows are as wide, so that titles do not count
     for row in reader:
         spans_lines = reader.line_num - line > 1
-        if spans_lines and any(cell.count(separator) >= 2 * width - 2 > 0 for cell in row) and len(row) != width:
+        swallows_rows = spans_lines and any(cell.count(separator) >= width - 1 > 0 for cell in row)
+        if swallows_rows and (len(row) != width or (row[-1].endswith("\n") and text.endswith(row[-1]))):
             raise UnreadableError(f"a quotation mark on line {line + 1} is never closed; close it")
         if settled and any(cell.strip() for cell in row[width:]):
             raise UnreadableError(

@@ -22,6 +22,7 @@ from tallyhop.store.weaviate.writer import WeaviateWriter
 
 _HEAD = "head"
 _UPDATES_AT_ONCE = 16
+_REPAIR_ATTEMPTS = 12
 
 
 class WeaviateStore:
@@ -29,6 +30,7 @@ class WeaviateStore:
         self.link, self._create = link, create
         self.properties: set[str] = set()
         self._schema_revision = -1
+        self._is_replicated = False
 
     async def _open(self) -> None:
         if self.properties:
@@ -55,6 +57,7 @@ class WeaviateStore:
             if not self._create:
                 raise InputError(f"The collection {address.name} has no tenant {tenant}. Ingest something for it first.")
             await self.link.call(lambda c: c.tenants.create(tenant))
+        self._is_replicated = config.replication_config.factor > 1
         self.properties = {each.name for each in config.properties}
 
     async def _exists(self) -> bool:
@@ -148,12 +151,26 @@ class WeaviateStore:
 
     async def recall(self, keys: Sequence[str]) -> dict[str, str]:
         await self._open()
+        found = await asyncio.gather(*(self._note(layout.id_of("note", key)) for key in keys))
+        return {key: json.loads(data) for key, data in zip(keys, found, strict=True) if data is not None}
 
-        async def one(key: str) -> Any:  # by id, a read asks a quorum; a search would ask one replica
-            return await self.link.call(lambda c: c.query.fetch_object_by_id(layout.id_of("note", key), return_properties=["data"]))
+    async def _note(self, id_: object) -> str | None:
+        """A fetch, even by id, shows one replica's copy and only then repairs it. `exists` does ask a quorum."""
 
-        found = await asyncio.gather(*map(one, keys))
-        return {key: json.loads(each.properties["data"]) for key, each in zip(keys, found, strict=True) if each}
+        async def fetch() -> tuple[str | None, bool]:
+            found = await self.link.call(lambda c: c.query.fetch_object_by_id(id_, return_properties=["data"]))
+            return (found.properties["data"], found.metadata.is_consistent is not False) if found else (None, False)
+
+        if not self._is_replicated:
+            return (await fetch())[0]
+        for attempt in range(_REPAIR_ATTEMPTS):
+            if not await self.link.call(lambda c: c.data.exists(id_)):
+                return None
+            first, second = await fetch(), await fetch()
+            if first[0] == second[0] and second[1]:
+                return second[0]
+            await asyncio.sleep(0.05 * attempt)
+        raise StoreError(f"{self.link.address} is behind the other nodes. Try again soon, or name another node.")
 
     async def remember(self, notes: Mapping[str, str], source_id: str = "") -> None:
         await self._open()

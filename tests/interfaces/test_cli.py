@@ -1,0 +1,123 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tallyhop.interfaces import cli
+from tests.support import EXAMPLES
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["tallyhop", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+ORDERS = "order,amount,note\nO-1,5,[bold]x[/bold] \x1b[31m\nO-2,7,plain\n"
+
+
+def test_each_command_prints_its_json(run, write):
+    docs = write({"orders.csv": ORDERS, "bad.bin": b"x"})
+    report = json.loads(run("ingest", docs, "--no-vectors", "--json")[1])
+    assert (report["added"], report["skipped"]) == (1, [{"source": "bad.bin", "reason": "there is no reader for .bin files"}])
+    assert json.loads(run("ask", "What is the total amount?", "--where", "amount>5", "--json")[1])["value"] == 7
+    assert json.loads(run("search", "plain", "--mode", "keyword", "-k", "1", "--json")[1])[0]["record_id"].endswith("O-2")
+    assert [(k["name"], k["count"]) for k in json.loads(run("catalog", "--json")[1])["kinds"]] == [("order", 2)]
+    shown = json.loads(run("show", docs / "orders.csv", "--json")[1])
+    assert (shown["records"][1]["kind"], shown["records"][1]["fields"]["amount"], len(shown["passages"])) == ("order", "7", 2)
+    assert json.loads(run("copy", ".tallyhop", "other", "--json")[1])["added"] == 1
+    assert json.loads(run("remove", "orders.csv", "--store", "other", "--json")[1])["removed"] == 1
+
+
+def test_a_person_sees_steps_the_answer_a_table_and_quotes_with_documents_as_text(run, write):
+    code, out, err = run("ask", "Compare the note of O-1 and O-2", "--docs", write({"orders.csv": ORDERS}))
+    assert (code, "select (metadata)" in err) == (0, True)
+    assert all(part in out for part in ("Understood as", "┃", "orders.csv, O-1: note: [bold]x[/bold]"))
+    assert "\x1b" not in out
+
+
+def test_editing_a_fact_changes_the_next_answer_and_deleting_the_file_removes_it(run, write, encoders):
+    def answer():
+        return json.loads(run("ask", "Who runs payroll?", "--docs", "docs", "--json")[1])
+
+    write({"a.txt": "Mira runs payroll."})
+    assert answer()["value"] == "Mira"
+    write({"a.txt": "Tove runs payroll."})
+    assert answer()["value"] == "Tove"
+    Path("docs/a.txt").unlink()
+    assert answer()["status"] == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ids"),
+    [
+        ("q.txt", "How many orders are there?\n\n???\n", [1, 2]),
+        ("q.csv", "ID,Question\na,How many orders are there?\nb,???\n", ["a", "b"]),
+        ("q.jsonl", '{"id": 0, "question": "How many orders are there?", "number": 9}\n{"id": "b", "question": "???"}', [0, "b"]),
+    ],
+)
+def test_batch_echoes_ids_and_goes_on_past_a_bad_question(run, write, name, content, ids):
+    Path(name).write_text(content)
+    assert run("batch", name, "--out", "out.jsonl", "--docs", write({"orders.csv": ORDERS}), "--no-vectors")[0] == 0
+    rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert [(row["id"], row["status"], row["value"]) for row in rows] == [(ids[0], "answered", 2), (ids[1], "unclear", None)]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["ask", "Why?"], "no store at"),
+        (["ask", "Why?", "--docs", "nowhere"], "no file or folder"),
+        (["ask", "Why?", "--strategy", "fast"], "strategy"),
+        (["ask", "x" * 5000, "--docs", EXAMPLES / "fleet" / "suppliers"], "limit is 4,000"),
+        (["search", "x", "--mode", "magic"], "vector, keyword or hybrid"),
+        (["batch", "missing.txt", "--out", "o.jsonl"], "cannot be read"),
+        (["batch", EXAMPLES / "questions.txt", "--out", EXAMPLES / "questions.txt"], "cannot be written"),
+        (["show", "."], "is a folder"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(run, args, cause):
+    code, out, err = run(*args)
+    assert (code, out, cause in err, "Traceback" in err) == (2, "", True, False)
+
+
+WATCHED = """
+import sys
+def watch(event, args):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
+        print("NETWORK", event, args, file=sys.stderr)
+        raise OSError("no network in this test")
+sys.addaudithook(watch)
+from tallyhop.interfaces.cli import main
+try:
+    main()
+finally:
+    print("LOADED", *sorted(sys.modules), file=sys.stderr)
+"""
+
+
+def watched(*args, **env):
+    return subprocess.run([sys.executable, "-c", WATCHED, *map(str, args)], env=os.environ | env, capture_output=True, text=True)
+
+
+def test_nothing_is_sent_anywhere_even_with_keys_and_tracing_in_the_environment(encoders):
+    keys = dict.fromkeys(("OPENAI_API_KEY", "LANGSMITH_API_KEY", "HF_TOKEN"), "key")
+    tracing = {"LANGSMITH_TRACING": "true", "LANGCHAIN_TRACING_V2": "true", "LANGSMITH_ENDPOINT": "http://127.0.0.1:9"}
+    done = watched("ask", "Who collects worn batteries?", "--docs", EXAMPLES / "fleet", "--json", **keys, **tracing)
+    assert "Hollin" in json.loads(done.stdout)["value"]
+    assert "NETWORK" not in done.stderr
+
+
+def test_nothing_heavy_is_loaded_before_a_step_needs_it(write):
+    assert {"langgraph", "pydantic", "numpy"}.isdisjoint(watched("--help").stderr.split())
+    done = watched("ask", "How many orders are there?", "--docs", write({"orders.csv": ORDERS}), "--json")
+    assert json.loads(done.stdout)["value"] == 2
+    assert {"onnxruntime", "llama_index", "weaviate"}.isdisjoint(done.stderr.split())
