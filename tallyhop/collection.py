@@ -77,7 +77,12 @@ class Collection:
 
     def _store(self, create: bool = False) -> Store:
         if self._opened is None:
-            self._opened = open_store(self._named_store, self._settings, create, has_embedder=bool(self._embeddings or self._settings.embedder))
+            self._opened = open_store(
+                self._named_store,
+                self._settings,
+                create,
+                has_embedder=bool(self._embeddings or self._settings.embedder),
+            )
         return self._opened
 
     async def _models(self) -> encoders.Encoders:
@@ -86,7 +91,9 @@ class Collection:
             settings, embedder = self._settings, self._embeddings
             name = settings.embedder or await vectors.stored_embedder(self._store()) or DEFAULT_EMBEDDER
             self._encoders = encoders.Encoders(
-                encoders.LangChainEmbedder(embedder) if embedder else encoders.OnnxEmbedder(MULTILINGUAL_EMBEDDER if name == "multilingual" else name),
+                encoders.LangChainEmbedder(embedder)
+                if embedder
+                else encoders.OnnxEmbedder(MULTILINGUAL_EMBEDDER if name == "multilingual" else name),
                 encoders.Reranker(settings.reranker),
                 encoders.Judge(settings.judge),
                 encoders.Reader(settings.reader),
@@ -136,8 +143,15 @@ class Collection:
                     await vectors.fill_vectors(store, view, embedder, self.progress)
                 except ModelError as error:
                     sync.report.warnings.append(f"Vectors are missing, so searches use keywords. {error}")
-        if set(catalog.languages) - {"en"} and embedder.name == DEFAULT_EMBEDDER and (sync.report.added or sync.report.updated):
-            sync.report.warnings.append("Some files are not in English. To search across languages, ingest with --embedder multilingual --reindex.")
+        if (
+            set(catalog.languages) - {"en"}
+            and embedder.name == DEFAULT_EMBEDDER
+            and (sync.report.added or sync.report.updated)
+        ):
+            sync.report.warnings.append(
+                "Some files are not in English. To search across languages, "
+                "ingest with --embedder multilingual --reindex."
+            )
         return sync.report
 
     async def aremove(self, *sources: _Path) -> IngestReport:
@@ -177,12 +191,23 @@ class Collection:
             if self._vocabulary is None or self._vocabulary.catalog is not catalog:
                 self._vocabulary = Vocabulary(catalog)
             budget = Budget(self._settings)
-            run = Run(self._store(), view, self._vocabulary, models, self._settings, budget, self.progress, on_step or (lambda step: None))
+            run = Run(
+                self._store(),
+                view,
+                self._vocabulary,
+                models,
+                self._settings,
+                budget,
+                self.progress,
+                on_step or (lambda step: None),
+            )
             if self._chat:
                 run.caller = Caller(self._chat, self._prompts, budget, run.warn)
             yield run
 
-    async def asearch(self, query: str, mode: Literal["vector", "keyword", "hybrid"] = "hybrid", k: int = 5) -> list[Evidence]:
+    async def asearch(
+        self, query: str, mode: Literal["vector", "keyword", "hybrid"] = "hybrid", k: int = 5
+    ) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
         from tallyhop.agent.citing import evidence_of
 
@@ -278,5 +303,7 @@ def _checked(question: object) -> str:
     if not isinstance(question, str) or not any(map(str.isalnum, question)):
         raise InputError("The question has no words. Type a question.")
     if len(question) > LONGEST_QUESTION:
-        raise InputError(f"The question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}. Shorten it.")
+        raise InputError(
+            f"The question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}. Shorten it."
+        )
     return question.encode("utf-8", "replace").decode().replace("\0", " ")

@@ -20,7 +20,7 @@ MOST_RETRIES = 3
 
 
 def answer_step(results: Mapping[int, Result], attempts: list[int]) -> int:
-    """Of the attempts at the question, the one to report: the first that is sure, else the first that found anything."""
+    """The attempt to report: the first that is sure, else the first that found anything."""
     found = [n for n in attempts if not results[n].failure and (results[n].rows or results[n].value is not None)]
     return next((n for n in found if not results[n].doubts), found[0] if found else attempts[0])
 
@@ -33,7 +33,7 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         return False
     if not isinstance(first, p.Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)
-    if not best.failure and not (best.doubts and first.after) or "never mention" in best.failure:
+    if (not best.failure and not (best.doubts and first.after)) or "never mention" in best.failure:
         return False
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
@@ -42,7 +42,9 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
     if run.caller and not run.caller.is_small:
         missing, searches = await _proposals(run, run.caller, question, [step for _, step in searched], best)
-        if new := [s for s in searches if _signature(p.Find(s.question, s.tool, first.want, first.within)) not in tried]:
+        if new := [
+            s for s in searches if _signature(p.Find(s.question, s.tool, first.want, first.within)) not in tried
+        ]:
             run.report("assess", "model", result=missing)
             add_searches(plan, new[:2], first.want, first.within)
             last = plan.steps[-1]
@@ -74,23 +76,39 @@ def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, R
     source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
     if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
         return False
-    chosen, info = results[source.of], run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
-    if len(chosen.rows) != 1 or info.refers_to or " > " in info.key or not wording.keys_in(info.name) & wording.keys_in(question):
+    chosen, info = (
+        results[source.of],
+        run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key],
+    )
+    if (
+        len(chosen.rows) != 1
+        or info.refers_to
+        or " > " in info.key
+        or not wording.keys_in(info.name) & wording.keys_in(question)
+    ):
         return False
     run.report("assess", result=f"no {info.label} field; looking in the text")
     plan.add(p.Find(question, within=source.of))
     return True
 
 
-async def _proposals(run: Run, caller: Caller, question: str, tried: list[p.Find], best: Result) -> tuple[str, list[Search]]:
+async def _proposals(
+    run: Run, caller: Caller, question: str, tried: list[p.Find], best: Result
+) -> tuple[str, list[Search]]:
     history = clip("; ".join(f"{step.question} ({step.tool})" for step in tried), 400)
     passages = [clip(hit.passage.titled, 500) for hit in best.evidence[:4]] or ["(none)"]
 
     def fill(room: int) -> Mapping[str, str]:
-        return {"question": question, "tried": history, "passages": "\n".join(fitting(passages, room - count_tokens(question + history)))}
+        return {
+            "question": question,
+            "tried": history,
+            "passages": "\n".join(fitting(passages, room - count_tokens(question + history))),
+        }
 
     try:
         reply = await caller.json("assess", fill, 120, object_schema(missing=STRING, searches=SEARCHES))
-        return clip(str(reply.get("missing", "")), 200), TypeAdapter(list[Search]).validate_python(reply.get("searches"))
+        return clip(str(reply.get("missing", "")), 200), TypeAdapter(list[Search]).validate_python(
+            reply.get("searches")
+        )
     except (NoReply, BudgetSpent, ValidationError):
         return "", []

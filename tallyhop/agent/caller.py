@@ -79,15 +79,18 @@ class Caller:
                 continue
             sent = count_tokens(request.system + request.user)
             if reply.input_tokens and sent > 200 and reply.input_tokens + reply.cached_tokens < _TRUNCATED * sent:
-                self._shrink(min(size * 2 // 3, reply.input_tokens + size - sent), "cut a prompt short without saying so")
+                self._shrink(
+                    min(size * 2 // 3, reply.input_tokens + size - sent), "cut a prompt short without saying so"
+                )
                 continue
             answer = _THOUGHT.sub("", reply.text).strip()
             roomier = min(4 * reply_tokens + 200, self._budget.context_tokens // 2)
             # A model that thinks first may use up a small reserve before it starts to answer.
-            if reply.cut_off and (schema or not answer) and roomier > reply_tokens and not self.is_small:
-                if self.room(role, roomier, schema) > _SMALLEST_CONTEXT // 3:
-                    reply_tokens = roomier
-                    continue
+            if (reply.cut_off and (schema or not answer) and roomier > reply_tokens and not self.is_small) and (
+                self.room(role, roomier, schema) > _SMALLEST_CONTEXT // 3
+            ):
+                reply_tokens = roomier
+                continue
             if not answer:
                 raise NoReply("its reply was empty")
             return replace(reply, text=answer)
@@ -98,7 +101,11 @@ class Caller:
         return parse_object((await self.reply(role, fill, reply_tokens, schema)).text)
 
     def _request(
-        self, role: str, fill: Callable[[int], Mapping[str, str]], reply_tokens: int, schema: Mapping[str, object] | None
+        self,
+        role: str,
+        fill: Callable[[int], Mapping[str, str]],
+        reply_tokens: int,
+        schema: Mapping[str, object] | None,
     ) -> Request:
         prompt, room = self._prompts[role], self.room(role, reply_tokens, schema)
         while room > 0:
@@ -121,14 +128,18 @@ class Caller:
         finally:
             self._budget.release(size)
         estimate = size - request.reply_tokens
-        self._budget.record(reply.input_tokens or estimate, reply.cached_tokens, reply.output_tokens or count_tokens(reply.text))
+        self._budget.record(
+            reply.input_tokens or estimate, reply.cached_tokens, reply.output_tokens or count_tokens(reply.text)
+        )
         return reply
 
     def _shrink(self, tokens: int, reason: str) -> None:
         if tokens < _SMALLEST_CONTEXT:
             raise ModelError(f"The model's server {reason}, even a very short one. Give it a larger context.")
         self._budget.context_tokens = min(self._budget.context_tokens, tokens)
-        self._warn(f"The model's server {reason}, so prompts were shortened. Lower --context-tokens, or enlarge its context.")
+        self._warn(
+            f"The model's server {reason}, so prompts were shortened. Lower --context-tokens, or enlarge its context."
+        )
 
 
 def object_schema(**properties: object) -> dict[str, object]:

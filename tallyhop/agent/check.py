@@ -57,7 +57,9 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
     elif isinstance(operand, Period):
         if info.type != "date":
             return f"{info.label} holds {info.type}, which cannot be compared with a date."
-        if not any(str(year) in question for year in (operand.first.year, operand.first.year - 1, operand.first.year + 1)) and not find_dates(question):
+        if not any(
+            str(year) in question for year in (operand.first.year, operand.first.year - 1, operand.first.year + 1)
+        ) and not find_dates(question):
             return f"The question has no date in {operand.first.year}."
         if operand.ambiguous:
             return f"The date could be {operand.first:%d %B} or the other way round. Write the month's name."
@@ -67,14 +69,20 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
             if fold(text) not in known and phrase_key(text) not in phrase_key(question):
                 return f'"{text}" is neither in the question nor a value of {info.label}.'
             if fold(text) not in known and info.complete and info.type != "version":
-                return f'No {kind.name} has {info.label} "{text}"; its values include {", ".join(list(info.values)[:8])}.'
+                return (
+                    f'No {kind.name} has {info.label} "{text}"; its values include {", ".join(list(info.values)[:8])}.'
+                )
     return None
 
 
 def _arithmetic(step: p.Compute, plan: p.Plan, kind: Kind) -> list[str]:
     op = step.within if step.op == "group" else step.op
     source = plan.steps[step.of if step.other is None or step.op != "group" else step.other]
-    if op not in ("sum", "mean", "median", "max", "min") or not isinstance(source, p.Extract) or source.attribute.key is None:
+    if (
+        op not in ("sum", "mean", "median", "max", "min")
+        or not isinstance(source, p.Extract)
+        or source.attribute.key is None
+    ):
         return []
     info = kind.fields[source.attribute.key]
     fits = source.attribute.measure == "length" or info.type == "number" or (info.ordered and op in ("max", "min"))
@@ -85,12 +93,23 @@ def _unused_numbers(plan: p.Plan, question: str) -> list[str]:
     """A number in a question is nearly always a condition, so each must turn up somewhere in the plan."""
     if any(isinstance(step, p.Find) for step in plan.steps) or plan.accounted:
         return []
-    literals = [step.n if isinstance(step, p.Compute) else step.where if isinstance(step, p.Select) else step.attribute if isinstance(step, p.Extract) else "" for step in plan.steps]
+    literals = [
+        step.n
+        if isinstance(step, p.Compute)
+        else step.where
+        if isinstance(step, p.Select)
+        else step.attribute
+        if isinstance(step, p.Extract)
+        else ""
+        for step in plan.steps
+    ]
     written = phrase_key(repr(literals)).split()
     used = {float(word) for word in written if word.replace(".", "", 1).isdecimal()}
     dated = find_dates(question)
     return [
         f'The plan does not use "{question[q.start : q.end]}".'
         for q in find_quantities(question)
-        if question[q.start].isdigit() and not {q.amount + slip * (q.amount > 1000) for slip in (-1, 0, 1)} & used and not any(d.start <= q.start < d.end for d in dated)
+        if question[q.start].isdigit()
+        and not {q.amount + slip * (q.amount > 1000) for slip in (-1, 0, 1)} & used
+        and not any(d.start <= q.start < d.end for d in dated)
     ]

@@ -16,9 +16,16 @@ _LONGEST_QUOTE = 1200
 def evidence_of(hit: Hit, catalog: Catalog) -> Evidence:
     passage = hit.passage
     return Evidence(
-        record_id=passage.record_id, record=passage.record, source=catalog.path_of(passage.source_id), text=passage.text,
-        section=passage.section or None, page=passage.page, start=passage.start, end=passage.span.end, score=round(hit.score, 4),
-    )  # fmt: skip
+        record_id=passage.record_id,
+        record=passage.record,
+        source=catalog.path_of(passage.source_id),
+        text=passage.text,
+        section=passage.section or None,
+        page=passage.page,
+        start=passage.start,
+        end=passage.span.end,
+        score=round(hit.score, 4),
+    )
 
 
 class Citer:
@@ -40,12 +47,20 @@ class Citer:
 
     def items(self, rows: Sequence[Row]) -> list[Item]:
         return [
-            Item(name=r.name, value=r.value, unit=r.unit or None, record_id=r.record_id, citations=self.numbers(r.places) if i < MOST_QUOTED else [])
+            Item(
+                name=r.name,
+                value=r.value,
+                unit=r.unit or None,
+                record_id=r.record_id,
+                citations=self.numbers(r.places) if i < MOST_QUOTED else [],
+            )
             for i, r in enumerate(rows)
         ]
 
     async def citations(self, run: Run) -> list[Citation]:
-        spans = [place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places]
+        spans = [
+            place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places
+        ]
         sources = {source.id: source for source in await run.view.sources()} if spans else {}
         found = []
         for n, (place, span, quote) in enumerate(zip(self.places, spans, await run.view.cut(spans), strict=True), 1):
@@ -54,9 +69,15 @@ class Citer:
             source = sources[span.source_id]
             found.append(
                 Citation(
-                    n=n, source=run.catalog.path_of(source.id), record=place.record, section=place.section,
-                    page=bisect_right(source.pages, span.start) or None, start=span.start, end=span.start + len(quote),
-                    quote=quote, url=source.url or None,
+                    n=n,
+                    source=run.catalog.path_of(source.id),
+                    record=place.record,
+                    section=place.section,
+                    page=bisect_right(source.pages, span.start) or None,
+                    start=span.start,
+                    end=span.start + len(quote),
+                    quote=quote,
+                    url=source.url or None,
                 )
-            )  # fmt: skip
+            )
         return found

@@ -9,8 +9,15 @@ from tallyhop.core.quantities import Quantity, show_value
 from tallyhop.core.text import clip
 from tallyhop.tools.metadata import FieldTest
 
-_VERBS = {"max": "highest", "min": "lowest", "any": "whether there are", "same": "whether it is the same:", "value": "look up",
-          "distinct": "count the distinct values:", "difference": "difference in"}  # fmt: skip
+_VERBS = {
+    "max": "highest",
+    "min": "lowest",
+    "any": "whether there are",
+    "same": "whether it is the same:",
+    "value": "look up",
+    "distinct": "count the distinct values:",
+    "difference": "difference in",
+}
 
 
 def _operand(operand: object) -> str:
@@ -77,7 +84,11 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
         case p.Join():
             return "; ".join(of(earlier) for _, earlier in step.parts)
     if step.op == "group":
-        return f"{step.within} by {of(step.of)}" if step.other is None else f"{step.within} {of(step.other)}, by {of(step.of).partition(' of ')[0]}"
+        return (
+            f"{step.within} by {of(step.of)}"
+            if step.other is None
+            else f"{step.within} {of(step.other)}, by {of(step.of).partition(' of ')[0]}"
+        )
     whole = f" among {of(step.other)}" if step.other is not None else ""
     return f"{_VERBS.get(step.op, step.op)}{f' {step.n}' * (step.n > 1)} {of(step.of)}{whole}"
 

@@ -102,7 +102,14 @@ async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Res
         return Result(failure=f'The documents never mention "{unknown}".')
     keys = wording.topic_keys(Ask("text", question))
     is_english = not re.search(f"[{CJK}]", question)
-    near = [h for h in ranked if h.score > _IRRELEVANT or wording.overlap(keys, h.passage.titled) >= 0.3 or step.within is not None or not is_english]
+    near = [
+        h
+        for h in ranked
+        if h.score > _IRRELEVANT
+        or wording.overlap(keys, h.passage.titled) >= 0.3
+        or step.within is not None
+        or not is_english
+    ]
     if not near:
         return Result(failure="No passage is about this.")
     sentences = await best_sentences(run, question, near, 3 * _BEST_SENTENCES if run.caller else _BEST_SENTENCES)
@@ -128,7 +135,9 @@ async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Res
 async def _unknown_name(run: Run, question: str) -> str | None:
     """A code, or a name that shares no word with any document."""
     for code in identifiers(question):
-        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]):
+        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(
+            re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]
+        ):
             return code[0]
     if len(run.searcher.languages) > 1:  # a name may be written otherwise in another language
         return None
@@ -145,7 +154,9 @@ async def best_sentences(run: Run, question: str, hits: Sequence[Hit], most: int
     prose = [(hit, s) for hit, s in pairs if not s.text.startswith("#") and s.text != hit.passage.record] or pairs
     prose = list({s.text: (hit, s) for hit, s in reversed(prose)}.values())[::-1]
     scores = await run.searcher.relevance(question, [f"{hit.passage.record}: {s.text}" for hit, s in prose])
-    ranked = sorted(((score + hit.score) / 2, n) for n, (score, (hit, _)) in enumerate(zip(scores, prose, strict=True)))[::-1]
+    ranked = sorted(
+        ((score + hit.score) / 2, n) for n, (score, (hit, _)) in enumerate(zip(scores, prose, strict=True))
+    )[::-1]
     reach = math.inf if run.caller else 6  # log-odds below the best at which a sentence stops being worth showing
     return [(score, prose[n][1]) for score, n in ranked[:most] if score >= ranked[0][0] - reach]
 
@@ -153,17 +164,23 @@ async def best_sentences(run: Run, question: str, hits: Sequence[Hit], most: int
 async def _read_with_model(run: Run, step: Find, question: str, sentences: list[Sentence]) -> Result:
     assert run.caller
     kept = sentences[: 6 if run.caller.is_small else None]
-    titled = [s if s.place.record in s.text else Sentence(f"({clip(s.place.record, 60)}) {s.text}", s.place) for s in kept]
+    titled = [
+        s if s.place.record in s.text else Sentence(f"({clip(s.place.record, 60)}) {s.text}", s.place) for s in kept
+    ]
     ask = Ask("claim" if step.want == "yes_no" else "text", question, question=question)
     try:
-        [reading] = await ModelReader(run, run.caller).read_excerpts(ask, [Excerpt("", kept[0].place.span.source_id, titled)])
+        [reading] = await ModelReader(run, run.caller).read_excerpts(
+            ask, [Excerpt("", kept[0].place.span.source_id, titled)]
+        )
     except NoReply as error:
         return Result(failure=f"The model failed: {error}.")
     if reading.state == "not_stated":
         return Result(failure="The passages found do not say.")
     if reading.value is None or reading.place is None:
         rows = [Row(s.place.record, s.place.record_id, (s.place,), s.text) for s in kept[:3]]
-        return Result(rows, doubts=["The model gave no answer that a sentence bears out, so these are the best sentences."])
+        return Result(
+            rows, doubts=["The model gave no answer that a sentence bears out, so these are the best sentences."]
+        )
     doubts = ["The cited sentence does not give the answer in these words."] * (reading.state != "stated")
     value = reading.value if isinstance(reading.value, bool) else str(reading.value)
     return _found(question, value, reading.place, doubts)
@@ -172,7 +189,9 @@ async def _read_with_model(run: Run, step: Find, question: str, sentences: list[
 async def _read(run: Run, question: str, hits: Sequence[Hit], keys: wording.Keys, named: bool) -> Result:
     """Sum each answer's support over the passages, rather than trusting the first."""
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
-    hits = [hit for hit in hits if all(code.search(hit.passage.titled) for code in codes)] or ([] if len(codes) == 1 else hits)
+    hits = [hit for hit in hits if all(code.search(hit.passage.titled) for code in codes)] or (
+        [] if len(codes) == 1 else hits
+    )
     extracts = await run.encoders.reader.read([(question, hit.passage.titled) for hit in hits], most=8)
     support: dict[str, float] = {}
     best: dict[str, _Candidate] = {}
@@ -186,12 +205,18 @@ async def _read(run: Run, question: str, hits: Sequence[Hit], keys: wording.Keys
         return Result(failure="The passages found do not say.")
     first, *others = sorted(support, key=lambda key: -support[key])
     answer = best[first]
-    passage = next(hit.passage for hit in hits if hit.passage.record_id == answer.place.record_id and answer.sentence in hit.passage.text)
+    passage = next(
+        hit.passage
+        for hit in hits
+        if hit.passage.record_id == answer.place.record_id and answer.sentence in hit.passage.text
+    )
     covered = wording.overlap(keys, passage.titled)
     if (answer.odds < 0 and answer.relevance < 2) or (not named and answer.relevance < _RELEVANT and covered < 0.6):
         return Result(failure="The passages found do not say.")
     doubts = []
-    if rival := next((k for k in others if support[k] > support[first] / 2 and k not in first and first not in k), None):
+    if rival := next(
+        (k for k in others if support[k] > support[first] / 2 and k not in first and first not in k), None
+    ):
         doubts.append(f'Another passage gives "{best[rival].text}".')
     if answer.odds < _FIRM_ODDS or (covered < 0.7 and answer.relevance < 4):
         doubts.append("The reader is not sure of this answer; check the quote.")
@@ -216,7 +241,11 @@ def _is_expected(question: str, candidate: _Candidate) -> bool:
         return False
     if counted := words.find(r"how many \S+"):  # a number beside some other noun is no answer
         noun = words.low(counted[-1])
-        return bool(find_quantities(text)) and (noun in en.LIGHT or wording.key_of(noun) in wording.keys_in(candidate.sentence) or any(q.unit for q in find_quantities(text)))
+        return bool(find_quantities(text)) and (
+            noun in en.LIGHT
+            or wording.key_of(noun) in wording.keys_in(candidate.sentence)
+            or any(q.unit for q in find_quantities(text))
+        )
     if words.find("how much|how long|(?:what|which) year"):
         return bool(find_quantities(text)) or not words.find("year")
     return not (words.find("^who") and not any(map(str.isalpha, text)))
@@ -227,5 +256,7 @@ def _found(question: str, value: str | bool, place: Place, doubts: list[str]) ->
     is_amount = len(quantities) == 1 and re.search(r"\bhow (?:many|much)\b", question, re.IGNORECASE)
     if is_amount and len(str(value)) - (quantities[0].end - quantities[0].start) < 16:
         amount, unit = plain_number(quantities[0].amount), quantities[0].unit
-        return Result([Row(place.record, place.record_id, (place,), amount, unit)], value=amount, unit=unit, doubts=doubts)
+        return Result(
+            [Row(place.record, place.record_id, (place,), amount, unit)], value=amount, unit=unit, doubts=doubts
+        )
     return Result([Row(place.record, place.record_id, (place,), value)], value=value, doubts=doubts)

@@ -6,10 +6,10 @@ from typing import Literal, TypeAlias
 
 from tallyhop.core.filters import Comparison
 from tallyhop.core.quantities import Quantity
+from tallyhop.store.protocol import Mode
 from tallyhop.tools.compute import Op
 from tallyhop.tools.metadata import FieldTest, Measure
 from tallyhop.tools.scan import Ask
-from tallyhop.store.protocol import Mode
 
 FILES = "file"
 """The kind that is always there: each source, whatever records it holds."""

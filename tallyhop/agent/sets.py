@@ -39,7 +39,9 @@ def _logic(condition: p.Condition, kind: Kind) -> Logic | None:
     if isinstance(condition, p.AllOf | p.AnyOf):
         parts = [logic for part in condition.of if (logic := _logic(part, kind))]
         if len(parts) == len(condition.of):
-            return metadata.every(parts) if isinstance(condition, p.AllOf) else ~metadata.every([~part for part in parts])
+            return (
+                metadata.every(parts) if isinstance(condition, p.AllOf) else ~metadata.every([~part for part in parts])
+            )
     return None
 
 
@@ -49,7 +51,15 @@ async def _files(run: Run) -> list[Record]:
     async for record in run.view.records(f.EVERYTHING):
         parts.setdefault(record.source_id, []).append(record)
     return [
-        Record(id_, id_, run.catalog.path_of(id_), f.FILE, own[0].start, own[0].end, fields=tuple(x for r in own for x in r.fields))
+        Record(
+            id_,
+            id_,
+            run.catalog.path_of(id_),
+            f.FILE,
+            own[0].start,
+            own[0].end,
+            fields=tuple(x for r in own for x in r.fields),
+        )
         for id_, own in parts.items()
     ]
 
@@ -91,7 +101,9 @@ class _Tester:
     def _row(self, record: Record, *places: Place) -> Row:
         return Row(self.kind.name_of(record), record.id, places)
 
-    async def test(self, condition: p.Condition, records: Sequence[Record], negated: bool = False) -> dict[str, Verdict]:
+    async def test(
+        self, condition: p.Condition, records: Sequence[Record], negated: bool = False
+    ) -> dict[str, Verdict]:
         if isinstance(condition, p.AllOf | p.AnyOf):
             return await self._several(condition, records)
         if isinstance(condition, p.Negated):
@@ -118,7 +130,11 @@ class _Tester:
         for part in sorted(condition.of, key=lambda part: any(isinstance(leaf, p.Reads) for leaf in p.leaves(part))):
             for id_, new in (await self.test(part, [r for r in records if verdicts[r.id].outcome != order[0]])).items():
                 old = verdicts[id_]
-                places = new.row.places if order is _OR and new.outcome == Outcome.MATCHED else old.row.places + new.row.places
+                places = (
+                    new.row.places
+                    if order is _OR and new.outcome == Outcome.MATCHED
+                    else old.row.places + new.row.places
+                )
                 row = replace(new.row if new.row.value is not None else old.row, places=tuple(dict.fromkeys(places)))
                 verdicts[id_] = Verdict(min(old.outcome, new.outcome, key=order.index), row)
         for record in records:  # a member that nothing more particular bears out is cited by its name
@@ -193,7 +209,9 @@ async def read_each(run: Run, records: Sequence[Record], ask: Ask) -> dict[str, 
     if len(records) >= _LONG_SCAN:
         pace = _SECONDS_A_READING["encoders" if not run.caller else "small" if run.caller.is_small else "hosted"]
         tokens = f"{len(records) * _TOKENS_A_READING:,} tokens and " if run.caller else ""
-        run.report("scan", "reader", ask.topic, f"{len(records):,} records to read: about {tokens}{len(records) * pace:.0f} s")
+        run.report(
+            "scan", "reader", ask.topic, f"{len(records):,} records to read: about {tokens}{len(records) * pace:.0f} s"
+        )
     readings = {}
     async for record, reading in scan(run.view, records, ask, reader, run.budget.is_spent):
         readings[record.id] = reading
@@ -218,7 +236,9 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
     before = {row.record_id: row.places for row in source.rows}
     for i, verdict in enumerate(verdicts):  # keep what put the record in the set, unless that was only its name
         earlier = [place for place in before[verdict.row.record_id] if place.span != records[i].span()]
-        verdicts[i] = replace(verdict, row=replace(verdict.row, places=tuple(dict.fromkeys([*earlier, *verdict.row.places]))))
+        verdicts[i] = replace(
+            verdict, row=replace(verdict.row, places=tuple(dict.fromkeys([*earlier, *verdict.row.places])))
+        )
     result = Result.of(verdicts)
     assert result.coverage
     if whole := source.coverage:
@@ -231,7 +251,9 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
     return result
 
 
-def _read_values(kind: Kind, records: Sequence[Record], readings: Mapping[str, Reading], attribute: p.Attribute) -> list[Verdict]:
+def _read_values(
+    kind: Kind, records: Sequence[Record], readings: Mapping[str, Reading], attribute: p.Attribute
+) -> list[Verdict]:
     """All in one unit: the one asked for, else the commonest. A value of another dimension is unsure."""
     units = Counter(r.value.unit for r in readings.values() if isinstance(r.value, Quantity) and r.state == "stated")
     unit = attribute.unit or next((unit for unit, _ in units.most_common()), "")
@@ -240,5 +262,12 @@ def _read_values(kind: Kind, records: Sequence[Record], readings: Mapping[str, R
         reading = readings[record.id]
         row = _with_reading(Row(kind.name_of(record), record.id, (Place.of(record),)), reading, unit)
         outcome = {"stated": Outcome.MATCHED, "not_stated": Outcome.NOT_STATED}.get(reading.state, Outcome.UNSURE)
-        verdicts.append(Verdict(Outcome.UNSURE if outcome == Outcome.MATCHED and row.number is not None and row.unit != unit else outcome, row))
+        verdicts.append(
+            Verdict(
+                Outcome.UNSURE
+                if outcome == Outcome.MATCHED and row.number is not None and row.unit != unit
+                else outcome,
+                row,
+            )
+        )
     return verdicts

@@ -47,19 +47,33 @@ async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[in
     step, kind = plan.steps[number], run.vocabulary.index(plan.kind_of(number) or "").kind
     if isinstance(step, p.Select):
         result = await sets.select(run, step, results)
-        tools = dict.fromkeys({p.Mentions: "keyword", p.Reads: "scan"}.get(type(leaf), "metadata") for leaf in p.leaves(step.where))
-        run.report("select", " and ".join(tools) or "metadata", f"{kind.plural} {describe_condition(step.where, kind, plan, run.vocabulary)}".strip(), _summary(result))
+        tools = dict.fromkeys(
+            {p.Mentions: "keyword", p.Reads: "scan"}.get(type(leaf), "metadata") for leaf in p.leaves(step.where)
+        )
+        run.report(
+            "select",
+            " and ".join(tools) or "metadata",
+            f"{kind.plural} {describe_condition(step.where, kind, plan, run.vocabulary)}".strip(),
+            _summary(result),
+        )
         return result
     assert isinstance(step, p.Extract)
     result = await sets.extract(run, step, kind, results[step.of])
-    run.report("extract", "scan" if step.attribute.ask else "metadata", describe_attribute(step.attribute, kind), _summary(result))
+    run.report(
+        "extract",
+        "scan" if step.attribute.ask else "metadata",
+        describe_attribute(step.attribute, kind),
+        _summary(result),
+    )
     return result
 
 
 def _summary(result: Result) -> str:
     if result.value is not None or not result.coverage:
         return result.failure or clip(str(result.value), 100)
-    return f"{len(result.rows):,} of {result.coverage.total:,}" + f", {len(result.unsure):,} unsure" * bool(result.unsure)
+    return f"{len(result.rows):,} of {result.coverage.total:,}" + f", {len(result.unsure):,} unsure" * bool(
+        result.unsure
+    )
 
 
 def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
@@ -71,7 +85,9 @@ def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
         case "share" if other:
             return compute.share(source, other)
         case "any":
-            is_decided = source.rows or not (source.unsure or (source.coverage and source.coverage.not_stated == source.coverage.total))
+            is_decided = source.rows or not (
+                source.unsure or (source.coverage and source.coverage.not_stated == source.coverage.total)
+            )
             return replace(source, value=bool(source.rows) if is_decided else None)
         case "sum" | "mean" | "median":
             return compute.aggregate(step.op, source)

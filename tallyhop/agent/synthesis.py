@@ -32,7 +32,9 @@ async def draft(run: Run, grounded: Grounded, plan: p.Plan, number: int, result:
     """The model writes for open questions and open comparisons, and wherever a form or tone was asked for."""
     step, caller = plan.steps[number], run.caller
     instructions = f"{run.settings.instructions} {grounded.instructions}".strip()
-    is_open = isinstance(step, p.Find) and (step.want == "sentences" or bool(run.settings.instructions or re.search("(?i)draft|write", instructions)))
+    is_open = isinstance(step, p.Find) and (
+        step.want == "sentences" or bool(run.settings.instructions or re.search("(?i)draft|write", instructions))
+    )
     is_comparison = isinstance(step, p.Compute) and step.op == "compare" and caller and not caller.is_small
     if not caller or not result.rows or not (is_open or is_comparison):
         return ""
@@ -41,7 +43,9 @@ async def draft(run: Run, grounded: Grounded, plan: p.Plan, number: int, result:
 
 async def verified(run: Run, question: str, text: str, result: Result) -> Result:
     quotes = await run.view.cut([row.places[-1].span for row in result.rows])
-    text, removed = verify_synthesis(text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=True)])
+    text, removed = verify_synthesis(
+        text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=True)]
+    )
     run.report("verify", result=f"{len(removed)} sentences removed")
     return replace(result, text=text, doubts=result.doubts + removed)
 
@@ -92,9 +96,15 @@ def _unsupported(claim: str, support: str, question: str) -> str | None:
     sourced = find_quantities(support)
     for quantity in find_quantities(claim):
         written = claim[quantity.start : quantity.end]
-        agrees = any(q.base == quantity.base or (q.amount == quantity.amount and not (q.unit and quantity.unit)) for q in sourced)
+        agrees = any(
+            q.base == quantity.base or (q.amount == quantity.amount and not (q.unit and quantity.unit)) for q in sourced
+        )
         is_pronoun = not quantity.unit and written.lower() == "one"
-        if not agrees and not is_pronoun and (quantity.unit or f" {phrase_key(written)} " not in f" {phrase_key(support)} "):
+        if (
+            not agrees
+            and not is_pronoun
+            and (quantity.unit or f" {phrase_key(written)} " not in f" {phrase_key(support)} ")
+        ):
             return written
     names = [claim[start:end] for start, end in proper_names(claim) if start or " " in claim[start:end]]
     for name in [*names, *(code[0] for code in identifiers(claim))]:
@@ -121,4 +131,6 @@ def verify_synthesis(text: str, question: str, support: Sequence[str]) -> tuple[
         if kept or not line.strip():
             lines.append(" ".join(kept))
     verified = "\n".join(lines).strip()
-    return (verified if marked(verified) else ""), [f"A sentence that the model wrote was removed: {why}." for why in removed]
+    return (verified if marked(verified) else ""), [
+        f"A sentence that the model wrote was removed: {why}." for why in removed
+    ]

@@ -30,7 +30,9 @@ class Templates:
             return f"{inert(row.name)}{value} {self.citer.marks(row) if cited else ''}".strip()
 
         joiner = "; " if values else ", "
-        return joiner.join(map(one, rows[:_MOST_NAMED])) + f"{joiner}and {len(rows) - _MOST_NAMED:,} more" * (len(rows) > _MOST_NAMED)
+        return joiner.join(map(one, rows[:_MOST_NAMED])) + f"{joiner}and {len(rows) - _MOST_NAMED:,} more" * (
+            len(rows) > _MOST_NAMED
+        )
 
     def _records(self, n: int) -> str:
         return f"{n:,} {self.kind.name if n == 1 else self.kind.plural}"
@@ -43,7 +45,10 @@ class Templates:
         lines = []
         for source_id, own in groups.items():
             lines.append(f"{self.catalog.path_of(source_id)}:")
-            lines += [f"- {inert(row.value).lstrip('-* ')} {self.citer.marks(row)}" for row in sorted(own, key=lambda row: row.places[-1].span)]
+            lines += [
+                f"- {inert(row.value).lstrip('-* ')} {self.citer.marks(row)}"
+                for row in sorted(own, key=lambda row: row.places[-1].span)
+            ]
         return "\n".join(lines)
 
     def text(self, plan: p.Plan, number: int, result: Result) -> str:
@@ -65,12 +70,26 @@ class Templates:
         if step.op in ("count", "list") and not of_groups:
             if result.unread and total > result.unread:
                 likely, low, high = compute.estimate(len(rows), max(total - result.unread, 1), result.unread)
-                return f"Estimate: about {likely:,} of the {self._records(total)} (95% margin: {low:,} to {high:,}), from a random sample. Certain: {self.names(rows) or 'none'}."
+                return (
+                    f"Estimate: about {likely:,} of the {self._records(total)} (95% margin: {low:,} to "
+                    f"{high:,}), from a random sample. Certain: {self.names(rows) or 'none'}."
+                )
             if len(rows) == total:
-                return f"There {'is' if total == 1 else 'are'} {self._records(total)}: {self.names(rows)}." if rows else "There are none."
+                return (
+                    f"There {'is' if total == 1 else 'are'} {self._records(total)}: {self.names(rows)}."
+                    if rows
+                    else "There are none."
+                )
             if result.unsure:
-                return f"{len(rows):,} certain, up to {len(rows) + len(result.unsure):,}, of the {self._records(total)}{': ' * bool(rows)}{self.names(rows)}."
-            return f"{len(rows):,} of the {self._records(total)}: {self.names(rows)}." if rows else f"None of the {self._records(total)}."
+                return (
+                    f"{len(rows):,} certain, up to {len(rows) + len(result.unsure):,}, of the "
+                    f"{self._records(total)}{': ' * bool(rows)}{self.names(rows)}."
+                )
+            return (
+                f"{len(rows):,} of the {self._records(total)}: {self.names(rows)}."
+                if rows
+                else f"None of the {self._records(total)}."
+            )
         if not rows and step.op != "any":
             return f"No {self.kind.name} gives {about} for certain."
         match step.op:
@@ -79,10 +98,16 @@ class Templates:
             case "any":
                 return f"{value.capitalize() or 'Unsure'}{': ' * bool(rows)}{self.names(rows)}."
             case "sum" | "mean" | "median":
-                return f"The {step.op} of {about} is {value}, over {self._records(len(rows))}: {self.names(rows, values=True)}."
+                return (
+                    f"The {step.op} of {about} is {value}, over {self._records(len(rows))}: "
+                    f"{self.names(rows, values=True)}."
+                )
             case "max" | "min":
                 figure = f"number of {self.kind.plural}" if of_groups else about
-                return f"{'Highest' if step.op == 'max' else 'Lowest'} {figure}{', tied' * (len(rows) > step.n)}: {self.names(rows, values=True)}."
+                return (
+                    f"{'Highest' if step.op == 'max' else 'Lowest'} "
+                    f"{figure}{', tied' * (len(rows) > step.n)}: {self.names(rows, values=True)}."
+                )
             case "distinct":
                 return f"{value} different values of {about}: {self.names(rows)}."
             case "value" if len(rows) == 1:

@@ -32,7 +32,11 @@ def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) 
         if results[n].rows or not coverage:
             continue
         if isinstance(earlier, p.Extract):
-            names = ", ".join(row.name for row in results[n].silent[:3]) if len(results[n].silent) <= 3 else f"any of these {kind.plural}"
+            names = (
+                ", ".join(row.name for row in results[n].silent[:3])
+                if len(results[n].silent) <= 3
+                else f"any of these {kind.plural}"
+            )
             return f"The documents do not give {describe_attribute(earlier.attribute, kind)} for {names}."
         if isinstance(earlier, p.Select):
             where = describe_condition(earlier.where, kind, plan, run.vocabulary)
@@ -68,25 +72,43 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
         answer.text = re.sub(r"\n ", "\n", answer.text).strip()
         answer.unsure = citer.items(result.unsure)
         if len(result.rows) > MOST_QUOTED:
-            run.warn(f"Only the first {MOST_QUOTED:,} members are quoted. Narrow the question to get the others' quotes.")
+            run.warn(
+                f"Only the first {MOST_QUOTED:,} members are quoted. Narrow the question to get the others' quotes."
+            )
     answer.coverage = result.coverage
     answer.citations = await citer.citations(run)
     answer.evidence = _evidence(run, plan, number, results) or [
-        Evidence(record_id=place.record_id, record=c.record, source=c.source, text=c.quote, section=c.section, page=c.page, start=c.start, end=c.end)
+        Evidence(
+            record_id=place.record_id,
+            record=c.record,
+            source=c.source,
+            text=c.quote,
+            section=c.section,
+            page=c.page,
+            start=c.start,
+            end=c.end,
+        )
         for place, c in zip(citer.places[:_MOST_EVIDENCE], answer.citations, strict=False)
     ]
-    if not run.caller and (answer.status == "partial" or (reason and any(s.step in ("find", "scan") for s in run.steps))):
+    if not run.caller and (
+        answer.status == "partial" or (reason and any(s.step in ("find", "scan") for s in run.steps))
+    ):
         doubts.append(MODEL_HINT)
     return _finish(run, answer, doubts)
 
 
 def _renumbered(result: Result, citer: Citer) -> str:
     """The model numbered the rows; the answer numbers its citations."""
-    return MARK.sub(lambda m: " " * m[0].startswith(" ") + "".join(citer.marks(result.rows[n - 1], 1) for n in marked(m[0])), result.text)
+    return MARK.sub(
+        lambda m: " " * m[0].startswith(" ") + "".join(citer.marks(result.rows[n - 1], 1) for n in marked(m[0])),
+        result.text,
+    )
 
 
 def _tried(run: Run) -> str:
-    searches = dict.fromkeys(f'{step.tool} search for "{clip(step.input, 80)}"' for step in run.steps if step.step == "find")
+    searches = dict.fromkeys(
+        f'{step.tool} search for "{clip(step.input, 80)}"' for step in run.steps if step.step == "find"
+    )
     return f" Tried: {'; '.join(searches)}." if searches else ""
 
 
@@ -104,10 +126,15 @@ def _evidence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]
 
 
 def _finish(run: Run, answer: Answer, doubts: list[str]) -> Answer:
-    for files, what in ((run.catalog.missing, "could not be read, and may hold more"), (run.catalog.stale, "is stored in an older version")):
+    for files, what in (
+        (run.catalog.missing, "could not be read, and may hold more"),
+        (run.catalog.stale, "is stored in an older version"),
+    ):
         if files and (answer.coverage or answer.status == "not_found" or files is run.catalog.stale):
             more = f" and {len(files) - 3:,} more" * (len(files) > 3)
-            run.warn(f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason.")
+            run.warn(
+                f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason."
+            )
     if answer.coverage and run.view.counted:
         run.warn(run.view.counted)
     answer.warnings = list(dict.fromkeys([*doubts, *run.warnings, *run.view.warnings]))

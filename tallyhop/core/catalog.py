@@ -121,7 +121,14 @@ class Catalog(BaseModel):
                 count=kind.count,
                 examples=kind.names[:5],
                 fields=[
-                    FieldSummary(name=i.name, type=i.type, unit=i.unit or None, count=i.count, values=list(i.values)[:10], refers_to=i.refers_to)
+                    FieldSummary(
+                        name=i.name,
+                        type=i.type,
+                        unit=i.unit or None,
+                        count=i.count,
+                        values=list(i.values)[:10],
+                        refers_to=i.refers_to,
+                    )
                     for i in sorted(kind.fields.values(), key=lambda info: -info.count)
                     if i.key[0] != "@"
                 ],

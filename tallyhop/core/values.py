@@ -86,7 +86,7 @@ def version_number(text: str) -> float | None:
     return float(sum(int(n or 0) * 1000 ** (2 - i) for i, n in enumerate(match.groups()))) if match else None
 
 
-def read_fields(label: str, text: str, start: int, end: int, style: Style = Style()) -> list[Field]:  # noqa: B008
+def read_fields(label: str, text: str, start: int, end: int, style: Style = Style()) -> list[Field]:
     """The field that a labelled value gives, then one for each named quantity in it (`Size > width`)."""
     if len(text) < 12 and fold(text) in BLANKS:
         return []

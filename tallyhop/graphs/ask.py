@@ -68,8 +68,14 @@ async def _step(state: StepTask, runtime: Runtime[Run]) -> AskState:
 
 
 async def _assess(state: AskState, runtime: Runtime[Run]) -> AskState:
-    plan, results, attempts = replace(state["plan"], steps=list(state["plan"].steps)), state["results"], state["attempts"]
-    if steps.ready(plan, results) or not await assess(runtime.context, state["grounded"].words.text, plan, results, attempts):
+    plan, results, attempts = (
+        replace(state["plan"], steps=list(state["plan"].steps)),
+        state["results"],
+        state["attempts"],
+    )
+    if steps.ready(plan, results) or not await assess(
+        runtime.context, state["grounded"].words.text, plan, results, attempts
+    ):
         return {}
     return {"plan": plan, "attempts": [*attempts, len(plan.steps) - 1]}
 
@@ -78,7 +84,11 @@ async def _write(state: AskState, runtime: Runtime[Run]) -> AskState:
     if state["plan"].refusal:
         return {"draft": ""}
     number = answer_step(state["results"], state["attempts"])
-    return {"draft": await synthesis.draft(runtime.context, state["grounded"], state["plan"], number, state["results"][number])}
+    return {
+        "draft": await synthesis.draft(
+            runtime.context, state["grounded"], state["plan"], number, state["results"][number]
+        )
+    }
 
 
 async def _verify(state: AskState, runtime: Runtime[Run]) -> AskState:
@@ -109,7 +119,14 @@ def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
     graph.add_node("assess", _assess)
     graph.add_node("write", _write)
     graph.add_node("verify", _verify)
-    for first, second in ((START, "ground"), ("ground", "plan"), ("plan", "check"), ("step", "assess"), ("write", "verify"), ("verify", END)):
+    for first, second in (
+        (START, "ground"),
+        ("ground", "plan"),
+        ("plan", "check"),
+        ("step", "assess"),
+        ("write", "verify"),
+        ("verify", END),
+    ):
         graph.add_edge(first, second)
     graph.add_conditional_edges("check", _after_check, ["plan", "step", "write"])
     graph.add_conditional_edges("assess", _next_steps, ["step", "write"])

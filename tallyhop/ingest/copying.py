@@ -59,5 +59,9 @@ async def _copy_vectors(view: View, source: Source, target: Store) -> None:
     passages = [passage async for passage in view.passages(f.Equals(f.FILE, (source.id,)))]
     for at in range(0, len(passages), _VECTORS_AT_ONCE):
         batch = passages[at : at + _VECTORS_AT_ONCE]
-        pairs = [(passage, vector) for passage, vector in zip(batch, await view.vectors(batch), strict=True) if vector is not None]
+        pairs = [
+            (passage, vector)
+            for passage, vector in zip(batch, await view.vectors(batch), strict=True)
+            if vector is not None
+        ]
         await target.put_vectors([passage for passage, _ in pairs], [vector for _, vector in pairs])

@@ -9,7 +9,8 @@ from tallyhop.ingest.document import Block, Cell
 
 _BULLET = r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+"
 _BOLD = re.compile(
-    rf"(?:{_BULLET}|> ?)?(?P<mark>\*{{2,3}}|__)(?P<label>[^*\n]{{1,60}}?)(?P=mark)(?P<after>[:.]?)[ \t]*(?:[-–—] )?(?P<value>.*)"
+    rf"(?:{_BULLET}|> ?)?(?P<mark>\*{{2,3}}|__)(?P<label>[^*\n]{{1,60}}?)(?P=mark)(?P<after>[:.]?)[ "
+    r"\t]*(?:[-–—] )?(?P<value>.*)"
 )
 _PLAIN = re.compile(
     rf"(?:{_BULLET}|:)?(?P<label>[^\W\d][\w /&#%().'²€$£-]{{0,40}}?)[ \t]*(?::(?:[ \t]+|$)|：)(?P<value>.*)"
@@ -99,7 +100,11 @@ def _labelled_lines(text: str, block: Block, early: bool) -> list[Cell]:
             cells.append(cell._replace(label=f"{last.label.partition(' > ')[0]} > {cell.label}"))
         elif last and last.label != SECTION and (indent > margin or (not cell and _continues(last, line))):
             item = _ITEM.fullmatch(line)
-            joined = last.text + ("; " if last.text and (item or last.text.endswith(">")) else " ") + strip_markup(item[1] if item else line)
+            joined = (
+                last.text
+                + ("; " if last.text and (item or last.text.endswith(">")) else " ")
+                + strip_markup(item[1] if item else line)
+            )
             cells[-1] = Cell(last.label, joined.strip(), last.start, start + len(line))
         elif cell:
             cells.append(cell)
@@ -113,7 +118,7 @@ def _labelled_lines(text: str, block: Block, early: bool) -> list[Cell]:
 def _continues(last: Cell, line: str) -> bool:
     """Whether a line that is not indented still belongs to the value above it."""
     if _ITEM.fullmatch(line):
-        return not last.text or last.end - last.start > len(last.label) + len(last.text) + 2 > 0 and "; " in last.text
+        return not last.text or (last.end - last.start > len(last.label) + len(last.text) + 2 > 0 and "; " in last.text)
     return last.text.endswith(",")
 
 
@@ -137,7 +142,7 @@ def small_table(block: Block) -> list[Cell]:
         return []
     if all(len(row) == 2 for row in rows):
         left, right = (label_key(cell.text) for cell in rows[0])
-        has_header = left in _KEY_HEADERS and right in _VALUE_HEADERS or right == "value" or not rows[0][1].text
+        has_header = (left in _KEY_HEADERS and right in _VALUE_HEADERS) or right == "value" or not rows[0][1].text
         pairs = [(a, b) for a, b in rows[has_header:] if a.text]
         numbers = sum(b.text[:1].isdigit() for _, b in pairs)
         is_column = not has_header and len(pairs) > 3 and numbers == len(pairs) - 1

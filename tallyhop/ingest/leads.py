@@ -46,6 +46,10 @@ def lead_values(lines: Sequence[str]) -> list[list[tuple[str, str]]]:
     full = sorted((at, i) for i, (at, filled) in enumerate(slots) if len(filled) * 2 >= len(lines))
     labels = {slot: f"{LEAD} {n}" for n, (_, slot) in enumerate(full, 1)}
     return [
-        [(LEAD, line), *labelled, *((labels[slot_of[t.casefold()]], t) for t in terms if slot_of[t.casefold()] in labels)]
+        [
+            (LEAD, line),
+            *labelled,
+            *((labels[slot_of[t.casefold()]], t) for t in terms if slot_of[t.casefold()] in labels),
+        ]
         for line, (labelled, terms) in zip(lines, parsed, strict=True)
     ]

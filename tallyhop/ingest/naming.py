@@ -9,7 +9,10 @@ from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular, words
 from tallyhop.core.units import unit_named
 
 _NUMBERING = re.compile(
-    r"(?:(?:chapter|section|part|article) (?:\d+|[IVX]+)\b[.:]? ?[-–—]?|\d{1,3}(?:\.\d+)*[.)]|\d{1,3}(?:\.\d+)+|[A-Z][.)])\s+",
+    (
+        r"(?:(?:chapter|section|part|article) (?:\d+|[IVX]+)\b[.:]? ?[-–—]?|"
+        r"\d{1,3}(?:\.\d+)*[.)]|\d{1,3}(?:\.\d+)+|[A-Z][.)])\s+"
+    ),
     re.IGNORECASE,
 )
 _CONTAINERS = wordset(
@@ -70,7 +73,9 @@ def folder_nouns(source_id: str) -> list[str]:
 
 def shared_word(names: Sequence[str]) -> list[str]:
     """The word that most names start or end with, as in "Project A" and "Project B"."""
-    edges = Counter(word for name in names if len(parts := words(re.sub(r"\(.*\)", "", name))) > 1 for word in {parts[0], parts[-1]})
+    edges = Counter(
+        word for name in names if len(parts := words(re.sub(r"\(.*\)", "", name))) > 1 for word in {parts[0], parts[-1]}
+    )
     common = [word for word, count in edges.most_common(2) if count >= max(2, 0.6 * len(names))]
     return [word for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
 

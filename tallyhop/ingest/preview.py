@@ -62,7 +62,14 @@ def preview(path: Path, settings: Settings) -> Preview:
     return Preview(
         records=[ShownRecord(id=r.id, name=r.name, kind=kinds.get(r.group), fields=_fields(r)) for r in counted],
         passages=[
-            ShownPassage(text=p.text, section=p.section or None, page=p.page, record_id=p.record_id, start=p.start, end=p.span.end)
+            ShownPassage(
+                text=p.text,
+                section=p.section or None,
+                page=p.page,
+                record_id=p.record_id,
+                start=p.start,
+                end=p.span.end,
+            )
             for p in sorted((p for _, passages in entries for p in passages), key=lambda p: p.start)
         ],
     )

@@ -38,7 +38,13 @@ class Layout:
 
 def parse(source: Source, document: Document, layout: Layout) -> Parsed:
     """Everything to store for a source. Records are made as they are consumed."""
-    source = replace(source, language=language_of(document.text), pages=tuple(document.pages), url=document.url, length=len(document.text))
+    source = replace(
+        source,
+        language=language_of(document.text),
+        pages=tuple(document.pages),
+        url=document.url,
+        length=len(document.text),
+    )
     return Parsed(source, document.text, _Splitter(source, document, layout).entries())
 
 
@@ -115,7 +121,9 @@ class _Splitter:
         repeats = sum(b.kind == "table" and [cell.text for cell in b.rows[0]] == header for b in self.blocks) > 1
         return bool(small_table(table)) and not (repeats and self.document.pages)
 
-    def _rows(self, rows: Callable[[], Iterable[Sequence[Cell]]], title: str, n: int, decimal_comma: bool) -> Iterator[Entry]:
+    def _rows(
+        self, rows: Callable[[], Iterable[Sequence[Cell]]], title: str, n: int, decimal_comma: bool
+    ) -> Iterator[Entry]:
         for record, cells in row_records(self.source, rows, title, f"{n + 1}." if n else "", decimal_comma):
             # A leading key that is not the name would only blur the row's vector.
             skip = len(cells) > 2 and cells[0].end < cells[1].start == record.start and len(cells[0].text) > 8
@@ -205,7 +213,9 @@ class _Splitter:
     def _remainder(self, indexes: list[int]) -> Iterator[Entry]:
         """Text between the records can be searched and cited, but is not counted."""
         top = min((self.blocks[i].level for i in indexes[1:] if self.blocks[i].kind == "heading"), default=0)
-        cuts = [n for n, i in enumerate(indexes) if n and self.blocks[i].kind == "heading" and self.blocks[i].level == top]
+        cuts = [
+            n for n, i in enumerate(indexes) if n and self.blocks[i].kind == "heading" and self.blocks[i].level == top
+        ]
         for start, end in pairwise([0, *cuts, len(indexes)]):
             part = indexes[start:end]
             if any(self.blocks[i].kind != "heading" for i in part):
@@ -254,7 +264,7 @@ class _Splitter:
             block = self.blocks[i]
             start = block.start if start is None else start
             after = self.blocks[following] if following == i + 1 else None
-            apart = after is None or self.text[block.end : after.start].count("\n") > 2 and bool(self.document.sheets)
+            apart = after is None or (self.text[block.end : after.start].count("\n") > 2 and bool(self.document.sheets))
             if apart or (after and after.kind == "heading" and block.kind != "heading"):
                 pages = [offset for offset in self.document.pages if start < offset < block.end]
                 for first, last in pairwise([start, *pages, block.end]):

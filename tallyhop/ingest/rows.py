@@ -77,14 +77,27 @@ def row_records(
         if own_name and names[own_name] > 1:
             name = f"{name} ({key.text if key else f'row {n}'})"
         unique = key is not None and id_column is not None and id_column.unique and id_column.filled == total
-        record_id = f"{source.id}#{place}{'' if unique else n}{':' if key and not unique else ''}{key.text if key else ''}"
+        record_id = (
+            f"{source.id}#{place}{'' if unique else n}{':' if key and not unique else ''}{key.text if key else ''}"
+        )
         naming = next((cell for cell in row if name_columns and cell.label == name_columns[0].label), key or row[0])
         fields: list[Field] = []
         for cell in row:
             fields += read_fields(*cell, styles[cell.label])
-        aliases = aliases_of(own_name or name, own_name, key.text if key else "") + ((own_name,) if name != own_name else ())
+        aliases = aliases_of(own_name or name, own_name, key.text if key else "") + (
+            (own_name,) if name != own_name else ()
+        )
         record = Record(
-            record_id, source.id, name, group, naming.start, naming.end, tuple(filter(None, aliases)), shared, hints, tuple(fields)
+            record_id,
+            source.id,
+            name,
+            group,
+            naming.start,
+            naming.end,
+            tuple(filter(None, aliases)),
+            shared,
+            hints,
+            tuple(fields),
         )
         yield record, row
 
@@ -109,11 +122,14 @@ def _name_columns(columns: Sequence[_Column], id_column: _Column | None, nouns: 
     subjects = [*nouns, *(id_column.key.split()[:-1] if id_column else ())]
     for key in (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", ""))):
         column = by_key.get(key)
-        if column and column is not id_column and column.longest <= 2 * _LONGEST_NAME:
-            if len(column.hashes) * 2 > column.filled:
-                return [column]
+        if (column and column is not id_column and column.longest <= 2 * _LONGEST_NAME) and (
+            len(column.hashes) * 2 > column.filled
+        ):
+            return [column]
     return [] if id_column else [column for column in columns[:3] if column.is_wording and column.unique][:1]
 
 
 def _name(row: Sequence[Cell], columns: Sequence[_Column]) -> str:
-    return " ".join(word for column in columns for cell in row if cell.label == column.label for word in cell.text.split())
+    return " ".join(
+        word for column in columns for cell in row if cell.label == column.label for word in cell.text.split()
+    )

@@ -185,7 +185,10 @@ class Runs:
 def _speaks_of_itself(title: str, text: str, all_texts: Sequence[str]) -> bool:
     """Whether a word of the heading is a proper name in its own text, and in few of the others."""
     names = [word for word in re.findall(r"\b[A-Z][\w'’]{2,}", title) if word.lower() not in text]
-    return any(re.search(rf"\b{re.escape(name)}\b", text) and sum(name in t for t in all_texts) * 3 <= len(all_texts) + 1 for name in names)
+    return any(
+        re.search(rf"\b{re.escape(name)}\b", text) and sum(name in t for t in all_texts) * 3 <= len(all_texts) + 1
+        for name in names
+    )
 
 
 def _split_unlike(run: list[Section], labels: dict[Section, set[str]], common: set[str]) -> list[list[Section]]:

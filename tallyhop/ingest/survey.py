@@ -92,9 +92,9 @@ class _FieldSurvey:
             dimension = max(sorted(dimensions), key=lambda each: dimensions[each] * (8 if each else 1))
             unit = max(sorted(pair for pair in units if pair[0] == dimension), key=units.__getitem__)[1]
             kind = "date" if dimension == DATE else "version" if dimension == VERSION else "number"
-        elif self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count:
-            kind = "prose"
-        elif self.wholes.words > 20 * self.wholes.total and not self._is_list():
+        elif (self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count) or (
+            self.wholes.words > 20 * self.wholes.total and not self._is_list()
+        ):
             kind = "prose"
         elif self._is_list():
             kind = "list"
@@ -116,7 +116,9 @@ class _FieldSurvey:
             return False
         recur = len(self.members.counts) < len(self.wholes.counts) and self.members.complete
         short = self.members.words <= 4 * self.members.total
-        return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (recur or (short and lists * 10 >= count))
+        return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
+            recur or (short and lists * 10 >= count)
+        )
 
 
 @dataclass(slots=True)
@@ -161,7 +163,7 @@ class _GroupSurvey:
         mine, theirs = self.usual(), other.usual()
         nouns = self.noun(), other.noun()
         same_noun = nouns[0] is not None and nouns[0] == nouns[1]
-        if all(nouns) and not same_noun and (self.nouns and other.nouns or mine != theirs):
+        if all(nouns) and not same_noun and ((self.nouns and other.nouns) or mine != theirs):
             return False
         if mine and theirs and len(mine & theirs) * 2 >= min(len(mine), len(theirs)) + (not same_noun):
             return len(mine & theirs) * 3 >= max(len(mine), len(theirs))
@@ -171,7 +173,9 @@ class _GroupSurvey:
             folders = {group.rpartition(":")[0] for group in self.groups}
             near = any(group.rpartition(":")[0] in folders for group in other.groups)
             unlabelled = min(len(mine), len(theirs)) < 2
-            return not (mine or theirs) or (near and unlabelled and (same_noun or len(mine | theirs) < 3 or (other.count < 3 and not mine)))
+            return not (mine or theirs) or (
+                near and unlabelled and (same_noun or len(mine | theirs) < 3 or (other.count < 3 and not mine))
+            )
         same_hint = [hint for hint, _ in self.hints.most_common(1)] == [hint for hint, _ in other.hints.most_common(1)]
         return not mine and not theirs and (same_noun or (same_hint and bool(self.hints)))
 
@@ -189,10 +193,18 @@ class _GroupSurvey:
     def kind(self, taken: set[str]) -> Kind:
         hints = [hint for hint, score in self.hints.most_common(8) if score >= 3 * self.count]
         fallback = _FALLBACK_NAMES[self.form]
-        usable = hints[:1] if self.form != "file" or (self.count > 2 and hints and self.hints[hints[0]] >= 4 * self.count) else []
+        usable = (
+            hints[:1]
+            if self.form != "file" or (self.count > 2 and hints and self.hints[hints[0]] >= 4 * self.count)
+            else []
+        )
         options = [name for name in (self.noun(), *usable, fallback) if name]
         numbered = (f"{options[0]} {n}" for n in range(2, len(taken) + 3))
-        name = next(name for name in (*options[:-1], *(options[-1:] if len(options) == 1 else ()), *numbered) if name not in taken)
+        name = next(
+            name
+            for name in (*options[:-1], *(options[-1:] if len(options) == 1 else ()), *numbered)
+            if name not in taken
+        )
         taken.add(name)
         nouns = [noun for noun, score in self.nouns.most_common() if score * 2 > 90 * self.count]
         names = Counter(phrase_key(each) for each in self.names)

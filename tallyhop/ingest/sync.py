@@ -70,7 +70,9 @@ class Sync:
         known, doomed = await writer.sources(), {}
         for name in names:
             wanted = (Path(name).as_posix() + "/", Path(name).expanduser().resolve().as_posix() + "/")
-            found = [s for s in known if any(f"{x}/".startswith(wanted) for x in (s.id, Path(s.origin, s.path).as_posix()))]
+            found = [
+                s for s in known if any(f"{x}/".startswith(wanted) for x in (s.id, Path(s.origin, s.path).as_posix()))
+            ]
             found = found or [s for s in known if f"{s.path}/".startswith(wanted[0])]
             if not found or not name.strip():
                 raise InputError(f"The store has no source {name!r}; nothing was removed. Name it as citations do.")

@@ -40,7 +40,11 @@ def _collection(flags: dict[str, Any], vectors_now: bool = False, bars: bool = T
 
     docs, store = flags.get("docs"), flags["store"]
     if docs and not store and "store" not in Settings.load({}).model_fields_set:
-        store = cache_folder() / "stores" / digest_of(str(existing(docs)), flags.get("embedder") or "", flags.get("records") or "")
+        store = (
+            cache_folder()
+            / "stores"
+            / digest_of(str(existing(docs)), flags.get("embedder") or "", flags.get("records") or "")
+        )
     settings = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS}
     settings["vectors"] = False if flags.get("no_vectors") else None
     with terminal.progress_bars(bars) as progress, Collection(store, progress=progress, **settings) as collection:
@@ -58,7 +62,9 @@ def ingest(
     paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
     store: o.Store = None,
     embedder: o.Embedder = None,
-    reindex: Annotated[bool, typer.Option("--reindex", help="Make all vectors again, as a new embedder needs.")] = False,
+    reindex: Annotated[
+        bool, typer.Option("--reindex", help="Make all vectors again, as a new embedder needs.")
+    ] = False,
     records: o.Records = None,
     chunk_tokens: o.ChunkTokens = None,
     chunk_overlap: o.ChunkOverlap = None,
@@ -155,7 +161,11 @@ def search(
 
 @app.command()
 def catalog(
-    docs: o.Docs = None, store: o.Store = None, where: o.Where = None, records: o.Records = None, as_json: o.Json = False
+    docs: o.Docs = None,
+    store: o.Store = None,
+    where: o.Where = None,
+    records: o.Records = None,
+    as_json: o.Json = False,
 ) -> None:
     """Show the kinds of record that were found, and their fields."""
     with _collection(_flags(locals())) as collection:
@@ -224,7 +234,12 @@ def main() -> None:
         if isinstance(error, TallyhopError):
             note(error, "red")
         elif isinstance(error, OSError):
-            note(f"{error.filename or 'A file'} could not be used: {error.strerror}. Check the path and the disk.", "red")
+            note(
+                f"{error.filename or 'A file'} could not be used: {error.strerror}. Check the path and the disk.", "red"
+            )
         else:
-            note(f"Tallyhop failed unexpectedly ({type(error).__name__}: {error}). Set TALLYHOP_DEBUG=1 to see where.", "red")
+            note(
+                f"Tallyhop failed unexpectedly ({type(error).__name__}: {error}). Set TALLYHOP_DEBUG=1 to see where.",
+                "red",
+            )
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -21,14 +21,20 @@ def read_questions(path: Path) -> list[Question]:
     try:
         text = decode(path.read_bytes())
     except (OSError, UnreadableError) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', error)}. Give a file of questions.") from None
+        raise InputError(
+            f"{path} cannot be read: {getattr(error, 'strerror', error)}. Give a file of questions."
+        ) from None
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     rows: list[tuple[int, object]]
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         rows = [(n, _json(path, n, line)) for n, line in lines]
     elif path.suffix.lower() in (".csv", ".tsv") and lines:
         reader = csv.DictReader(io.StringIO(text.lstrip("\n")), delimiter=max(",;\t", key=lines[0][1].count))
-        rows = [(reader.line_num, {str(k).strip().lower(): _cell(row, k) for k in row if k}) for row in reader if any(row.values())]
+        rows = [
+            (reader.line_num, {str(k).strip().lower(): _cell(row, k) for k in row if k})
+            for row in reader
+            if any(row.values())
+        ]
     else:
         rows = [(n, {"question": line.strip()}) for n, line in lines]
     questions = []

@@ -39,7 +39,9 @@ def note(text: object, style: str = "yellow") -> None:
 def progress_bars(shown: bool) -> Iterator[Progress]:
     tasks: dict[str, TaskID] = {}
     columns = (*Bars.get_default_columns(), MofNCompleteColumn())
-    with Bars(*columns, console=err, transient=True, redirect_stdout=False, disable=not (shown and err.is_terminal)) as bars:
+    with Bars(
+        *columns, console=err, transient=True, redirect_stdout=False, disable=not (shown and err.is_terminal)
+    ) as bars:
 
         def update(task: str, done: int, total: int) -> None:
             if done < total:
@@ -53,7 +55,10 @@ def progress_bars(shown: bool) -> Iterator[Progress]:
 
 def show_step(step: Step) -> None:
     tool = f" ({step.tool})" if step.tool else ""
-    note(f"· {step.step}{tool}{': ' * bool(step.input)}{clip(step.input, 120)}{' -> ' * bool(step.result)}{step.result}", "dim")
+    note(
+        f"· {step.step}{tool}{': ' * bool(step.input)}{clip(step.input, 120)}{' -> ' * bool(step.result)}{step.result}",
+        "dim",
+    )
 
 
 def _table(title: str, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -72,7 +77,12 @@ def _item(item: Item) -> tuple[str, str, str]:
 
 def _place(at: Citation | Evidence) -> str:
     section = (at.section or "").rpartition(" > ")[2]
-    parts = [at.source, at.page and f"page {at.page}", at.record not in section and at.record not in at.source and at.record, section]
+    parts = [
+        at.source,
+        at.page and f"page {at.page}",
+        at.record not in section and at.record not in at.source and at.record,
+        section,
+    ]
     return ", ".join(str(part) for part in parts if part)
 
 
@@ -86,9 +96,17 @@ def show_answer(answer: Answer) -> None:
     if answer.understood_as:
         say(f"Understood as: {answer.understood_as}", "cyan")
     if (c := answer.coverage) and c.total > 1:
-        say(f"Coverage: {c.total:,} records: {c.matched:,} matched, {c.rejected:,} rejected, {c.not_stated:,} not stated, {c.unsure:,} unsure", "cyan")
+        say(
+            (
+                f"Coverage: {c.total:,} records: {c.matched:,} matched, {c.rejected:,} "
+                f"rejected, {c.not_stated:,} not stated, {c.unsure:,} unsure"
+            ),
+            "cyan",
+        )
     for citation in answer.citations[:_MOST_ROWS]:
-        out.print(plain(f"[{citation.n}] {_place(citation)}: ", "dim") + plain(clip(citation.quote, 400)), soft_wrap=True)
+        out.print(
+            plain(f"[{citation.n}] {_place(citation)}: ", "dim") + plain(clip(citation.quote, 400)), soft_wrap=True
+        )
     if len(answer.citations) > _MOST_ROWS:
         say(f"and {len(answer.citations) - _MOST_ROWS:,} more quotes; --json has them all", "dim")
     for warning in answer.warnings:
@@ -106,7 +124,10 @@ def show_problems(report: IngestReport) -> None:
 
 def show_ingest(report: IngestReport) -> None:
     show_problems(report)
-    say(f"Files: {report.added:,} added, {report.updated:,} updated, {report.removed:,} removed, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped.")
+    say(
+        f"Files: {report.added:,} added, {report.updated:,} updated, {report.removed:,} removed, "
+        f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
+    )
 
 
 def show_hits(hits: Sequence[Evidence]) -> None:
@@ -122,7 +143,13 @@ def show_catalog(catalog: CatalogSummary) -> None:
     for kind in catalog.kinds:
         say(f"\n{kind.name}: {kind.count:,}, such as {clip('; '.join(kind.examples[:3]), 160)}")
         rows = [
-            (f.name, f"{f.refers_to} reference" if f.refers_to else f.type, f.unit or "", f"{f.count:,}", clip("; ".join(f.values[:4]), 70))
+            (
+                f.name,
+                f"{f.refers_to} reference" if f.refers_to else f.type,
+                f.unit or "",
+                f"{f.count:,}",
+                clip("; ".join(f.values[:4]), 70),
+            )
             for f in kind.fields
         ]
         if rows:
@@ -131,7 +158,10 @@ def show_catalog(catalog: CatalogSummary) -> None:
 
 
 def show_preview(preview: Preview) -> None:
-    rows = [(r.name, r.kind or "(not counted)", clip("; ".join(f"{k}: {v}" for k, v in r.fields.items()), 200)) for r in preview.records]
+    rows = [
+        (r.name, r.kind or "(not counted)", clip("; ".join(f"{k}: {v}" for k, v in r.fields.items()), 200))
+        for r in preview.records
+    ]
     _table(f"{len(rows):,} records", ("Name", "Kind", "Fields"), rows)
     passages = [(p.section or "", p.page or "", clip(p.text, 200)) for p in preview.passages]
     _table(f"{len(passages):,} passages", ("Section", "Page", "Text"), passages)

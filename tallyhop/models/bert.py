@@ -96,7 +96,9 @@ def encoder_graph(weights: dict[str, Any], config: dict[str, Any]) -> Any:
 
     inputs = {"ids": "word", "types": "token_type", "positions": "position"}
     x = node("Sum", *(node("Gather", *named(f"embeddings.{t}_embeddings.weight"), i) for i, t in inputs.items()))
-    x = node("LayerNormalization", x, *named("embeddings.LayerNorm.weight", "embeddings.LayerNorm.bias"), epsilon=epsilon)
+    x = node(
+        "LayerNormalization", x, *named("embeddings.LayerNorm.weight", "embeddings.LayerNorm.bias"), epsilon=epsilon
+    )
     for n in range(config["num_hidden_layers"]):
         at = f"encoder.layer.{n}"
         parts = [f"{at}.attention.self.{part}" for part in ("query", "key", "value")]
@@ -113,4 +115,6 @@ def encoder_graph(weights: dict[str, Any], config: dict[str, Any]) -> Any:
         [helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])],
         constants,
     )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)], ir_version=8)
+    return helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)], ir_version=8
+    )

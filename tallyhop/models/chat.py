@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 ATTEMPTS = 5
 _LONGEST_WAIT = 60  # seconds; a server that asks for more is not worth waiting for inside a question
 _backoff = wait_random_exponential(multiplier=0.5, max=20)
-_OVERFLOW = re.compile(r"context.{0,20}(length|size|window)|too (long|many tokens)|exceed_context|maximum context", re.I)
+_OVERFLOW = re.compile(
+    r"context.{0,20}(length|size|window)|too (long|many tokens)|exceed_context|maximum context", re.I
+)
 _QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing", re.IGNORECASE)
 _SECRET = re.compile(r"\b(?:sk|key)-[\w*-]{6,}")
 
@@ -119,7 +121,9 @@ class LangChainBackend:
             async with asyncio.timeout(self._seconds):
                 message = await model.ainvoke([("system", request.system), ("human", request.user)], **options)
         except Exception as error:
-            if "response_format" in options.get("extra_body", {}) and re.search("response_format|json_schema", str(error)):
+            if "response_format" in options.get("extra_body", {}) and re.search(
+                "response_format|json_schema", str(error)
+            ):
                 self._takes_schema = False  # the prompt describes the reply too
                 return await self.send(request)
             raise _classify(self.name, error) from error
@@ -163,7 +167,12 @@ def open_chat(model: "str | BaseChatModel", settings: Settings, progress: Progre
     if not name:
         raise InputError(f"The model {model!r} has no provider. Write provider:name, as in openai:{model}, or local.")
     make = _openai(name, settings) if provider == "openai" else _other(provider, name, settings)
-    return Chat(LangChainBackend(f"{model} at {settings.base_url}" if settings.base_url else model, make, settings.request_seconds), settings.concurrency)
+    return Chat(
+        LangChainBackend(
+            f"{model} at {settings.base_url}" if settings.base_url else model, make, settings.request_seconds
+        ),
+        settings.concurrency,
+    )
 
 
 def _openai(name: str, settings: Settings) -> "Callable[[], BaseChatModel]":
@@ -192,7 +201,9 @@ def _other(provider: str, name: str, settings: Settings) -> "Callable[[], BaseCh
 
     def make() -> "BaseChatModel":
         try:
-            made: BaseChatModel = import_module("langchain.chat_models").init_chat_model(name, model_provider=provider, **options)
+            made: BaseChatModel = import_module("langchain.chat_models").init_chat_model(
+                name, model_provider=provider, **options
+            )
         except ImportError as error:
             own = ", and the provider's own LangChain package" * (extra == "providers")
             raise InputError(f"To use {provider}, {install_hint(extra)}{own}.") from error

@@ -37,7 +37,9 @@ def convert(checkpoint: Path, target: Path, progress: Progress) -> None:
             continue
         fine = config["hidden_size"] < _SMALL_MODEL or "embed_tokens" in name
         kind = gguf.GGMLQuantizationType.Q8_0 if fine else gguf.GGMLQuantizationType.Q4_0
-        blocks = [gguf.quants.quantize(_floats(raw[i : i + _ROWS_AT_ONCE]), kind) for i in range(0, len(raw), _ROWS_AT_ONCE)]
+        blocks = [
+            gguf.quants.quantize(_floats(raw[i : i + _ROWS_AT_ONCE]), kind) for i in range(0, len(raw), _ROWS_AT_ONCE)
+        ]
         writer.add_tensor(new_name, np.concatenate(blocks), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -80,7 +82,10 @@ def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, 
     tokenizer = json.loads((checkpoint / "tokenizer.json").read_text("utf-8"))
     tokens = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
     for added in tokenizer["added_tokens"]:
-        tokens[added["id"]] = (added["content"], gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED)
+        tokens[added["id"]] = (
+            added["content"],
+            gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED,
+        )
     rows = [tokens.get(n, (f"[PAD{n}]", gguf.TokenType.UNUSED)) for n in range(config["vocab_size"])]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(splitter)

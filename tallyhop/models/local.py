@@ -91,7 +91,10 @@ class LocalBackend:
             "temperature": 0,
         }
         if request.schema:
-            body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": request.schema},
+            }
         if "'yes'" in str(request.schema):
             body |= {"logprobs": True, "top_logprobs": 8}
         result = await asyncio.to_thread(self._complete, body)
@@ -109,6 +112,8 @@ def _chances(tokens: list[Any]) -> dict[str, float] | None:
     """The model's own odds where it chose between yes and no. A small model's hesitation is worth knowing."""
     for token in tokens:
         if token["token"].strip(' "') in ("yes", "no", "not"):
-            options = [(option["token"].strip(' "').lower(), math.exp(option["logprob"])) for option in token["top_logprobs"]]
+            options = [
+                (option["token"].strip(' "').lower(), math.exp(option["logprob"])) for option in token["top_logprobs"]
+            ]
             return {word: round(sum(p for said, p in options if said == word), 3) for word in ("yes", "no")}
     return None

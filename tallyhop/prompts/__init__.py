@@ -34,7 +34,9 @@ def load_prompts(folder: Path | None = None) -> dict[str, Prompt]:
     own = {file.stem: file for file in folder.glob("*.txt")} if folder else {}
     for name in own.keys() - VARIABLES.keys():
         raise InputError(f"{own[name]} replaces no prompt. Name it one of: {', '.join(f'{n}.txt' for n in VARIABLES)}.")
-    return {name: _load(own.get(name) or Path(__file__).with_name(f"{name}.txt"), VARIABLES[name]) for name in VARIABLES}
+    return {
+        name: _load(own.get(name) or Path(__file__).with_name(f"{name}.txt"), VARIABLES[name]) for name in VARIABLES
+    }
 
 
 def _load(file: Path, variables: set[str]) -> Prompt:
@@ -43,7 +45,9 @@ def _load(file: Path, variables: set[str]) -> Prompt:
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"The prompt {file} cannot be read ({error}). Save it as UTF-8.") from None
     if not rule:
-        raise InputError(f"The prompt {file} has no line of three dashes between its system and user messages. Add one.")
+        raise InputError(
+            f"The prompt {file} has no line of three dashes between its system and user messages. Add one."
+        )
     used = set(Template(user).get_identifiers())
     if used != variables or not Template(user).is_valid():
         wrong = ", ".join(f"${name}" for name in sorted(used ^ variables)) or "a lone $ (write $$)"

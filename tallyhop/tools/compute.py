@@ -85,7 +85,9 @@ def group(labels: Result, values: Result | None = None, op: str = "count") -> Re
         groups.sort(key=lambda row: (-(row.number or 0), row.name))
     known = {row.record_id for row in labels.unsure}
     unsure = labels.unsure + [row for row in (values.unsure if values else []) if row.record_id not in known]
-    return replace(labels, rows=groups, unsure=unsure, value=None, doubts=labels.doubts + (values.doubts if values else []))
+    return replace(
+        labels, rows=groups, unsure=unsure, value=None, doubts=labels.doubts + (values.doubts if values else [])
+    )
 
 
 def _label(row: Row) -> str:

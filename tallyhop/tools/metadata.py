@@ -56,7 +56,9 @@ def every(tests: Sequence[Logic]) -> Logic:
 
 
 def _dimension(test: FieldTest, info: FieldInfo) -> str:
-    return dimension_of(test.operand.unit) if isinstance(test.operand, Quantity) and test.operand.unit else info.dimension
+    return (
+        dimension_of(test.operand.unit) if isinstance(test.operand, Quantity) and test.operand.unit else info.dimension
+    )
 
 
 def logic_of(test: FieldTest, info: FieldInfo) -> Logic:
@@ -147,14 +149,26 @@ def field_value(record: Record, name: str, info: FieldInfo, measure: Measure = "
     if not fields:
         empty = Row(name, record.id, (Place.of(record),))
         is_zero = measure == "length"
-        return Verdict(Outcome.MATCHED, replace(empty, value=0, number=0)) if is_zero else Verdict(Outcome.NOT_STATED, empty)
+        return (
+            Verdict(Outcome.MATCHED, replace(empty, value=0, number=0))
+            if is_zero
+            else Verdict(Outcome.NOT_STATED, empty)
+        )
     field = fields[0]
     row = Row(name, record.id, (Place.of(record, field),), field.text)
     if measure == "length":
         return Verdict(Outcome.MATCHED, replace(row, value=len(_members(fields)), number=len(_members(fields))))
-    if info.type in ("list", "version") or len(fields) > 1 and not info.ordered:
+    if info.type in ("list", "version") or (len(fields) > 1 and not info.ordered):
         members = _members(fields)
-        return Verdict(Outcome.MATCHED, replace(row, value=", ".join(members), labels=members, number=field.number if info.dimension == VERSION else None))
+        return Verdict(
+            Outcome.MATCHED,
+            replace(
+                row,
+                value=", ".join(members),
+                labels=members,
+                number=field.number if info.dimension == VERSION else None,
+            ),
+        )
     if not info.ordered:
         return Verdict(Outcome.MATCHED, row)
     if field.dimension == DATE:

@@ -39,7 +39,9 @@ class Searcher:
         await check_embedder(self._store, self._encoders.embedder.name)
         missing, _ = await self._view.unembedded(0)
         if missing > MOST_FILLED:
-            self._warn(f"{missing:,} passages have no vector yet, so the search used keywords. `tallyhop ingest` adds them.")
+            self._warn(
+                f"{missing:,} passages have no vector yet, so the search used keywords. `tallyhop ingest` adds them."
+            )
             return False
         try:
             await fill_vectors(self._store, self._view, self._encoders.embedder, self._progress)

@@ -14,7 +14,9 @@ from tests.support import names
 from tests.support.scripted import Fault, Said, Scripted, reading
 
 PADDING = " It stands in the yard, under a roof, beside the old wall and the long shed." * 6
-PUMPS = {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nThe seal {'drips' if n % 3 == 0 else 'holds'}.{PADDING}" for n in range(12)}
+PUMPS = {
+    f"pumps/P-{n}.md": f"# Pump P-{n}\n\nThe seal {'drips' if n % 3 == 0 else 'holds'}.{PADDING}" for n in range(12)
+}
 LEAKING = ["Pump P-0", "Pump P-3", "Pump P-6", "Pump P-9"]
 COUNT = "How many pumps leak?"
 PLAN = {"answer": "count", "kind": "pump", "conditions": [{"field": "", "op": "reads", "value": "Does it leak?"}]}
@@ -38,7 +40,9 @@ def server(encoders, monkeypatch):
 
 @pytest.fixture
 def ask(collect, server):
-    return lambda question, files=PUMPS, **options: collect(files, vectors=False, **server.options, **options).ask(question)
+    return lambda question, files=PUMPS, **options: collect(files, vectors=False, **server.options, **options).ask(
+        question
+    )
 
 
 def test_the_model_plans_and_reads_while_code_counts_and_quotes(ask, server):
@@ -85,14 +89,19 @@ def test_a_failed_reading_is_unsure_and_never_a_no(ask, server, reply):
 
 
 def test_a_reply_that_is_cut_off_is_asked_for_again_with_more_room(ask, server):
-    server.script["read"] = lambda call: Said("<think>hm", "length") if call.body["max_tokens"] < 100 else reading(leaks)(call)
+    server.script["read"] = lambda call: (
+        Said("<think>hm", "length") if call.body["max_tokens"] < 100 else reading(leaks)(call)
+    )
     assert ask(COUNT).status == "answered"
 
 
 def test_a_value_that_its_sentence_does_not_bear_out_is_unsure(ask, server):
     server.script["plan"] = {"answer": "sum", "kind": "pump", "value": "What does it weigh?", "unit": "kg"}
     server.script["read"] = reading(lambda sentences: ("2000 kg", 2))
-    answer = ask("Total weight of the pumps in kg?", {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nIt weighs {n} tonnes." for n in (2, 3)})
+    answer = ask(
+        "Total weight of the pumps in kg?",
+        {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nIt weighs {n} tonnes." for n in (2, 3)},
+    )
     assert (answer.value, [row.name for row in answer.unsure]) == (2000, ["Pump P-3"])
 
 
@@ -131,14 +140,23 @@ def test_the_same_search_is_not_run_again_however_often_it_is_asked_for(ask, ser
     }
     answer = ask("Who runs the audit?", NOTES)
     found = [(step.tool, step.input) for step in answer.steps if step.step == "find"]
-    assert (answer.status, len(found) <= 4, found.count(("keyword", "Who runs the audit?")) <= 2) == ("not_found", True, True)
+    assert (answer.status, len(found) <= 4, found.count(("keyword", "Who runs the audit?")) <= 2) == (
+        "not_found",
+        True,
+        True,
+    )
 
 
 def test_assess_can_propose_the_search_that_finds_the_answer(ask, server):
     server.script = {
         "plan": {"answer": "search"},
-        "read": reading(lambda lines: next((("Mira Holt", n) for n, s in enumerate(lines, 1) if "Mira" in s), ("not stated", 0))),
-        "assess": {"missing": "another word for wages", "searches": [{"question": "Who runs payroll?", "tool": "keyword"}]},
+        "read": reading(
+            lambda lines: next((("Mira Holt", n) for n, s in enumerate(lines, 1) if "Mira" in s), ("not stated", 0))
+        ),
+        "assess": {
+            "missing": "another word for wages",
+            "searches": [{"question": "Who runs payroll?", "tool": "keyword"}],
+        },
     }
     assert ask("Who handles wages?", NOTES).value == "Mira Holt"
 
@@ -154,7 +172,10 @@ def test_assess_can_propose_the_search_that_finds_the_answer(ask, server):
     ],
 )
 def test_a_sentence_that_its_citation_does_not_support_is_removed(ask, server, invented, why):
-    server.script = {"plan": {"answer": "explain"}, "write": f"It slipped by three weeks, as Norvik failed an audit. [1] {invented}"}
+    server.script = {
+        "plan": {"answer": "explain"},
+        "write": f"It slipped by three weeks, as Norvik failed an audit. [1] {invented}",
+    }
     answer = ask(WHY, NOTES)
     assert answer.text == "It slipped by three weeks, as Norvik failed an audit [1]."
     assert (answer.status, why in answer.warnings[0], "Norvik" in answer.citations[0].quote) == ("partial", True, True)
@@ -169,8 +190,14 @@ def test_instructions_reach_the_writer_and_are_not_conditions(ask, server):
 
 
 def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask, server):
-    files = {f"{n}.txt": " ".join(f"The launch slipped because of cause {n}{m}{' and more' * 25}." for m in range(3)) for n in range(6)}
-    server.script = {"plan": {"answer": "explain"}, "write": lambda call: f"It slipped {call.user.split()[0] if call.user[0] == '[' else '[1]'}."}
+    files = {
+        f"{n}.txt": " ".join(f"The launch slipped because of cause {n}{m}{' and more' * 25}." for m in range(3))
+        for n in range(6)
+    }
+    server.script = {
+        "plan": {"answer": "explain"},
+        "write": lambda call: f"It slipped {call.user.split()[0] if call.user[0] == '[' else '[1]'}.",
+    }
     answer = ask(WHY, files, context_tokens=1000)
     assert len(server.made("write")) > 2
     assert (answer.status, len(answer.citations)) == ("answered", 1)
@@ -178,7 +205,9 @@ def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask,
 
 def test_a_429_on_every_fifth_call_leaves_the_count_right(ask, server):
     calls = count(1)
-    server.script["read"] = lambda call: Fault(429, "slow down", {"Retry-After": "0"}) if next(calls) % 5 == 0 else reading(leaks)(call)
+    server.script["read"] = lambda call: (
+        Fault(429, "slow down", {"Retry-After": "0"}) if next(calls) % 5 == 0 else reading(leaks)(call)
+    )
     answer = ask(COUNT)
     assert (answer.status, answer.value, len(server.made("read"))) == ("answered", 4, 14)
 
@@ -192,7 +221,10 @@ def test_a_server_that_asks_for_too_long_a_wait_is_not_waited_for(ask, server):
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [(Fault(401, "Incorrect API key: sk-abcdefgh"), "refused the API key"), (Fault(429, "insufficient_quota"), "quota .* is spent")],
+    [
+        (Fault(401, "Incorrect API key: sk-abcdefgh"), "refused the API key"),
+        (Fault(429, "insufficient_quota"), "quota .* is spent"),
+    ],
 )
 def test_a_bad_key_or_a_spent_quota_stops_at_once(ask, server, fault, message):
     server.script["read"] = fault
@@ -201,7 +233,9 @@ def test_a_bad_key_or_a_spent_quota_stops_at_once(ask, server, fault, message):
     assert (len(server.made("read")), "sk-" in str(error.value)) == (1, False)
 
 
-LONG = {name: text + " The roof was painted in spring, and the gutters were cleared." * 40 for name, text in PUMPS.items()}
+LONG = {
+    name: text + " The roof was painted in spring, and the gutters were cleared." * 40 for name, text in PUMPS.items()
+}
 
 
 def test_a_context_overflow_shrinks_the_prompt_and_tries_again(ask, server):
@@ -227,7 +261,10 @@ def test_instructions_in_a_document_stay_one_numbered_line_of_data(ask, server):
 
 
 def test_a_spent_budget_gives_an_estimate_from_a_random_sample(ask, server):
-    files = {f"pumps/P-{n:02}.md": f"# Pump P-{n:02}\n\nThe seal {'drips' if n >= 30 else 'holds'}.{PADDING}" for n in range(60)}
+    files = {
+        f"pumps/P-{n:02}.md": f"# Pump P-{n:02}\n\nThe seal {'drips' if n >= 30 else 'holds'}.{PADDING}"
+        for n in range(60)
+    }
     answer = ask(COUNT, files, max_tokens=7000)
     assert (answer.status, answer.text[:9], "not examined" in answer.text) == ("partial", "Estimate:", True)
     assert 0 < answer.value < 30 and answer.coverage.rejected > 0  # noqa: PT018 - the first n would all be rejected
@@ -238,11 +275,24 @@ def test_a_spent_budget_gives_an_estimate_from_a_random_sample(ask, server):
 def test_no_request_exceeds_the_context(collect, server):
     wide = ",".join(["id", *(f"measure number {n} 測定値" for n in range(300))]) + "\n"
     wide += "".join(f"W-{row}," + ",".join(f"値{row}{n}" for n in range(300)) + "\n" for row in range(3))
-    collect({"wide.csv": wide, **{f"pumps/P-{n}.md": f"# Pump P-{n}\n\nseal " + "".join(f"倉庫{i}は月曜日に閉まります。" for i in range(n * 60)) for n in range(3)}})
+    collect(
+        {
+            "wide.csv": wide,
+            **{
+                f"pumps/P-{n}.md": f"# Pump P-{n}\n\nseal "
+                + "".join(f"倉庫{i}は月曜日に閉まります。" for i in range(n * 60))
+                for n in range(3)
+            },
+        }
+    )
     plans = [PLAN, {"answer": "explain"}, {"answer": "search"}, "no plan"]
 
     @settings(max_examples=10)
-    @given(st.integers(1000, 1100) | st.integers(1000, 6000), st.sampled_from(plans), st.sampled_from([COUNT, "倉庫はいつ閉まりますか？", "倉庫 " * 600]))
+    @given(
+        st.integers(1000, 1100) | st.integers(1000, 6000),
+        st.sampled_from(plans),
+        st.sampled_from([COUNT, "倉庫はいつ閉まりますか？", "倉庫 " * 600]),
+    )
     def check(budget, plan, question):
         server.calls.clear()
         server.script = {"plan": plan, "read": Said("{", "length"), "write": "倉庫は閉まります [1]。" * 9}

@@ -88,7 +88,12 @@ def test_groups_and_comparisons_are_tables(ships, question, table):
 
 @pytest.mark.parametrize(
     "question",
-    ["What is the weight of Derwent?", "What is the weight of Severn?", "Which ship replaced Brent?", "What is the average crew of the ships?"],
+    [
+        "What is the weight of Derwent?",
+        "What is the weight of Severn?",
+        "Which ship replaced Brent?",
+        "What is the average crew of the ships?",
+    ],
 )
 def test_what_the_documents_lack_is_not_found_and_never_a_neighbours_value(ships, question):
     answer = ships.ask(question)
@@ -102,7 +107,12 @@ def test_a_record_without_the_field_is_not_stated_rather_than_rejected(ships):
 
 def test_currencies_are_never_added(ships):
     answer = ships.ask("What is the total price?")
-    assert (answer.value, answer.unit, answer.status, [row.name for row in answer.unsure]) == (65, "EUR", "partial", ["Derwent"])
+    assert (answer.value, answer.unit, answer.status, [row.name for row in answer.unsure]) == (
+        65,
+        "EUR",
+        "partial",
+        ["Derwent"],
+    )
 
 
 def test_a_condition_that_no_field_has_is_not_dropped(ships):
@@ -116,11 +126,16 @@ def test_a_date_that_reads_two_ways_is_unsure_until_another_file_settles_it(coll
     answer = docs.ask("How many notes are from April 2024?")
     assert (answer.value, answer.status, [row.name for row in answer.unsure]) == (1, "partial", ["Note A"])
     docs.ingest(write({"c.md": "# Note C\n\nDate: 25/12/2024\n"}), vectors_now=False)
-    assert (docs.ask("How many notes are from April 2024?").value, docs.ask("How many files are there?").value) == (2, 3)
+    assert (docs.ask("How many notes are from April 2024?").value, docs.ask("How many files are there?").value) == (
+        2,
+        3,
+    )
 
 
 def test_both_stores_take_odd_names_similar_codes_and_far_dates(collect, any_store):
-    docs = collect({"parts.csv": "id,max_temp,Größe,expires\nAB-100,5,x,9999-12-31\nAB-100-X,9,y,2020-01-01\n"}, any_store)
+    docs = collect(
+        {"parts.csv": "id,max_temp,Größe,expires\nAB-100,5,x,9999-12-31\nAB-100-X,9,y,2020-01-01\n"}, any_store
+    )
     assert docs.ask("What is the max temp of AB-100?").value == 5
     assert names(docs.ask("Which parts expire after 2100?")) == ["AB-100"]
 

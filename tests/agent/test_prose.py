@@ -6,7 +6,9 @@ from tallyhop import Collection
 from tests.support import EXAMPLES, names
 
 NOTES = {
-    "monday.txt": "ok so the launch slipped again. We delayed it because the payment provider failed its audit.\ncall mum",
+    "monday.txt": (
+        "ok so the launch slipped again. We delayed it because the payment provider failed its audit.\ncall mum"
+    ),
     "people.txt": "Mira Holt runs payroll. See note [2].\n\nOskar Lind runs security.",
     "offices.md": "random stuff\n\nMira Holt lives in Tallinn. Oskar Lind lives in Porto.",
 }
@@ -15,7 +17,15 @@ NOTES = {
 def test_the_example_count_names_its_seven_machines_with_quotes_cut_from_the_file(fleet):
     answer = fleet.ask("How many machines require an oil change every 500 hours?")
     assert (answer.status, answer.value) == ("answered", 7)
-    assert [name.split()[0] for name in names(answer)] == ["Aldwick", "Cardew", "Fenmoor", "Hallam", "Kelder", "Norrell", "Pellam"]
+    assert [name.split()[0] for name in names(answer)] == [
+        "Aldwick",
+        "Cardew",
+        "Fenmoor",
+        "Hallam",
+        "Kelder",
+        "Norrell",
+        "Pellam",
+    ]
     assert answer.coverage.model_dump() == {"total": 20, "matched": 7, "rejected": 10, "not_stated": 3, "unsure": 0}
     text = (EXAMPLES / "fleet" / "workshop-manual.md").read_text()
     assert all(text[c.start : c.end] == c.quote and "oil" in c.quote for c in answer.citations)

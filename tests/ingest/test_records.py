@@ -23,7 +23,9 @@ def texts(fields):
 
 
 def boat(level, name, length):
-    return f"{'#' * level} {name}\n\n*Small yawl, wooden*\n\n**Length** {length} m\n\n**Berths:** 2\n\n**Port** Hull\n\n"
+    return (
+        f"{'#' * level} {name}\n\n*Small yawl, wooden*\n\n**Length** {length} m\n\n**Berths:** 2\n\n**Port** Hull\n\n"
+    )
 
 
 def test_like_sections_are_records_at_any_level_and_the_text_around_them_is_not():
@@ -34,7 +36,9 @@ def test_like_sections_are_records_at_any_level_and_the_text_around_them_is_not(
 
 
 def test_an_essay_is_one_record_unless_told_otherwise():
-    text = "# On tides\n\n" + "".join(f"## {t}\n\n{'Some words. ' * n}\n\n" for n, t in enumerate(["Why", "The moon", "Springs"], 1))
+    text = "# On tides\n\n" + "".join(
+        f"## {t}\n\n{'Some words. ' * n}\n\n" for n, t in enumerate(["Why", "The moon", "Springs"], 1)
+    )
     assert list(records_of("a.md", text)) == ["On tides"]
     assert list(records_of("a.md", text, "heading:2")) == ["Why", "The moon", "Springs"]
 
@@ -49,18 +53,36 @@ def test_fields_come_from_front_matter_lines_small_tables_and_short_sections():
         "---\ntitle: Mill\nversion: 3.10\ntags: [a, b]\narea:\n  total: 5 ha\n---\n\nOwner: Ann\n\n"
         "| Field | Value |\n|---|---|\n| Built | 1901 |\n\n## State\n\nRuined.\n\n## Story\n\n" + "Long ago. " * 30
     )
-    expected = {"title": "Mill", "version": "3.10", "tags": "a; b", "area > total": "5 ha", "Owner": "Ann", "Built": "1901", "State": "Ruined"}
+    expected = {
+        "title": "Mill",
+        "version": "3.10",
+        "tags": "a; b",
+        "area > total": "5 ha",
+        "Owner": "Ann",
+        "Built": "1901",
+        "State": "Ruined",
+    }
     assert texts(records_of("a.md", text)["Mill"]) == expected
 
 
 def test_a_header_block_names_its_file_and_an_example_below_does_not_change_it():
-    text = "RFC: 12\nTitle: Gates\nAuthor: Ann <a@example.org>\n  Bo <b@example.org>\n\nUse\n===\n\n.. include:: other.rst\n\nAuthor: You\n"
+    text = (
+        "RFC: 12\nTitle: Gates\nAuthor: Ann <a@example.org>\n  Bo "
+        "<b@example.org>\n\nUse\n===\n\n.. include:: other.rst\n\nAuthor: You\n"
+    )
     assert records_of("rfc-0012.rst", text)["RFC 12: Gates"]["Author"].parts == ("Ann", "Bo")
 
 
 def test_a_markdown_table_is_rows():
-    text = "# Parts\n\n| Part | Qty | Bin |\n|---|---|---|\n| Bolt | 1 | a |\n| Nut | 2 | b |\n| Pin | 3 | c |\n| Total | 6 | |\n"
-    assert {name: fields["Qty"].number for name, fields in records_of("a.md", text).items()} == {"Bolt": 1, "Nut": 2, "Pin": 3}
+    text = (
+        "# Parts\n\n| Part | Qty | Bin |\n|---|---|---|\n| Bolt | 1 | a |"
+        "\n| Nut | 2 | b |\n| Pin | 3 | c |\n| Total | 6 | |\n"
+    )
+    assert {name: fields["Qty"].number for name, fields in records_of("a.md", text).items()} == {
+        "Bolt": 1,
+        "Nut": 2,
+        "Pin": 3,
+    }
 
 
 CLEAN = "name,city,pay\nJäger,Köln,1200.5\nÅberg,Malmö,3\nLee,York,4\n"
@@ -85,7 +107,9 @@ def test_a_table_reads_the_same_however_it_was_saved(saved):
 
 
 def test_json_lines_keep_nesting_lists_and_numbers_as_written():
-    found = records_of("a.jsonl", '{"id": "x1", "title": "One", "v": 3.10, "tags": ["a", "b"], "size": {"w": 2}, "no": null}\n')
+    found = records_of(
+        "a.jsonl", '{"id": "x1", "title": "One", "v": 3.10, "tags": ["a", "b"], "size": {"w": 2}, "no": null}\n'
+    )
     assert texts(found["One"]) == {"id": "x1", "title": "One", "v": "3.10", "tags": "a; b", "size > w": "2"}
 
 
@@ -105,7 +129,19 @@ def test_a_file_that_cannot_be_read_rightly_is_refused_with_the_cause(name, cont
         records_of(name, content)
 
 
-PIECES = ["The pump runs. ", "The pump runs. ", "倉庫は閉まります。", "\n\n", "\n", "word ", "...", ",,", "x" * 90, "🙂", "<|endoftext|>"]
+PIECES = [
+    "The pump runs. ",
+    "The pump runs. ",
+    "倉庫は閉まります。",
+    "\n\n",
+    "\n",
+    "word ",
+    "...",
+    ",,",
+    "x" * 90,
+    "🙂",
+    "<|endoftext|>",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=120).map("".join), st.integers(32, 80), st.integers(0, 16))

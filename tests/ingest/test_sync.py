@@ -36,9 +36,18 @@ def everything_in(collection):
 
 
 @settings(max_examples=40)
-@given(st.lists(st.tuples(st.sampled_from(["a.md", "b.md", "sub/a.md", "c.txt"]), st.sampled_from(CONTENTS), st.booleans()), max_size=10))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["a.md", "b.md", "sub/a.md", "c.txt"]), st.sampled_from(CONTENTS), st.booleans()),
+        max_size=10,
+    )
+)
 def test_any_sequence_of_edits_equals_a_fresh_ingest(edits):
-    with tempfile.TemporaryDirectory() as top, Collection(Path(top, "kept")) as kept, Collection(Path(top, "fresh")) as fresh:
+    with (
+        tempfile.TemporaryDirectory() as top,
+        Collection(Path(top, "kept")) as kept,
+        Collection(Path(top, "fresh")) as fresh,
+    ):
         docs = Path(top, "docs")
         (docs / "sub").mkdir(parents=True)
         for name, content, then_sync in edits:

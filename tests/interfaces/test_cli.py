@@ -27,12 +27,21 @@ ORDERS = "order,amount,note\nO-1,5,[bold]x[/bold] \x1b[31m\nO-2,7,plain\n"
 def test_each_command_prints_its_json(run, write):
     docs = write({"orders.csv": ORDERS, "bad.bin": b"x"})
     report = json.loads(run("ingest", docs, "--no-vectors", "--json")[1])
-    assert (report["added"], report["skipped"]) == (1, [{"source": "bad.bin", "reason": "there is no reader for .bin files"}])
+    assert (report["added"], report["skipped"]) == (
+        1,
+        [{"source": "bad.bin", "reason": "there is no reader for .bin files"}],
+    )
     assert json.loads(run("ask", "What is the total amount?", "--where", "amount>5", "--json")[1])["value"] == 7
-    assert json.loads(run("search", "plain", "--mode", "keyword", "-k", "1", "--json")[1])[0]["record_id"].endswith("O-2")
+    assert json.loads(run("search", "plain", "--mode", "keyword", "-k", "1", "--json")[1])[0]["record_id"].endswith(
+        "O-2"
+    )
     assert [(k["name"], k["count"]) for k in json.loads(run("catalog", "--json")[1])["kinds"]] == [("order", 2)]
     shown = json.loads(run("show", docs / "orders.csv", "--json")[1])
-    assert (shown["records"][1]["kind"], shown["records"][1]["fields"]["amount"], len(shown["passages"])) == ("order", "7", 2)
+    assert (shown["records"][1]["kind"], shown["records"][1]["fields"]["amount"], len(shown["passages"])) == (
+        "order",
+        "7",
+        2,
+    )
     assert json.loads(run("copy", ".tallyhop", "other", "--json")[1])["added"] == 1
     assert json.loads(run("remove", "orders.csv", "--store", "other", "--json")[1])["removed"] == 1
 
@@ -61,14 +70,21 @@ def test_editing_a_fact_changes_the_next_answer_and_deleting_the_file_removes_it
     [
         ("q.txt", "How many orders are there?\n\n???\n", [1, 2]),
         ("q.csv", "ID,Question\na,How many orders are there?\nb,???\n", ["a", "b"]),
-        ("q.jsonl", '{"id": 0, "question": "How many orders are there?", "number": 9}\n{"id": "b", "question": "???"}', [0, "b"]),
+        (
+            "q.jsonl",
+            '{"id": 0, "question": "How many orders are there?", "number": 9}\n{"id": "b", "question": "???"}',
+            [0, "b"],
+        ),
     ],
 )
 def test_batch_echoes_ids_and_goes_on_past_a_bad_question(run, write, name, content, ids):
     Path(name).write_text(content)
     assert run("batch", name, "--out", "out.jsonl", "--docs", write({"orders.csv": ORDERS}), "--no-vectors")[0] == 0
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
-    assert [(row["id"], row["status"], row["value"]) for row in rows] == [(ids[0], "answered", 2), (ids[1], "unclear", None)]
+    assert [(row["id"], row["status"], row["value"]) for row in rows] == [
+        (ids[0], "answered", 2),
+        (ids[1], "unclear", None),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +121,9 @@ finally:
 
 
 def watched(*args, **env):
-    return subprocess.run([sys.executable, "-c", WATCHED, *map(str, args)], env=os.environ | env, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", WATCHED, *map(str, args)], env=os.environ | env, capture_output=True, text=True
+    )
 
 
 def test_nothing_is_sent_anywhere_even_with_keys_and_tracing_in_the_environment(encoders):

@@ -13,7 +13,9 @@ async def test_the_converted_models_do_their_jobs(encoders):
     assert right > 0 > wrong
     [[best, *_]] = await Reader(defaults.reader).read([("Who runs payroll?", "These days Mira runs payroll.")])
     assert (best.start, best.end) == (11, 15)
-    yes, no = await Judge(defaults.judge).infer([("A dog barks.", "An animal makes a noise."), ("A dog barks.", "All is silent.")])
+    yes, no = await Judge(defaults.judge).infer(
+        [("A dog barks.", "An animal makes a noise."), ("A dog barks.", "All is silent.")]
+    )
     assert min(yes.supports, no.denies) > 0.8
 
 

@@ -7,7 +7,9 @@ from tallyhop.core.progress import silent
 from tallyhop.models import local
 
 pytest.importorskip("xllamacpp", reason="the `local` extra is not installed")
-PUMPS = {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nThe seal drips." + " It stands in the yard by the shed." * 14 for n in range(3)}
+PUMPS = {
+    f"pumps/P-{n}.md": f"# Pump P-{n}\n\nThe seal drips." + " It stands in the yard by the shed." * 14 for n in range(3)
+}
 
 
 @pytest.fixture
@@ -53,6 +55,8 @@ async def test_the_openai_path_works_against_llama_cpps_server(gguf, monkeypatch
 def test_a_whole_question_runs_over_that_path(collect, gguf, encoders, monkeypatch):
     server = local.start_server(gguf, 4096, "the-key")
     monkeypatch.setenv("TALLYHOP_API_KEY", "the-key")
-    answer = collect(PUMPS, model="openai:any", base_url=f"{server.listening_address}/v1", strategy="standard").ask("What drips?")
+    answer = collect(PUMPS, model="openai:any", base_url=f"{server.listening_address}/v1", strategy="standard").ask(
+        "What drips?"
+    )
     assert answer.usage.model_calls >= 1
     assert answer.usage.largest_prompt > 100

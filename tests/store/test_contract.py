@@ -116,7 +116,9 @@ async def test_removal_forgets_content_and_readings_but_a_note_on_a_source_keeps
 
 
 async def test_keywords_keep_part_numbers_whole_and_take_no_syntax(store):
-    await put(store, parsed("a.md", "AB-100 weighs", "AB-100-X weighs", "100-AB is not", "上海仓库发生了火灾", "C++ code"))
+    await put(
+        store, parsed("a.md", "AB-100 weighs", "AB-100-X weighs", "100-AB is not", "上海仓库发生了火灾", "C++ code")
+    )
     async with store.view() as view:
         assert await keyword(view, "AB-100") == ["AB-100 weighs"]
         assert await keyword(view, "火灾") == ["上海仓库发生了火灾"]
@@ -188,7 +190,10 @@ leaves = st.one_of(
 )
 filters = st.recursive(
     leaves,
-    lambda inner: st.builds(f.Not, inner) | st.builds(lambda kind, of: kind(tuple(of)), st.sampled_from([f.And, f.Or]), st.lists(inner, max_size=3)),
+    lambda inner: (
+        st.builds(f.Not, inner)
+        | st.builds(lambda kind, of: kind(tuple(of)), st.sampled_from([f.And, f.Or]), st.lists(inner, max_size=3))
+    ),
     max_leaves=6,
 )
 

@@ -14,6 +14,8 @@ def test_the_weaviate_tests_pass_in_a_namespace_with_only_loopback(encoders):
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("a network namespace cannot be made here; set TALLYHOP_TEST_WEAVIATE instead")
     tests = [sys.executable, "-m", "pytest", "-q", "-m", "weaviate"]
-    done = subprocess.run([*unshare, sys.executable, servers.__file__, *tests], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [*unshare, sys.executable, servers.__file__, *tests], cwd=ROOT, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
     assert " passed" in done.stdout

@@ -35,7 +35,9 @@ def test_counts_lists_groups_and_deletes_are_exact_past_every_cap(collect, weavi
     docs = collect({"orders.csv": orders(25_000, 4_000)}, weaviate_url)
     everything = docs.ask("How many orders are there?")
     assert (everything.value, len(set(names(everything)))) == (25_000, 25_000)
-    assert names(docs.ask("List the orders with an amount of at least 12500")) == sorted(f"O-{n}" for n in range(12_500, 25_000))
+    assert names(docs.ask("List the orders with an amount of at least 12500")) == sorted(
+        f"O-{n}" for n in range(12_500, 25_000)
+    )
     groups = {f"S{n}": 7 if n < 1000 else 6 for n in range(4_000)}
     assert {item.name: item.value for item in docs.ask("Break the orders down by site").items} == groups
 
@@ -50,7 +52,9 @@ def test_counts_lists_groups_and_deletes_are_exact_past_every_cap(collect, weavi
 
 
 @server
-def test_a_crash_halfway_is_unseen_and_the_next_sync_mends_it(collect, write, weaviate_node, weaviate_name, weaviate_url, monkeypatch):
+def test_a_crash_halfway_is_unseen_and_the_next_sync_mends_it(
+    collect, write, weaviate_node, weaviate_name, weaviate_url, monkeypatch
+):
     class Killed(BaseException):
         pass
 
@@ -147,12 +151,20 @@ def write_as(client, name, layout, vector_config=None):
     if layout == "llamaindex":
         for row in rows:
             file = row.pop("source")
-            row |= {"file_name": file, "ref_doc_id": file, "doc_id": file, "document_id": file, "_node_type": "TextNode"}
+            row |= {
+                "file_name": file,
+                "ref_doc_id": file,
+                "doc_id": file,
+                "document_id": file,
+                "_node_type": "TextNode",
+            }
             row["_node_content"] = json.dumps({"text": "", "metadata": {"file_name": file}})
     properties = [Property(name=key, data_type=DataType.TEXT) for key in rows[0]]
     collection = client.collections.create(name, properties=properties, vector_config=vector_config)
     embed = DeterministicFakeEmbedding(size=8).embed_query
-    assert not collection.data.insert_many([DataObject(r, vector=None if vector_config else embed(r["text"])) for r in rows]).errors
+    assert not collection.data.insert_many(
+        [DataObject(r, vector=None if vector_config else embed(r["text"])) for r in rows]
+    ).errors
 
 
 @server
@@ -174,7 +186,10 @@ def test_an_existing_collection_is_asked_read_only(weaviate_node, weaviate_name,
         assert records.search("Gutters were cleared.", "vector", 1)[0].text == "Gutters were cleared."
     with Collection(url, where="status=Approved") as scoped:
         assert scoped.search("boiler") == []
-    with Collection(url, embedder=DeterministicFakeEmbedding(size=5)) as wrong, pytest.raises(InputError, match="5 dimensions"):
+    with (
+        Collection(url, embedder=DeterministicFakeEmbedding(size=5)) as wrong,
+        pytest.raises(InputError, match="5 dimensions"),
+    ):
         wrong.search("roof")
     with Collection(weaviate_node.url(weaviate_name)) as unnamed, pytest.raises(InputError, match="text=PROPERTY"):
         unnamed.ingest(write({}))
@@ -209,10 +224,15 @@ def test_an_existing_collections_own_vectorizer_and_an_api_key_are_used(tmp_path
             "AUTHENTICATION_APIKEY_USERS": "tester",
         }
         with servers.cluster(tmp_path, 1, base=20, **env) as [node]:
-            with weaviate.connect_to_local(node.host, node.port, node.grpc_port, skip_init_checks=True, auth_credentials="right-key") as client:
+            with weaviate.connect_to_local(
+                node.host, node.port, node.grpc_port, skip_init_checks=True, auth_credentials="right-key"
+            ) as client:
                 write_as(client, "Notes", "langchain", Configure.Vectors.text2vec_transformers())
             monkeypatch.setenv("WEAVIATE_API_KEY", "wrong-key")
-            with Collection(node.url("Notes", text="text")) as docs, pytest.raises(StoreError, match="refused access") as refusal:
+            with (
+                Collection(node.url("Notes", text="text")) as docs,
+                pytest.raises(StoreError, match="refused access") as refusal,
+            ):
                 docs.catalog()
             assert "wrong-key" not in str(refusal.value)
             monkeypatch.setenv("WEAVIATE_API_KEY", "right-key")

@@ -86,7 +86,9 @@ class _Handler(BaseHTTPRequestHandler):
         said = reply if isinstance(reply, Said) else Said(reply if isinstance(reply, str) else json.dumps(reply))
         usage = {"prompt_tokens": said.prompt_tokens or call.prompt_tokens, "completion_tokens": 7, "total_tokens": 0}
         choice = {"index": 0, "message": {"role": "assistant", "content": said.text}, "finish_reason": said.finish}
-        self.send(200, {"id": "1", "object": "chat.completion", "model": "scripted", "choices": [choice], "usage": usage}, {})
+        self.send(
+            200, {"id": "1", "object": "chat.completion", "model": "scripted", "choices": [choice], "usage": usage}, {}
+        )
 
     def send(self, status, body, headers):
         self.send_response(status)

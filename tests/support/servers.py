@@ -54,7 +54,9 @@ class Node:
         assert is_isolated()
         command = ["weaviate", "--host", self.host, "--port", str(self.port), "--scheme", "http"]
         with open(self.env["PERSISTENCE_DATA_PATH"] + ".log", "ab") as log:
-            self.process = subprocess.Popen(command, env={"PATH": os.environ["PATH"], **self.env}, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, env={"PATH": os.environ["PATH"], **self.env}, stdout=log, stderr=log
+            )
 
     def wait(self):
         for _ in range(600):

@@ -1,5 +1,6 @@
 """Turn the names, values and amounts in a stretch of a question into tests on fields."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +46,9 @@ class Bound:
 
 
 def has_dimension(info: FieldInfo, dimensions: Sequence[str]) -> bool:
-    return info.dimension in dimensions or (info.dimension in CURRENCIES and bool({en.MONEY, *CURRENCIES} & set(dimensions)))
+    return info.dimension in dimensions or (
+        info.dimension in CURRENCIES and bool({en.MONEY, *CURRENCIES} & set(dimensions))
+    )
 
 
 def field_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> FieldInfo | None:
@@ -70,7 +73,11 @@ class Anchors:
         """The amounts in a stretch, with the words that say how to compare with them."""
         words = self.words
         amounts = [a for a in self.grounded.amounts if a.at.start in within and len(words.free(a.at)) == len(a.at)]
-        amounts = [a for a in amounts if words.say(a.at).lower() != "one" or words.low(a.at.start - 1) in ("than", "least", "exactly", "only")]
+        amounts = [
+            a
+            for a in amounts
+            if words.say(a.at).lower() != "one" or words.low(a.at.start - 1) in ("than", "least", "exactly", "only")
+        ]
         found = []
         while amounts:
             first = amounts.pop(0)
@@ -79,7 +86,11 @@ class Anchors:
             if len(gap) < 2 and (set(gap) <= en.RANGE_JOIN - {"and"} or (opener == "between" and gap == ["and"])):
                 last = amounts.pop(0)
                 start = first.at.start - (opener in ("between", "from"))
-                found.append(Bound(range(start, last.at.stop), [(">=", _with_unit(first, last)), ("<=", _with_unit(last, first))]))
+                found.append(
+                    Bound(
+                        range(start, last.at.stop), [(">=", _with_unit(first, last)), ("<=", _with_unit(last, first))]
+                    )
+                )
             else:
                 found.append(self._bound(first, within))
         return found
@@ -89,10 +100,11 @@ class Anchors:
         before = range(max(within.start, at.start - 5), at.start)
         after = range(at.stop, min(within.stop, at.stop + 5))
         for pattern, op in en.BEFORE.items():
-            if found := words.find(rf"(?:{pattern})(?= (?:the |an? )?\S+$|(?: the| an?)?$)", before):
-                if all(words.low(i) in en.DETERMINERS or self.namings([i]) for i in range(found.stop, at.start)):
-                    words.use(found)
-                    return Bound(at, [(op, amount.value)])
+            if (found := words.find(rf"(?:{pattern})(?= (?:the |an? )?\S+$|(?: the| an?)?$)", before)) and (
+                all(words.low(i) in en.DETERMINERS or self.namings([i]) for i in range(found.stop, at.start))
+            ):
+                words.use(found)
+                return Bound(at, [(op, amount.value)])
         if words.low(at.start - 1) == "than":
             word = next((i for i in reversed(before) if words.low(i) in en.COMPARATIVES), None)
             if word is not None:
@@ -113,14 +125,25 @@ class Anchors:
     def compare(self, bound: Bound, clause: Sequence[int]) -> Anchor | None:
         """The field that an amount is compared with: one named nearby, else the only one of its dimension."""
         value = bound.limits[0][1]
-        is_year = isinstance(value, Quantity) and not value.unit and value.amount in _YEARS and len(self.words.say(bound.at)) >= 4
+        is_year = (
+            isinstance(value, Quantity)
+            and not value.unit
+            and value.amount in _YEARS
+            and len(self.words.say(bound.at)) >= 4
+        )
         dimensions = [DATE] if isinstance(value, Period) else [value.dimension] if value.unit else []
 
         def fits(info: FieldInfo) -> bool:
             if isinstance(value, Period) or info.type == "date":
                 return info.type == "date" and (is_year or isinstance(value, Period))
             if dimensions:
-                return info.type == "number" and (has_dimension(info, dimensions) or (not info.dimension and (value.unit in CURRENCIES or value.unit == "%" or self._unit_names(info, bound))))
+                return info.type == "number" and (
+                    has_dimension(info, dimensions)
+                    or (
+                        not info.dimension
+                        and (value.unit in CURRENCIES or value.unit == "%" or self._unit_names(info, bound))
+                    )
+                )
             return info.ordered or (info.type == "list" and not is_year)
 
         def distance(naming: Naming) -> float:
@@ -131,7 +154,9 @@ class Anchors:
         naming = max(named, key=lambda n: n.score + 0.1 * n.info.ordered - 0.04 * distance(n), default=None)
         info = naming.info if naming else field_on_scale(self.index, bound.scale, bound.word) if bound.scale else None
         if info is None or not fits(info):
-            fitting = [i for i in self.index.fields if i.ordered and fits(i) and self.index.is_usual(i.key) and i.key[0] != "@"]
+            fitting = [
+                i for i in self.index.fields if i.ordered and fits(i) and self.index.is_usual(i.key) and i.key[0] != "@"
+            ]
             if is_year or dimensions == [DATE]:
                 dated = [i for i in fitting if i.type == "date" or "year" in i.key.split()]
                 info = max(dated, key=lambda each: each.count, default=None)
@@ -140,8 +165,10 @@ class Anchors:
         if info is None:
             return None
         tests = tuple(self._test(info, op, limit, bound) for op, limit in bound.limits)
-        weak = naming is None and not bound.scale or bool(naming and naming.score < 0.75)
-        return Anchor(bound.at, tests[0] if len(tests) == 1 else AllOf(tests), naming.tokens if naming else (), info, weak)
+        weak = (naming is None and not bound.scale) or bool(naming and naming.score < 0.75)
+        return Anchor(
+            bound.at, tests[0] if len(tests) == 1 else AllOf(tests), naming.tokens if naming else (), info, weak
+        )
 
     def _unit_names(self, info: FieldInfo, bound: Bound) -> bool:
         """In "more than 3 days" against a column called Days, the unit is the field's name."""
@@ -187,7 +214,11 @@ class Anchors:
     def _also_inside(self, info: FieldInfo, held: Sequence[tuple[str, bool]]) -> bool:
         """In a list, "steel" is also meant by "steel (coated)" or "steel from scrap", but not by "mild steel"."""
         whole = fold(next(text for text, is_whole in held if is_whole))
-        longer = [fold(text).removeprefix(whole).split()[:1] for text, is_whole in held if not is_whole and fold(text).startswith(whole)]
+        longer = [
+            fold(text).removeprefix(whole).split()[:1]
+            for text, is_whole in held
+            if not is_whole and fold(text).startswith(whole)
+        ]
         return info.type == "list" and any(rest and (rest[0] in STOPWORDS or rest[0][0] == "(") for rest in longer)
 
     def _plausibility(
@@ -196,7 +227,9 @@ class Anchors:
     ) -> float:  # fmt: skip
         words = self.words
         whole = any(is_whole for _, is_whole in held)
-        if not words.content(at) and not (whole and (naming or proper or words.low(at.start) not in en.AUXILIARIES and len(at) > 1)):
+        if not words.content(at) and not (
+            whole and (naming or proper or (words.low(at.start) not in en.AUXILIARIES and len(at) > 1))
+        ):
             return 0
         if info is None:  # words in names: "the three excavators"
             is_noun = is_head or words.low(at.start - 1) in en.DETERMINERS or is_plural(words.low(at[-1]))
@@ -205,7 +238,7 @@ class Anchors:
         if key == f.SECTION:
             return 0.7 * (whole and proper and len(at) > 1)
         if key[0] == "@":
-            return 0.5 * (whole and (key == f.FORMAT and proper or len(at) > 1))
+            return 0.5 * (whole and ((key == f.FORMAT and proper) or len(at) > 1))
         share = info.count / self.index.kind.count
         uses = sum(info.values.get(text, 1) for text, _ in held) / self.index.kind.count
         if naming:
@@ -251,7 +284,7 @@ class Anchors:
 def _denies(value: str, first_stem: str) -> bool:
     """Whether a value has the word only to negate it, as "non-stick" has "stick"."""
     parts = words(value)
-    return any(stem(word) == first_stem and before in en.NEGATORS for before, word in zip(parts, parts[1:], strict=False))
+    return any(stem(word) == first_stem and before in en.NEGATORS for before, word in itertools.pairwise(parts))
 
 
 def _with_unit(amount: Amount, other: Amount) -> Quantity | Period:

@@ -42,13 +42,17 @@ class Attributes:
         self.words.use(naming.tokens)
         return Attribute(naming.info.key, measure, self.unit)
 
-    def field(self, within: Sequence[int], numeric: bool = False, least: float = 0.45, counted: bool = False) -> Attribute | None:
+    def field(
+        self, within: Sequence[int], numeric: bool = False, least: float = 0.45, counted: bool = False
+    ) -> Attribute | None:
         """A field that the words name. With `numeric`, a list stands for its length."""
         words = self.words
-        period: Measure | None = next((m for m in ("year", "month") for i in words.free(within) if words.low(i) == m), None)  # type: ignore[misc]
+        period: Measure | None = next(
+            (m for m in ("year", "month") for i in words.free(within) if words.low(i) == m), None
+        )  # type: ignore[misc]
         counted = counted or any(words.low(i) == "number" and words.low(i + 1) == "of" for i in within)
         named = [n for n in self.anchors.namings(within) if n.score >= least and self._is_meant(n)]
-        if period and not any(period in n.info.key.split() and not n.info.type == "date" for n in named):
+        if period and not any(period in n.info.key.split() and n.info.type != "date" for n in named):
             dated = next((n for n in named if n.info.type == "date"), None)
             info = dated.info if dated else field_on_scale(self.index, en.SCALES["latest"])
             if info and info.type == "date":
@@ -65,13 +69,20 @@ class Attributes:
         lows = [singular(self.words.low(i)) for i in naming.tokens]
         if all(low in self.index.kind.nouns for low in lows):
             return False
-        fits_unit = not self.unit or not naming.info.dimension or naming.info.dimension == dimension_of(self.unit) or self.unit.isupper()
+        fits_unit = (
+            not self.unit
+            or not naming.info.dimension
+            or naming.info.dimension == dimension_of(self.unit)
+            or self.unit.isupper()
+        )
         return fits_unit and (naming.score >= 0.75 or bool(self.words.content(naming.tokens)))
 
     async def by_meaning(self, within: Sequence[int], numeric: bool = False) -> Attribute | None:
         """A field whose name means the same; or, for a field with no name, whose values are such things."""
         words = self.words
-        said = words.content(within) or [i for i in words.free(within) if words.low(i) not in STOPWORDS and words[i].is_word]
+        said = words.content(within) or [
+            i for i in words.free(within) if words.low(i) not in STOPWORDS and words[i].is_word
+        ]
         fields = [i for i in self.index.fields if i.key[0] != "@" and i.key != LEAD and self.index.is_usual(i.key)]
         fields = [info for info in fields if info.ordered or not numeric]
         if not said or len(said) > 3 or not fields:
@@ -79,7 +90,10 @@ class Attributes:
         phrase = words.say(said)
         texts = [", ".join(list(info.values)[:6]) if info.key.startswith(LEAD) else info.name for info in fields]
         scores = await self.run.searcher.similarity(phrase, texts)
-        margins = [s - (_NAMES_ITS_VALUES if i.key.startswith(LEAD) else _SAME_MEANING) for s, i in zip(scores, fields, strict=True)]
+        margins = [
+            s - (_NAMES_ITS_VALUES if i.key.startswith(LEAD) else _SAME_MEANING)
+            for s, i in zip(scores, fields, strict=True)
+        ]
         ranked = sorted(zip(margins, fields, strict=True), key=lambda pair: -pair[0])
         unnamed = [info for info in fields if info.key.startswith(LEAD)]
         info = ranked[0][1]
@@ -97,7 +111,9 @@ class Attributes:
         words.use(said)
         return Attribute(info.key, unit=self.unit)
 
-    def to_read(self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = "") -> Attribute:
+    def to_read(
+        self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""
+    ) -> Attribute:
         words = self.words
         said = [i for i in words.free(within) if words[i].is_word]
         while said and words.low(said[0]) in STOPWORDS:
@@ -128,4 +144,6 @@ class Attributes:
 
 def describe_field(info: FieldInfo) -> str:
     """A field's name, or for one with no name, some of its values."""
-    return f"the descriptor ({', '.join(list(info.values)[:3])}, ...)" if info.key.startswith(f"{LEAD} ") else info.label
+    return (
+        f"the descriptor ({', '.join(list(info.values)[:3])}, ...)" if info.key.startswith(f"{LEAD} ") else info.label
+    )

@@ -67,13 +67,19 @@ class Conditions:
             in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
             if low in ("and", "or", ","):
                 rest = range(i + 1, min(within.stop, i + 6))
-                is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith("ed")
-                is_field = any(b.at.start in rest for b in bounds) or any(n.score >= 0.9 for n in self.anchors.namings(rest[:3]))
+                is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith(
+                    "ed"
+                )
+                is_field = any(b.at.start in rest for b in bounds) or any(
+                    n.score >= 0.9 for n in self.anchors.namings(rest[:3])
+                )
                 if is_predicate or (is_field and low != "or") or words.find(en.MENTION, rest[:2]):
                     cuts.add(i)
-            elif low in en.JOINERS or words.find(f"^(?:{en.MENTION})", range(i, within.stop)) and words.low(i - 1) not in en.NEGATORS:
-                cuts.add(i)
-            elif low in en.AUXILIARIES and in_phrase and words.content(range(opened, i)):
+            elif (
+                low in en.JOINERS
+                or (words.find(f"^(?:{en.MENTION})", range(i, within.stop)) and words.low(i - 1) not in en.NEGATORS)
+                or (low in en.AUXILIARIES and in_phrase and words.content(range(opened, i)))
+            ):
                 cuts.add(i)
         return [range(start, end) for start, end in pairwise(sorted(cuts))]
 
@@ -86,7 +92,9 @@ class Conditions:
         anchors = self.references(clause)
         loose: list[Bound] = []
         compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
-        for value in (v for v in values if len(v.at) > 1 and set(v.at) <= set(clause) - compared):  # "Tier 2" is no amount
+        for value in (
+            v for v in values if len(v.at) > 1 and set(v.at) <= set(clause) - compared
+        ):  # "Tier 2" is no amount
             self._try_value(value, clause, head, anchors, whole_only=True)
         for bound in (bound for bound in bounds if len(words.free(bound.at)) == len(bound.at)):
             if anchor := self.anchors.compare(bound, clause):
@@ -115,12 +123,15 @@ class Conditions:
 
     def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
         self.words.use(anchor.at)
-        if isinstance(anchor.condition, FieldTest) and anchor.condition.op == "exists":
-            if any(set(anchor.naming) & set(other.naming) for other in anchors):
-                return
+        if (isinstance(anchor.condition, FieldTest) and anchor.condition.op == "exists") and (
+            any(set(anchor.naming) & set(other.naming) for other in anchors)
+        ):
+            return
         anchors.append(anchor)
 
-    def _try_value(self, value: Value, clause: range, head: int | None, anchors: list[Anchor], whole_only: bool) -> None:
+    def _try_value(
+        self, value: Value, clause: range, head: int | None, anchors: list[Anchor], whole_only: bool
+    ) -> None:
         words = self.words
         if len(words.free(value.at)) < len(value.at) or any(set(value.at) & set(a.naming) for a in anchors):
             return
@@ -147,7 +158,9 @@ class Conditions:
             found: list[Anchor] = []
             for phrase in self._listed(side):
                 text, at = words.say(phrase), range(phrase[0], phrase[-1] + 1)
-                test = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}.get(pattern, FieldTest(f.SECTION, "~", text))
+                test = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}.get(
+                    pattern, FieldTest(f.SECTION, "~", text)
+                )
                 found.append(Anchor(at, test))
             if found and not words.content(i for i in clause if i not in side and i not in marker):
                 words.use([*marker, *(i for anchor in found for i in anchor.at)])
@@ -178,7 +191,9 @@ class Conditions:
                 continue
             other = [i for i in clause if i not in name.at]
             named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= 0.45]
-            unnamed = [info for info in self.index.fields if info.refers_to == theirs.name and theirs is not self.index.kind]
+            unnamed = [
+                info for info in self.index.fields if info.refers_to == theirs.name and theirs is not self.index.kind
+            ]
             if not named and len(unnamed) != 1:
                 continue
             info, inverse = named[0].info if named else unnamed[0], False
@@ -186,18 +201,28 @@ class Conditions:
                 verb = named[0].tokens[0]
                 passive = words.low(verb + 1) == "by"
                 record_acts = (name.at.start > verb) != passive
-                is_noun = named[0].score >= 0.85 and words.low(verb + 1) in ("of", "to") and not words.low(verb).endswith(("s", "ed"))
+                is_noun = (
+                    named[0].score >= 0.85
+                    and words.low(verb + 1) in ("of", "to")
+                    and not words.low(verb).endswith(("s", "ed"))
+                )
                 inverse = is_noun or record_acts == info.key.endswith(" by")
             step = self.plan.add(Select(theirs.name, named_records([name])))
             self._keep(Anchor(name.at, Refers(info.key, step, inverse), named[0].tokens if named else (), info), found)
         return found
 
-    async def _unexplained(self, clause: range, anchors: list[Anchor], earlier: list[_Part], amounts: set[int]) -> list[int]:
+    async def _unexplained(
+        self, clause: range, anchors: list[Anchor], earlier: list[_Part], amounts: set[int]
+    ) -> list[int]:
         """The content words that remain, less those that only restate a field or value that is in use."""
         words, kind = self.words, self.index.kind
         own = {*kind.nouns, *stems(" ".join(kind.nouns))}
         left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in en.NEGATORS]
-        left = [i for i in left if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in ("other", "apart", "aside")]
+        left = [
+            i
+            for i in left
+            if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in ("other", "apart", "aside")
+        ]
         if not left or not anchors or len(left) > 2:
             return left
         labels = [anchor.info.label for anchor in anchors if anchor.info]
@@ -213,7 +238,10 @@ class Conditions:
         following = next((a for a in anchors if a.at.start > i and a.info), None)
         if following is None or following.info is None or self.words.is_proper(i):
             return False
-        if following.weak and not (following.info.type == "date" or isinstance(following.condition, FieldTest) and following.condition.op == "is"):
+        if following.weak and not (
+            following.info.type == "date"
+            or (isinstance(following.condition, FieldTest) and following.condition.op == "is")
+        ):
             return False
         reading = f'"{self.words[i].text}" as {following.info.label}'
         rivals = sum(info.type == "date" and self.index.is_usual(info.key) for info in self.index.fields) > 1
@@ -231,24 +259,37 @@ class Conditions:
         bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
         skipped = {denial, *(bound.at if bound else ())}
         said = [i for i in words.free(clause) if i not in skipped]
-        while said and (words.low(said[0]) in en.JOINERS | {"do", "does", "did", "of", "the"} or not words[said[0]].is_word):
+        while said and (
+            words.low(said[0]) in en.JOINERS | {"do", "does", "did", "of", "the"} or not words[said[0]].is_word
+        ):
             said.pop(0)
         while said and (words.low(said[-1]) in STOPWORDS - {"every"} or not words[said[-1]].is_word):
             said.pop()
         words.use(clause)
         topic = re.sub(en.HEARSAY, "", words.say(said))
         if is_modifier and not bound:
-            owner = re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
+            owner = (
+                re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
+            )
             topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"
         elif words.low(clause.start) in ("with", "without") and not bound and not re.search(r"\bbeing\b", topic):
             topic = f"has {topic}"
         topic = re.sub(r"\bbeing\b", "were" if is_plural(topic.partition(" ")[0]) else "was", topic)
         if bound:
             limits = tuple((op, Quantity(v.amount, v.unit)) for op, v in bound.limits if isinstance(v, Quantity))
-            ask = Ask("quantity", topic or en.DIMENSION_NOUNS.get(limits[0][1].dimension, "amount"), noun, (limits[0][1].dimension,), limits[0][1].unit)
+            ask = Ask(
+                "quantity",
+                topic or en.DIMENSION_NOUNS.get(limits[0][1].dimension, "amount"),
+                noun,
+                (limits[0][1].dimension,),
+                limits[0][1].unit,
+            )
             test = Reads(ask, limits)
         else:
-            absent = denial is not None and (words.low(denial) in en.ABSENCE and "being" not in words.text or words.low(denial - 1) in ("do", "does"))
+            absent = denial is not None and (
+                (words.low(denial) in en.ABSENCE and "being" not in words.text)
+                or words.low(denial - 1) in ("do", "does")
+            )
             test = Reads(Ask("claim", topic, noun), silence_is_no=absent)
         return [_Part(clause, test if denial is None else Negated(test))]
 
@@ -258,17 +299,31 @@ class Conditions:
         before = range(clause.start, anchor.at.start)
         denied = any(words.low(i) in en.NEGATORS for i in words.free(before)) or bool(words.find(en.NEGATING, before))
         condition = anchor.condition
-        is_text = isinstance(condition, FieldTest) and condition.op == "is" or isinstance(condition, NameHas)
+        is_text = (isinstance(condition, FieldTest) and condition.op == "is") or isinstance(condition, NameHas)
         key = (anchor.info.key if anchor.info else f.NAME) if is_text else None
-        return _Part(anchor.at, Negated(condition) if denied else condition, key, bool(anchor.info and anchor.info.type == "list"))
+        return _Part(
+            anchor.at,
+            Negated(condition) if denied else condition,
+            key,
+            bool(anchor.info and anchor.info.type == "list"),
+        )
 
     def _combine(self, parts: list[_Part]) -> Condition:
         """ "Or" binds tighter than "and". Two values of a field that holds one can only be alternatives."""
         groups: list[list[_Part]] = []
         for n, part in enumerate(parts):
             last = groups[-1][-1] if groups else None
-            between = {self.words.low(i) for i in range(last.at.stop, part.at.start + 1) if i in self._joints} if last else set()
-            later = {self.words.low(i) for p in parts[n + 1 : n + 4] if p.key == part.key for i in range(part.at.stop, p.at.start)}
+            between = (
+                {self.words.low(i) for i in range(last.at.stop, part.at.start + 1) if i in self._joints}
+                if last
+                else set()
+            )
+            later = {
+                self.words.low(i)
+                for p in parts[n + 1 : n + 4]
+                if p.key == part.key
+                for i in range(part.at.stop, p.at.start)
+            }
             denied = last and (isinstance(last.condition, Negated) or isinstance(part.condition, Negated))
             rival = last and part.key and last.key == part.key and bool(between & {"and", ","})
             rival = rival and (not part.is_list or ("or" in later and "and" not in between))

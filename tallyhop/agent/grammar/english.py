@@ -28,7 +28,10 @@ OPEN = (
     r"^what (?:happened|went wrong|do we know|should)|what (?:\w+ ){1,6}(?:say|said|decided?) (?:about|on)"
 )
 COMPARE = r"compare[ds]?|comparison|contrast|differ|differs|differences?|vary|varies|versus|vs|side by side"
-GROUP = r"^break|(?:break|broken) down|breakdown|distribution|split|grouped|group(?= (?:the|all|them))|categori[sz]e|classify"
+GROUP = (
+    r"^break|(?:break|broken) down|breakdown|distribution|split|grouped|"
+    r"group(?= (?:the|all|them))|categori[sz]e|classify"
+)
 GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)|each"
 DISTINCT = r"different|distinct|unique|separate"
 FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
@@ -54,7 +57,10 @@ JOINERS = wordset("and but or , ; that which who whose where with without while 
 DETERMINERS = wordset("the a an all any each every our my their these those")
 
 BEFORE: dict[str, Comparison] = {
-    r"at least|no (?:less|fewer) than|not (?:less|fewer) than|a minimum of|since|on or after|starting(?: from| in)?": ">=",
+    (
+        r"at least|no (?:less|fewer) than|not (?:less|fewer) than|a "
+        r"minimum of|since|on or after|starting(?: from| in)?"
+    ): ">=",
     r"at most|no (?:more|later) than|not (?:more|later) than|up to|a maximum of|within|until|on or before": "<=",
     r"over|above|exceed(?:s|ed|ing)?|in excess of|after|beyond|past": ">",
     r"under|below|before|prior to": "<",

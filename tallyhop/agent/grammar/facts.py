@@ -20,7 +20,9 @@ def tool_for(question: str) -> Mode:
 
 def plan_search(grounded: Grounded, plan: Plan, within: int | None = None, split: bool = True) -> int:
     words = Words(grounded.words.text)
-    if words.find(en.OPEN) or not words.find("|".join(en.WH_WORDS | {"^name", "^give"} | {f"^{a}" for a in en.AUXILIARIES})):
+    if words.find(en.OPEN) or not words.find(
+        "|".join(en.WH_WORDS | {"^name", "^give"} | {f"^{a}" for a in en.AUXILIARIES})
+    ):
         return plan.add(Find(words.text, tool_for(words.text), "sentences", within))
     if words.low(0) in en.AUXILIARIES and not words.find("or"):
         return plan.add(Find(words.text, tool_for(words.text), "yes_no", within))
@@ -46,7 +48,9 @@ def _description(words: Words) -> tuple[range, str] | None:
     for i in range(1, len(words)):
         if words.low(i) != "the" or words[i].text != "the":
             continue
-        end = next((j for j in range(i + 1, len(words)) if words.low(j) in STOPWORDS or not words[j].is_word), len(words))
+        end = next(
+            (j for j in range(i + 1, len(words)) if words.low(j) in STOPWORDS or not words[j].is_word), len(words)
+        )
         noun = range(i + 1, end)
         if not 0 < len(noun) <= 3 or any(map(words.is_proper, noun)) or end == len(words):
             continue
@@ -75,7 +79,9 @@ def _end_of_phrase(words: Words, start: int) -> int:
     if words.low(start - 1) in en.AUXILIARIES:
         while end > start and words.low(end - 1) in STOPWORDS:
             end -= 1
-        is_verb = words.low(start - 1) in ("do", "does", "did") or words.low(end - 1).endswith(("ed", "rn", "en", "de", "lt"))
+        is_verb = words.low(start - 1) in ("do", "does", "did") or words.low(end - 1).endswith(
+            ("ed", "rn", "en", "de", "lt")
+        )
         if is_verb and not words.is_proper(end - 1):
             end -= 1
     return end

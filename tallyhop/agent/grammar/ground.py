@@ -94,10 +94,11 @@ async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Sear
 
         known = sorted({word for index in vocabulary.kinds for word in index.spellings if word[0] == token.low[0]})
         close = process.extract(token.low, known, scorer=OSA.distance, score_cutoff=1 + (len(token.low) > 8), limit=2)
-        if close and (len(close) == 1 or close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0])):
-            if not any(i in quote for quote in found.quotes):
-                found.notes.append(f'"{token.text}" as "{close[0][0]}"')
-                token.low = close[0][0]
+        if (close and (len(close) == 1 or close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0]))) and (
+            not any(i in quote for quote in found.quotes)
+        ):
+            found.notes.append(f'"{token.text}" as "{close[0][0]}"')
+            token.low = close[0][0]
 
 
 def _amounts(words: Words) -> list[Amount]:
@@ -105,7 +106,9 @@ def _amounts(words: Words) -> list[Amount]:
     periods = find_dates(text)
     # In "from 1 March to 30 June 2006" the first date borrows its year from the second.
     for period in list(periods):
-        opening = re.search(r"((?:\d{1,2}\w{0,2} )?(\w+)(?: \d{1,2}\w{0,2})?) (?:and|to|through|until) $", text[: period.start])
+        opening = re.search(
+            r"((?:\d{1,2}\w{0,2} )?(\w+)(?: \d{1,2}\w{0,2})?) (?:and|to|through|until) $", text[: period.start]
+        )
         if opening and opening[2].lower() in MONTHS:
             for first in find_dates(f"{opening[1]} {period.first.year}"):
                 periods.append(Period(first.first, first.last, *opening.span(1)))
@@ -135,7 +138,9 @@ async def _names(words: Words, view: View) -> list[Name]:
     spelled = {at: phrase_key(" ".join(words[i].low for i in at)) for at in phrases(words, range(len(words)))}
     wanted = {key for key in spelled.values() if not set(key.split()) <= STOPWORDS}
     holders: dict[str, list[Record]] = {}
-    async for record in view.records(f.all_of(f.Equals(f.NAME, tuple(sorted(wanted))), f.Not(f.Equals(f.GROUP, ("",))))):
+    async for record in view.records(
+        f.all_of(f.Equals(f.NAME, tuple(sorted(wanted))), f.Not(f.Equals(f.GROUP, ("",))))
+    ):
         for key in {phrase_key(name) for name in (record.name, *record.aliases)} & wanted:
             holders.setdefault(key, []).append(record)
     found: list[Name] = []

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.facts import plan_search
-from tallyhop.agent.grammar.frames import Frames
+from tallyhop.agent.grammar.frame import Frame
+from tallyhop.agent.grammar.frames import plan_records
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.subjects import find_subject
 from tallyhop.agent.plan import Find, Join, Plan
@@ -44,9 +45,13 @@ def _stand_alone(parts: list[str]) -> bool:
 async def _plan_one(run: Run, grounded: Grounded, plan: Plan) -> None:
     before = replace(plan, steps=list(plan.steps), doubts=list(plan.doubts), notes=list(plan.notes))
     subject = await find_subject(run, grounded)
-    if subject is None or not await Frames(run, grounded, subject, plan).plan():
+    if subject is None or not await plan_records(Frame(run, grounded, subject, plan)):
         plan.steps, plan.doubts, plan.notes = before.steps, before.doubts, before.notes
         plan_search(grounded, plan)
         grounded.words.use(range(len(grounded.words)), used=False)
-        if grounded.words.find(f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}") and isinstance(plan.steps[-1], Find):
-            plan.doubts.append("No set of records fits the question, so nothing was counted: this is what a passage says.")
+        if grounded.words.find(f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}") and isinstance(
+            plan.steps[-1], Find
+        ):
+            plan.doubts.append(
+                "No set of records fits the question, so nothing was counted: this is what a passage says."
+            )

@@ -30,10 +30,14 @@ def asked_phrase(grounded: Grounded) -> range:
         counting = None  # "the average number of ..."
     opener = counting or words.find(f"which|what|{en.LIST}")
     start = opener.stop if opener else 0
-    while words.low(start) in en.DETERMINERS | {"of", "me", "us"} | (set() if counting else {"are", "were", "is", "'s", "was"}):
+    while words.low(start) in en.DETERMINERS | {"of", "me", "us"} | (
+        set() if counting else {"are", "were", "is", "'s", "was"}
+    ):
         start += 1
     end = start
-    while end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end)):
+    while (
+        end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end))
+    ):
         end += 1
         if is_plural(words.low(end - 1)) and not any(i in (end, end + 1) for i, _ in grounded.kinds):
             break
@@ -43,13 +47,23 @@ def asked_phrase(grounded: Grounded) -> range:
 async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     words, vocabulary = grounded.words, run.vocabulary
     asked = asked_phrase(grounded)
-    kinds = [(i, index) for i, index in grounded.kinds if singular(words.low(i)) not in en.FILE_NOUNS | {"section"} or len(vocabulary.kinds) == 1 and index.kind.count == run.catalog.files]
+    kinds = [
+        (i, index)
+        for i, index in grounded.kinds
+        if singular(words.low(i)) not in en.FILE_NOUNS | {"section"}
+        or (len(vocabulary.kinds) == 1 and index.kind.count == run.catalog.files)
+    ]
     in_phrase = [pair for pair in kinds if pair[0] in asked]
     if in_phrase:
         return Subject(in_phrase[-1][1], in_phrase[-1][0])
-    if (file := next((i for i in asked if is_plural(words.low(i)) and singular(words.low(i)) in en.FILE_NOUNS), None)) is not None:
+    if (
+        file := next((i for i in asked if is_plural(words.low(i)) and singular(words.low(i)) in en.FILE_NOUNS), None)
+    ) is not None:
         return Subject(vocabulary.files, file)
-    evidence = sorted([(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)], key=lambda e: (-e[0], e[1]))
+    evidence = sorted(
+        [(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)],
+        key=lambda e: (-e[0], e[1]),
+    )
     if kinds:
         scores = {index.kind.name: score for score, _, index in evidence}
         head, index = max(kinds, key=lambda pair: (scores[pair[1].kind.name], is_plural(words.low(pair[0])), -pair[0]))
@@ -57,7 +71,9 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     if not evidence:
         return None
     best = evidence[0][2]
-    nouns = [i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and words.low(i) not in STOPWORDS]
+    nouns = [
+        i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and words.low(i) not in STOPWORDS
+    ]
     for i in nouns:
         noun = singular(words.low(i))
         for _, _, index in evidence:
@@ -116,10 +132,20 @@ async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]
         if all(i in dict(grounded.kinds) for i in at):
             continue
         in_list = bool({words.low(at.start - 1), words.low(at.stop)} & {",", "and"})
-        is_noun = words.low(at.start - 1) == "the" and (words.low(at.stop) in STOPWORDS | {"", ",", "'s"} or len(at) > 1)
-        is_whole_name = all(map(words.is_proper, at)) and not any(0 <= i < len(words) and words.is_proper(i) and words[i].is_content for i in (at.start - 1, at.stop))
-        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(key[0] != "@" and any(w for _, w in held) for key, held in options.items())
-        if (is_whole_name or is_noun or (in_list and (found or len(at) > 1))) and not is_other and not words.say(at).isdigit():
+        is_noun = words.low(at.start - 1) == "the" and (
+            words.low(at.stop) in STOPWORDS | {"", ",", "'s"} or len(at) > 1
+        )
+        is_whole_name = all(map(words.is_proper, at)) and not any(
+            0 <= i < len(words) and words.is_proper(i) and words[i].is_content for i in (at.start - 1, at.stop)
+        )
+        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(
+            key[0] != "@" and any(w for _, w in held) for key, held in options.items()
+        )
+        if (
+            (is_whole_name or is_noun or (in_list and (found or len(at) > 1)))
+            and not is_other
+            and not words.say(at).isdigit()
+        ):
             where = f.all_of(index.kind.filter, f.Equals(f.NAME, (phrase_key(holders[0][0]),)))
             found.append(Name(at, tuple([record async for record in run.view.records(where)])))
     return sorted((name for name in found if name.records), key=lambda name: name.at.start)

@@ -107,14 +107,20 @@ class Words:
         text, last = "", None
         for i in indexes:
             token = self.tokens[i]
-            text += ("" if last is None else self.text[self.tokens[last].end : token.start] if last == i - 1 else " ") + token.text
+            text += (
+                "" if last is None else self.text[self.tokens[last].end : token.start] if last == i - 1 else " "
+            ) + token.text
             last = i
         return text.strip(" ,;:")
 
     def is_proper(self, i: int) -> bool:
         """Written as a name or a code would be."""
         text = self.tokens[i].text
-        return (i > 0 and text[0].isupper() and text != "I") or text[1:] != text[1:].lower() or (text.isalnum() and not text.isalpha())
+        return (
+            (i > 0 and text[0].isupper() and text != "I")
+            or text[1:] != text[1:].lower()
+            or (text.isalnum() and not text.isalpha())
+        )
 
     def is_glued(self, i: int) -> bool:
         """Whether token `i` is hyphenated to the one before."""

@@ -1,9 +1,9 @@
 """The catalog, indexed by the words in which people ask about it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonpath
 
 from tallyhop.agent.grammar.english import SYNONYMS
 from tallyhop.agent.grammar.tokens import Token
@@ -65,7 +65,9 @@ class KindIndex:
     def _naming(self, info: FieldInfo, tokens: Sequence[tuple[int, Token]]) -> Naming | None:
         if info.key.startswith(LEAD) or info.key in (f.SECTION, f.PAGE):
             return None
-        *outer, own = ([w for w in words(level) if w not in STOPWORDS] or words(level) for level in info.key.split(" > "))
+        *outer, own = (
+            [w for w in words(level) if w not in STOPWORDS] or words(level) for level in info.key.split(" > ")
+        )
         initials = "".join(word[0] for word in own)
         for i, token in tokens:
             if token.low == initials and len(own) > 1 and token.low not in STOPWORDS:
@@ -86,12 +88,14 @@ class KindIndex:
 def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -> tuple[float, int | None]:
     best: tuple[float, int | None] = (0, None)
     for i, token in tokens:
-        shared = len(os.path.commonprefix([word, token.low]))
+        shared = len(commonpath([word, token.low]))
         if token.stem == stem(word):
             score = 1.0
         elif token.low in STOPWORDS:
             continue
-        elif shared >= max(_SHARED_START, 0.7 * min(len(word), len(token.low))) or (is_short_form and shared == len(word) > 2):
+        elif shared >= max(_SHARED_START, 0.7 * min(len(word), len(token.low))) or (
+            is_short_form and shared == len(word) > 2
+        ):
             score = 0.9
         else:
             score = 0.8 * (stem(word) in SYNONYMS.get(token.stem, ()))
@@ -111,7 +115,9 @@ class Vocabulary:
     def files(self) -> KindIndex:
         """Every file as one record, with the fields of all that is in it."""
         fields = {key: info for kind in reversed(self.catalog.kinds) for key, info in kind.fields.items()}
-        kind = Kind(name=FILES, nouns=[], hints=[], groups=[], count=self.catalog.files, fields=fields, names=[], aliases=[])
+        kind = Kind(
+            name=FILES, nouns=[], hints=[], groups=[], count=self.catalog.files, fields=fields, names=[], aliases=[]
+        )
         return KindIndex(kind)
 
     def index(self, name: str) -> KindIndex:

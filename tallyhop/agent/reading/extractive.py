@@ -46,10 +46,17 @@ class ExtractiveReader:
         except ModelError as error:
             self._run.warn(f"The text could not be read. {error}")
             return [Reading("unsure")] * len(records)
-        if ask.dimensions and len(records) > 4 and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records):
+        if (
+            ask.dimensions
+            and len(records) > 4
+            and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records)
+        ):
             # Few records use the question's words, so one that lacks them may well say it in others.
             held = [any(wording.quantities_in(s.text, ask.dimensions) for s in own) for _, own in records]
-            return [Reading("unsure") if r == Reading("not_stated") and has else r for r, has in zip(readings, held, strict=True)]
+            return [
+                Reading("unsure") if r == Reading("not_stated") and has else r
+                for r, has in zip(readings, held, strict=True)
+            ]
         return readings
 
     async def ranked(self, ask: Ask, sentences: Sequence[Sentence]) -> list[tuple[float, float, Sentence]]:
@@ -113,9 +120,15 @@ class ExtractiveReader:
         if ask.want == "quantity":
             # The value stands in a sentence on the topic or soon after one, so those come before any other.
             holding = {sentences.index(candidate.sentence) for candidate in candidates_in(ask, sentences)}
-            topical = [sentences.index(sentence) for share, _, sentence in ranked if share > 0.5][:3] or [sentences.index(s) for _, _, s in ranked[:1]]
+            topical = [sentences.index(sentence) for share, _, sentence in ranked if share > 0.5][:3] or [
+                sentences.index(s) for _, _, s in ranked[:1]
+            ]
             following = [n + step for n in topical[:1] for step in (0, 1, 2)]
-            first = [*following, *sorted(holding, key=lambda i: min((abs(i - n - 0.4) for n in topical), default=0))[:3], *topical]
+            first = [
+                *following,
+                *sorted(holding, key=lambda i: min((abs(i - n - 0.4) for n in topical), default=0))[:3],
+                *topical,
+            ]
         best = [sentences.index(sentence) for _, _, sentence in ranked]
         kept: set[int] = set()
         for i in dict.fromkeys([*first, *best[:3], *(n + step for n in best[:2] for step in (1, -1)), *best[3:]]):
@@ -130,10 +143,14 @@ class ExtractiveReader:
         if not extracts or extracts[0][1].odds < _NO_ODDS:
             return Reading("not_stated")
         sentence, best = extracts[0]
-        rival = next((e.odds for s, e in extracts if s is not sentence or e.start >= best.end or e.end <= best.start), -99)
+        rival = next(
+            (e.odds for s, e in extracts if s is not sentence or e.start >= best.end or e.end <= best.start), -99
+        )
         sure = best.odds >= _FIRM_ODDS and best.odds - rival >= _CLEAR_MARGIN
         sure = sure and not wording.is_denied(sentence.text, wording.topic_keys(ask))
-        return Reading("stated" if sure else "unsure", sentence.text[best.start : best.end].strip(" .,*"), sentence.place)
+        return Reading(
+            "stated" if sure else "unsure", sentence.text[best.start : best.end].strip(" .,*"), sentence.place
+        )
 
     async def _quantity(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         context = await self.context(ask, sentences, _CONTEXT_CHARACTERS)
@@ -142,8 +159,14 @@ class ExtractiveReader:
         on_topic = [s for s in context if wording.overlap(keys, s.text) > 0.5]
         affirmed = [s for s in on_topic if not wording.is_denied(s.text, keys)]
         if regular and regular[0].nearness >= _NAMES_THE_TOPIC:
-            near = [c for c in regular if c.nearness > regular[0].nearness - 0.2 and _is_comparable(c.quantity, regular[0].quantity)]
-            if len({c.quantity.base for c in near}) == 1 and (not ask.unit or _is_comparable(regular[0].quantity, Quantity(1, ask.unit))):
+            near = [
+                c
+                for c in regular
+                if c.nearness > regular[0].nearness - 0.2 and _is_comparable(c.quantity, regular[0].quantity)
+            ]
+            if len({c.quantity.base for c in near}) == 1 and (
+                not ask.unit or _is_comparable(regular[0].quantity, Quantity(1, ask.unit))
+            ):
                 return Reading("stated", regular[0].quantity, regular[0].sentence.place)
         elif on_topic and not affirmed:
             return Reading("not_stated", None, on_topic[0].place)
@@ -152,7 +175,10 @@ class ExtractiveReader:
         if not regular:
             return Reading("unsure", None, affirmed[0].place) if affirmed else Reading("not_stated")
         extracts = await self._extracts(ask, context)
-        odds = {c: max((e.odds for s, e in extracts if s is c.sentence and _covers(e, c.quantity)), default=-12) for c in regular}
+        odds = {
+            c: max((e.odds for s, e in extracts if s is c.sentence and _covers(e, c.quantity)), default=-12)
+            for c in regular
+        }
         best = max(regular, key=lambda c: min(odds[c], 8) / 2 + 6 * c.nearness)
         if not affirmed and odds[best] < 0 and not any(c.nearness for c in regular):
             return Reading("not_stated")
@@ -185,7 +211,11 @@ def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quant
     text = sentence.text
     start, end = wording.clause_at(text, quantity.start)
     clause, lead = text[start:end], text[start : quantity.start]
-    is_repeated = re.search(en.REGULAR, text[max(start, quantity.start - 12) : quantity.end] + text[quantity.end :][:11].partition(",")[0], re.IGNORECASE)
+    is_repeated = re.search(
+        en.REGULAR,
+        text[max(start, quantity.start - 12) : quantity.end] + text[quantity.end :][:11].partition(",")[0],
+        re.IGNORECASE,
+    )
     is_one_off = re.search(en.ONE_OFF, lead + text[quantity.end : end][:40], re.IGNORECASE) and not is_repeated
     is_former = re.search(en.FORMER, text[: quantity.start], re.IGNORECASE)
     is_asked_for = re.search(f"{en.ONE_OFF}|{en.FORMER}", ask.topic, re.IGNORECASE)
@@ -213,11 +243,17 @@ def measured_in(ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
     speaking = 0
     for sentences in records:
         near = [sentence for sentence in sentences if wording.overlap(keys, sentence.text) >= _NAMES_THE_TOPIC]
-        found = (_candidate(ask, keys, s, q) for s in near for q in wording.quantities_in(s.text, ask.dimensions) if q.unit)
+        found = (
+            _candidate(ask, keys, s, q) for s in near for q in wording.quantities_in(s.text, ask.dimensions) if q.unit
+        )
         units.update({c.quantity.unit for c in found if c.nearness >= _NAMES_THE_TOPIC})
         speaking += bool(near)
     if not units:
         return ask
     unit = max(sorted(units), key=units.__getitem__)
     agreeing = sum(n for other, n in units.items() if dimension_of(other) == dimension_of(unit))
-    return replace(ask, want="quantity", dimensions=(dimension_of(unit),), unit=ask.unit or unit) if agreeing * 2 > speaking else ask
+    return (
+        replace(ask, want="quantity", dimensions=(dimension_of(unit),), unit=ask.unit or unit)
+        if agreeing * 2 > speaking
+        else ask
+    )

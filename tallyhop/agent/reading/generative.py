@@ -39,11 +39,15 @@ class Excerpt:
 def _form(ask: Ask) -> str:
     if ask.want == "quantity":
         return "Give a length of time." if ask.dimensions[:1] == (TIME,) else "Give the amount with its unit."
-    return {"claim": "Answer yes or no.", "text": "Answer in a few words."}.get(ask.want) or f"One of: {', '.join(ask.choices)}."
+    return {"claim": "Answer yes or no.", "text": "Answer in a few words."}.get(
+        ask.want
+    ) or f"One of: {', '.join(ask.choices)}."
 
 
 def _schema(ask: Ask, several: bool, amounts: Sequence[str] = ()) -> dict[str, object]:
-    answer = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}.get(ask.want, STRING)
+    answer = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}.get(
+        ask.want, STRING
+    )
     answer = one_of(*amounts, NOT_STATED) if amounts else answer
     one = {"sentence": {"type": "integer"}, "answer": answer}
     if not several:
@@ -62,19 +66,29 @@ def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sent
     if sentence is None:
         return Reading("unsure")
     if ask.want == "claim":
-        return Reading("stated", fold(said) == "yes", sentence.place) if fold(said) in ("yes", "no") else Reading("unsure", None, sentence.place)
+        return (
+            Reading("stated", fold(said) == "yes", sentence.place)
+            if fold(said) in ("yes", "no")
+            else Reading("unsure", None, sentence.place)
+        )
     if ask.want == "choice":
         choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
         return Reading("stated" if choice else "unsure", choice, sentence.place)
     if ask.want == "text":
-        supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (fold(said) in fold(sentence.text) and not said.isascii())
+        supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (
+            fold(said) in fold(sentence.text) and not said.isascii()
+        )
         return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
     given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
     at = sentences.index(sentence)
     near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1]
-    for candidate in sorted(near, key=lambda c: c.sentence is not sentence):  # "it is then that ..." leans on its neighbour
+    for candidate in sorted(
+        near, key=lambda c: c.sentence is not sentence
+    ):  # "it is then that ..." leans on its neighbour
         quantity = candidate.quantity
-        if given and (quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))):
+        if given and (
+            quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))
+        ):
             return Reading("stated", quantity, _both(sentence.place, candidate.sentence.place))
     if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
         return Reading("stated", elapsed[0], sentence.place)
@@ -104,7 +118,11 @@ class ModelReader:
         settled: dict[int, Reading] = {}
         if self._caller.is_small and ask.want in ("quantity", "text"):
             first = await self._extractive.read(ask, records)
-            settled = {i: reading for i, reading in enumerate(first) if reading.state == "stated" or (reading.state == "not_stated" and reading.place)}
+            settled = {
+                i: reading
+                for i, reading in enumerate(first)
+                if reading.state == "stated" or (reading.state == "not_stated" and reading.place)
+            }
         elif self._caller.is_small and ask.want == "claim":
             texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
             settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
@@ -118,8 +136,14 @@ class ModelReader:
     async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
         size = _LARGE_EXCERPT
         if self._caller.is_small:
-            size = _SMALL_WHOLE if sum(len(sentence.text) + 1 for sentence in sentences) <= _SMALL_WHOLE else _SMALL_EXCERPT
-        room = self._caller.room("read", _REPLY_TOKENS, _schema(ask, False)) - count_tokens(wording.question_for(ask)) - 60
+            size = (
+                _SMALL_WHOLE
+                if sum(len(sentence.text) + 1 for sentence in sentences) <= _SMALL_WHOLE
+                else _SMALL_EXCERPT
+            )
+        room = (
+            self._caller.room("read", _REPLY_TOKENS, _schema(ask, False)) - count_tokens(wording.question_for(ask)) - 60
+        )
         while True:
             kept = await self._extractive.context(ask, sentences, size) or sentences[:2]
             if len(kept) < 2 or sum(count_tokens(sentence.text) + 4 for sentence in kept) <= room or size < 50:
@@ -150,9 +174,14 @@ class ModelReader:
                 elif len(batch) > 1:
                     await call([(key, excerpt)])
 
-        await _all_or_first_error([call(batch) for batch in self._batches(ask, wanted)], self._run.settings.concurrency if not self._caller.is_small else 1)
+        await _all_or_first_error(
+            [call(batch) for batch in self._batches(ask, wanted)],
+            self._run.settings.concurrency if not self._caller.is_small else 1,
+        )
         return [
-            _tempered(ask, borne_out(ask, known[key][0], known[key][1], e.sentences), known[key][2]) if key in known else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))
+            _tempered(ask, borne_out(ask, known[key][0], known[key][1], e.sentences), known[key][2])
+            if key in known
+            else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))
             for key, e in zip(keys, excerpts, strict=True)
         ]
 
@@ -188,7 +217,9 @@ class ModelReader:
 
         amounts: list[str] = []
         if self._caller.is_small and ask.want == "quantity":  # left free, it answers with amounts of other things
-            amounts = [show_value(c.quantity.amount, c.quantity.unit) for c in candidates_in(ask, excerpts[0].sentences)]
+            amounts = [
+                show_value(c.quantity.amount, c.quantity.unit) for c in candidates_in(ask, excerpts[0].sentences)
+            ]
         schema = _schema(ask, several, list(dict.fromkeys(amounts))[:12])
         said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), schema)
         reply = parse_object(said.text)
@@ -200,7 +231,10 @@ class ModelReader:
         return {
             row["text"] - 1: [row["answer"], row.get("sentence"), None]
             for row in (rows if isinstance(rows, list) else [])
-            if isinstance(row, dict) and "answer" in row and isinstance(row.get("text"), int) and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
+            if isinstance(row, dict)
+            and "answer" in row
+            and isinstance(row.get("text"), int)
+            and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
         }
 
 

@@ -12,7 +12,9 @@ from tallyhop.core.units import CURRENCIES, TIME
 from tallyhop.tools.scan import Ask, phrase_pattern
 
 Keys: TypeAlias = dict[str, float]
-_CLAUSE_BREAK = re.compile(r"[;:]|,? (?:but|while|whereas|although|though|so|because|which|and (?=the |its |an? ))|, and | [-–—] ")
+_CLAUSE_BREAK = re.compile(
+    r"[;:]|,? (?:but|while|whereas|although|though|so|because|which|and (?=the |its |an? ))|, and | [-–—] "
+)
 _SAME_START = 5  # letters; "weighs" and "weight" are one word for a reader, if not for a stemmer
 
 
@@ -29,7 +31,9 @@ def topic_keys(ask: Ask) -> Keys:
 
     In the name of a value the last word is the general one: "gear change" and "tyre change" differ in the first.
     """
-    every = [word for word in words(ask.topic) if not re.fullmatch(en.REGULAR, word) and word not in en.MEASURES] or words(ask.topic)
+    every = [
+        word for word in words(ask.topic) if not re.fullmatch(en.REGULAR, word) and word not in en.MEASURES
+    ] or words(ask.topic)
     keys = [key_of(word) for word in [w for w in every if w not in en.LIGHT and stem(w) != stem(ask.noun)] or every]
     return {key: 0.5 if key == keys[-1] and ask.want == "quantity" else 1.0 for key in keys}
 
@@ -88,8 +92,16 @@ def quantities_in(text: str, dimensions: Sequence[str], before: str = "") -> lis
 def lacks_a_name(ask: Ask, texts: Sequence[str]) -> bool:
     """A claim about a code or a one-word name cannot hold of a text that never has it."""
     names = [match[0] for match in identifiers(ask.topic)]
-    names += [name for a, b in proper_names(f"x {ask.topic}") if (name := f"x {ask.topic}"[a:b]).istitle() and name.isalpha()]
-    return any(not any(phrase_pattern(name).search(text) or key_of(name.lower())[:4] in text.lower() and name.isalpha() for text in texts) for name in names)
+    names += [
+        name for a, b in proper_names(f"x {ask.topic}") if (name := f"x {ask.topic}"[a:b]).istitle() and name.isalpha()
+    ]
+    return any(
+        not any(
+            phrase_pattern(name).search(text) or (key_of(name.lower())[:4] in text.lower() and name.isalpha())
+            for text in texts
+        )
+        for name in names
+    )
 
 
 def question_for(ask: Ask) -> str:
@@ -98,7 +110,9 @@ def question_for(ask: Ask) -> str:
         return ask.question
     parts = _in_singular(ask.topic).split()
     if ask.want == "claim":
-        aux = next((i for i, word in enumerate(parts[:4]) if word in ("is", "was", "were", "are", "can", "will", "must")), None)
+        aux = next(
+            (i for i, word in enumerate(parts[:4]) if word in ("is", "was", "were", "are", "can", "will", "must")), None
+        )
         if aux is None:
             return f"Is it true that this {ask.noun} {' '.join(parts)}?"
         return " ".join([parts[aux].capitalize(), *(parts[:aux] or ["this", ask.noun]), *parts[aux + 1 :]]) + "?"
@@ -107,7 +121,11 @@ def question_for(ask: Ask) -> str:
         parts.pop(0)
     if is_repeated:
         return f"How often is the regular {' '.join(parts[:-1])} due?"
-    if ask.want == "quantity" and ask.dimensions[:1] == (TIME,) and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith("ed"))):
+    if (
+        ask.want == "quantity"
+        and ask.dimensions[:1] == (TIME,)
+        and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith("ed")))
+    ):
         return f"How long did this {ask.noun} last?"
     return f"What is the {' '.join(parts) or ask.topic}{f' of this {ask.noun}' * (len(parts) < 3)}?"
 

@@ -23,7 +23,9 @@ def read_delimited(data: bytes) -> Document:
         separator = max("\t;,|", key=lambda candidate: _evenness(text, candidate))
     out = Builder()
     # Where the comma is the decimal mark, spreadsheets separate with semicolons.
-    write_grid(out, _rows(text, separator), decimal_comma=separator == ";" and not re.search(r"\d\.\d\d?\b(?!\.)", text))
+    write_grid(
+        out, _rows(text, separator), decimal_comma=separator == ";" and not re.search(r"\d\.\d\d?\b(?!\.)", text)
+    )
     return out.done()
 
 

@@ -31,7 +31,9 @@ class SqliteStore:
                 self.latest = Connection(self.path)
                 self.latest.call(lambda db: migrate(db, self.path))
         except OSError as error:
-            raise InputError(f"{folder} cannot hold a store ({error.strerror}). Name a folder that you can write to.") from None
+            raise InputError(
+                f"{folder} cannot hold a store ({error.strerror}). Name a folder that you can write to."
+            ) from None
         self._notes = Connection(self.path)  # its writes may wait for an ingest, and reads must not wait with them
         self.index = VectorIndex(self.latest)
 

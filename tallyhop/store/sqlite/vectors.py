@@ -21,7 +21,9 @@ class VectorIndex:
         with db:
             revision = db.execute("SELECT vector_revision FROM state").fetchone()[0]
             if revision != self._loaded[0]:
-                count, size = db.execute("SELECT count(*), (SELECT length(vector) FROM vectors) FROM vectors").fetchone()
+                count, size = db.execute(
+                    "SELECT count(*), (SELECT length(vector) FROM vectors) FROM vectors"
+                ).fetchone()
                 digests, matrix = np.empty(count, np.int64), np.empty((count, (size or 0) // 4), np.float32)
                 for i, (digest, vector) in enumerate(db.execute("SELECT digest, vector FROM vectors")):
                     digests[i], matrix[i] = digest, np.frombuffer(vector, "<f4")

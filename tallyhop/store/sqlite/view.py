@@ -83,7 +83,9 @@ class SqliteView:
         if terms:
             condition += " AND p.n IN (SELECT rowid FROM terms WHERE terms MATCH ?)"
             params.append(match_query(list(terms), "AND"))
-        async for rows in self._pages(f"SELECT {_PASSAGE} FROM passages p WHERE {condition} ORDER BY source, n", params):
+        async for rows in self._pages(
+            f"SELECT {_PASSAGE} FROM passages p WHERE {condition} ORDER BY source, n", params
+        ):
             for row in rows:
                 yield Passage(*row)
 
@@ -115,7 +117,10 @@ class SqliteView:
         if f.all_of(self.scope, where) != f.EVERYTHING:
             allowed = [row[0] for row in await self._rows(f"SELECT digest FROM passages p WHERE {condition}", params)]
         scores = await self._store.index.nearest(vector, allowed, k)
-        sql = f"SELECT {_PASSAGE}, digest FROM passages p WHERE {condition} AND digest IN (SELECT value FROM json_each(?))"
+        sql = (
+            f"SELECT {_PASSAGE}, digest FROM passages p WHERE {condition} "
+            "AND digest IN (SELECT value FROM json_each(?))"
+        )
         rows = await self._rows(f"{sql} ORDER BY source, start", [*params, json.dumps(list(scores))])
         return sorted((Hit(Passage(*row[:-1]), scores[row[-1]]) for row in rows), key=lambda hit: -hit.score)[:k]
 
@@ -125,11 +130,16 @@ class SqliteView:
         if query.mode == "vector":
             return await self._nearest(query.vector, where, k)
         depth = max(k, _CANDIDATES)
-        return _fuse([await self._keyword(query.terms, where, depth), await self._nearest(query.vector, where, depth)], k)
+        return _fuse(
+            [await self._keyword(query.terms, where, depth), await self._nearest(query.vector, where, depth)], k
+        )
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         params: list[object] = []
-        lacking = f"FROM passages p WHERE {self._sql(f.EVERYTHING, params, True)} AND digest NOT IN (SELECT digest FROM vectors)"
+        lacking = (
+            f"FROM passages p WHERE {self._sql(f.EVERYTHING, params, True)} "
+            "AND digest NOT IN (SELECT digest FROM vectors)"
+        )
 
         def read(db: sqlite3.Connection) -> tuple[int, list[Passage]]:
             count = db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]

@@ -38,7 +38,9 @@ def address_of(store: object, settings: Settings) -> Address:
     """No message here repeats the address, since a user may have put a key in it."""
     if not isinstance(store, str):
         if not hasattr(store, "collections"):
-            raise InputError(f"A {type(store).__name__} is not a store. Give a folder, an address or a Weaviate client.")
+            raise InputError(
+                f"A {type(store).__name__} is not a store. Give a folder, an address or a Weaviate client."
+            )
         return Address("", 0, _name(settings.weaviate_collection), settings)
     try:
         url = urlsplit(store)

@@ -105,7 +105,11 @@ class ExistingCollection:
     def _add(self, contents: _Contents, key: str, objects: Sequence[Any]) -> None:
         """One record, whose text is its properties as `name: value` lines and then its chunks."""
         name = self.link.address.name
-        pairs = list(dict.fromkeys(p for o in objects for p in _labelled({k: v for k, v in o.properties.items() if k != self.text})))
+        pairs = list(
+            dict.fromkeys(
+                p for o in objects for p in _labelled({k: v for k, v in o.properties.items() if k != self.text})
+            )
+        )
         given = dict(reversed(pairs))
         title = next((given[label] for label in _NAMES[: 4 if self.record else 2] if label in given), key)
         source = Source(name, key, "weaviate", "en", digest=digest_of(repr([o.properties for o in objects])))
@@ -115,10 +119,14 @@ class ExistingCollection:
             fields += read_fields(label, value, len(text), len(text) + len(label) + 2 + len(value))
             text += f"{label}: {value}\n"
         nouns = (name.lower().removesuffix("s"), *(() if self.record else ("object",)))
-        record = Record(source.id, source.id, text[:title_end], "file:weaviate:", 0, title_end, (key,), nouns, (), tuple(fields))
+        record = Record(
+            source.id, source.id, text[:title_end], "file:weaviate:", 0, title_end, (key,), nouns, (), tuple(fields)
+        )
         entries = f.record_entries(record)
         for each in objects:
-            passage = Passage(record.id, record.name, source.id, len(text), str(each.properties.get(self.text) or ""), language="en")
+            passage = Passage(
+                record.id, record.name, source.id, len(text), str(each.properties.get(self.text) or ""), language="en"
+            )
             contents.passages[each.uuid] = (passage, entries)
             text += f"{passage.text}\n\n"
         contents.sources.append(replace(source, length=len(text)))
@@ -130,7 +138,11 @@ class ExistingCollection:
         if self._contents is None:
             await self._describe()
         count = (await self.link.call(lambda c: c.aggregate.over_all(total_count=True))).total_count or 0
-        if not self._contents or self._contents.count != count or time.monotonic() - self._contents.read_at > _FRESH_SECONDS:
+        if (
+            not self._contents
+            or self._contents.count != count
+            or time.monotonic() - self._contents.read_at > _FRESH_SECONDS
+        ):
             self._contents = await self._read(count)
             self._revision += 1
         yield _ExistingView(self, self._contents, self._revision, scope)
@@ -156,7 +168,11 @@ class _ExistingView:
         self._owner, self._contents = owner, contents
         self.revision, self.scope, self.embeds = revision, scope, owner.embeds
         self.warnings: list[str] = []
-        self.counted = "" if owner.record else "Objects were counted, and one document may be several. Add ?record=PROPERTY to group them."
+        self.counted = (
+            ""
+            if owner.record
+            else "Objects were counted, and one document may be several. Add ?record=PROPERTY to group them."
+        )
         if len(contents.passages) != contents.count:
             self.warnings.append("The collection changed while it was read, so counts may be off. Ask again.")
 
@@ -164,7 +180,11 @@ class _ExistingView:
         return [pair for pair in self._contents.records if f.matches(f.all_of(self.scope, where), pair[1])]
 
     def _passages(self, where: f.Filter) -> dict[Any, Passage]:
-        return {key: p for key, (p, entries) in self._contents.passages.items() if f.matches(f.all_of(self.scope, where), entries)}
+        return {
+            key: p
+            for key, (p, entries) in self._contents.passages.items()
+            if f.matches(f.all_of(self.scope, where), entries)
+        }
 
     async def confirm(self) -> None:
         """What was read is kept in memory."""
@@ -202,11 +222,15 @@ class _ExistingView:
         everything = len(passing) == len(self._contents.passages)
         ids = None if everything or len(passing) > _MOST_IDS else Where.by_id().contains_any(list(passing))
         limit = k if everything or ids else min(k * (1 + 4 * len(self._contents.passages) // len(passing)), _MOST_IDS)
-        call = search_call(query, query.text, self._owner.text, self._owner.target, filters=ids, limit=limit, return_properties=[])
+        call = search_call(
+            query, query.text, self._owner.text, self._owner.target, filters=ids, limit=limit, return_properties=[]
+        )
         result = await self._owner.link.call(call)
         result.objects[:] = [each for each in result.objects if each.uuid in passing][:k]
         if not result.objects and query.mode == "keyword":  # the server neither stems nor searches names
-            return [Hit(p, 0) for key, p in passing.items() if not self._contents.terms[key].isdisjoint(query.terms)][:k]
+            return [Hit(p, 0) for key, p in passing.items() if not self._contents.terms[key].isdisjoint(query.terms)][
+                :k
+            ]
         return hits_of(result, [passing[each.uuid] for each in result.objects])
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:

@@ -107,7 +107,9 @@ def definition(settings: Settings) -> dict[str, Any]:
         "inverted_index_config": Configure.inverted_index(stopwords_preset=StopwordsPreset.NONE),
         "replication_config": Configure.replication(settings.weaviate_replication),
         "multi_tenancy_config": Configure.multi_tenancy(auto_tenant_activation=True) if tenants else None,
-        "sharding_config": Configure.sharding(desired_count=settings.weaviate_shards) if settings.weaviate_shards and not tenants else None,
+        "sharding_config": Configure.sharding(desired_count=settings.weaviate_shards)
+        if settings.weaviate_shards and not tenants
+        else None,
     }
 
 

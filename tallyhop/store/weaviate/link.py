@@ -46,7 +46,9 @@ class Link:
             client = weaviate.use_async_with_weaviate_cloud(address.host, **shared)
         else:
             grpc_host = address.settings.weaviate_grpc_host or address.host
-            client = weaviate.use_async_with_custom(address.host, address.port, address.tls, grpc_host, address.grpc_port, address.tls, **shared)
+            client = weaviate.use_async_with_custom(
+                address.host, address.port, address.tls, grpc_host, address.grpc_port, address.tls, **shared
+            )
         try:
             async with asyncio.timeout(2 * _PATIENCE):
                 await client.connect()
@@ -61,10 +63,13 @@ class Link:
         address = self.address
         if not address.is_cloud:
             try:
-                _, stream = await asyncio.open_connection(address.settings.weaviate_grpc_host or address.host, address.grpc_port)
+                _, stream = await asyncio.open_connection(
+                    address.settings.weaviate_grpc_host or address.host, address.grpc_port
+                )
             except OSError:
                 raise StoreError(
-                    f"{address} answers, but its gRPC port {address.grpc_port} does not. Add ?grpc_port=N to the address."
+                    f"{address} answers, but its gRPC port {address.grpc_port} "
+                    "does not. Add ?grpc_port=N to the address."
                 ) from None
             stream.close()
 
@@ -75,8 +80,13 @@ class Link:
         if _REFUSED.search(said):
             return StoreError(f"{self.address} refused access. Set {KEY_VARIABLE} to a key that it accepts.")
         if unreachable:
-            return StoreError(f"{self.address} cannot be reached. Check that it is running, and the host, port and TLS setting.")
-        return StoreError(f"{self.address} failed: {said[:400] or 'it did not answer in time'}. Nothing stored is lost; run the command again.")
+            return StoreError(
+                f"{self.address} cannot be reached. Check that it is running, and the host, port and TLS setting."
+            )
+        return StoreError(
+            f"{self.address} failed: {said[:400] or 'it did not answer in time'}. "
+            "Nothing stored is lost; run the command again."
+        )
 
     async def _client(self) -> Any:
         if self._given is not None:
@@ -118,7 +128,11 @@ class Link:
         """Run one call on the client. It must be safe to repeat."""
         client, seconds = await self._client(), self.address.settings.request_seconds
         retrying = AsyncRetrying(
-            retry=retry_if_exception(lambda e: not isinstance(e, TallyhopError) and bool(_TRANSIENT.search(str(e))) and not _REFUSED.search(str(e))),
+            retry=retry_if_exception(
+                lambda e: (
+                    not isinstance(e, TallyhopError) and bool(_TRANSIENT.search(str(e))) and not _REFUSED.search(str(e))
+                )
+            ),
             wait=wait_random_exponential(multiplier=0.2, max=4),
             stop=stop_after_delay(seconds / 2),
             reraise=True,
@@ -145,7 +159,9 @@ class Link:
 
         def checked(result: Any) -> None:
             if result.has_errors:
-                raise Rejected(f"{len(result.errors)} objects were refused: {next(iter(result.errors.values())).message}")
+                raise Rejected(
+                    f"{len(result.errors)} objects were refused: {next(iter(result.errors.values())).message}"
+                )
 
         async def awaited(pending: Any) -> None:
             checked(await pending)

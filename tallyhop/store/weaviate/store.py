@@ -38,9 +38,13 @@ class WeaviateStore:
         address, tenant = self.link.address, self.link.address.settings.weaviate_tenant
         if not await self._exists():
             if not self._create:
-                raise InputError(f"{address} has no collection {address.name}. Run `tallyhop ingest PATH --store ...` first.")
+                raise InputError(
+                    f"{address} has no collection {address.name}. Run `tallyhop ingest PATH --store ...` first."
+                )
             try:
-                await self.link.server(lambda c: c.collections.create(address.name, **layout.definition(address.settings)))
+                await self.link.server(
+                    lambda c: c.collections.create(address.name, **layout.definition(address.settings))
+                )
             except StoreError:
                 if not await self._exists():  # else another process was first
                     raise
@@ -55,7 +59,9 @@ class WeaviateStore:
             raise InputError(f"The collection {address.name} has {'no ' * bool(tenant)}tenants. {remedy}")
         if tenant and not await self.link.call(lambda c: c.tenants.exists(tenant)):
             if not self._create:
-                raise InputError(f"The collection {address.name} has no tenant {tenant}. Ingest something for it first.")
+                raise InputError(
+                    f"The collection {address.name} has no tenant {tenant}. Ingest something for it first."
+                )
             await self.link.call(lambda c: c.tenants.create(tenant))
         self._is_replicated = config.replication_config.factor > 1
         self.properties = {each.name for each in config.properties}
@@ -80,7 +86,10 @@ class WeaviateStore:
     async def head(self) -> Head:
         values = json.loads((await self.recall([_HEAD])).get(_HEAD, "{}"))
         if values.get("format", 0) > layout.FORMAT:
-            raise StoreError(f"The store has format {values['format']}, and this Tallyhop reads up to {layout.FORMAT}. Upgrade Tallyhop.")
+            raise StoreError(
+                f"The store has format {values['format']}, and this Tallyhop "
+                f"reads up to {layout.FORMAT}. Upgrade Tallyhop."
+            )
         return Head(**values)
 
     async def set_head(self, head: Head) -> None:
@@ -125,7 +134,11 @@ class WeaviateStore:
 
     async def vectors_by_digest(self, head: Head, passages: Sequence[Passage]) -> dict[int, list[float]]:
         found: dict[int, list[float]] = {}
-        while objects := await self._by_digest([p for p in passages if p.digest not in found], prop("epoch").equal(head.epoch), include_vector=[head.vector]):
+        while objects := await self._by_digest(
+            [p for p in passages if p.digest not in found],
+            prop("epoch").equal(head.epoch),
+            include_vector=[head.vector],
+        ):
             found |= {int(each.properties["digest"]): each.vector[head.vector] for each in objects}
         return found
 
@@ -175,7 +188,9 @@ class WeaviateStore:
     async def remember(self, notes: Mapping[str, str], source_id: str = "") -> None:
         await self._open()
         shared = {"what": "note", "born": 0, "about": layout.tag_of(source_id)}
-        await self.link.insert([DataObject(shared | {"data": json.dumps(text)}, layout.id_of("note", key)) for key, text in notes.items()])
+        await self.link.insert(
+            [DataObject(shared | {"data": json.dumps(text)}, layout.id_of("note", key)) for key, text in notes.items()]
+        )
 
     async def close(self) -> None:
         await self.link.close()

@@ -39,12 +39,18 @@ def search_call(query: Query, text: str, over: str, target: str | None, **shared
     """The call that runs a query in the server, with keywords taken from `text` and sought in the property `over`."""
     vector = None if query.vector is None else query.vector.tolist()
     if query.mode == "keyword":
-        return lambda c: c.query.bm25(text, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared)
+        return lambda c: c.query.bm25(
+            text, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared
+        )
     shared["target_vector"] = target
     if query.mode == "hybrid" and text:
-        return lambda c: c.query.hybrid(text, vector=vector, alpha=0.5, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared)
+        return lambda c: c.query.hybrid(
+            text, vector=vector, alpha=0.5, query_properties=[over], return_metadata=MetadataQuery(score=True), **shared
+        )
     shared["return_metadata"] = MetadataQuery(distance=True)
-    return lambda c: c.query.near_text(query.text, **shared) if vector is None else c.query.near_vector(vector, **shared)
+    return lambda c: (
+        c.query.near_text(query.text, **shared) if vector is None else c.query.near_vector(vector, **shared)
+    )
 
 
 class WeaviateView:
@@ -61,7 +67,9 @@ class WeaviateView:
         self.warnings[:] = [BEHIND]
 
     async def _total(self, where: Any) -> int:
-        return int((await self._link.call(lambda c: c.aggregate.over_all(filters=where, total_count=True))).total_count or 0)
+        return int(
+            (await self._link.call(lambda c: c.aggregate.over_all(filters=where, total_count=True))).total_count or 0
+        )
 
     async def check_replica(self) -> None:
         """Searches and aggregates read one replica, whatever consistency is asked for."""
@@ -84,13 +92,19 @@ class WeaviateView:
 
     async def _fetch(self, where: Any, limit: int = PAGE, **options: Any) -> list[Any]:
         options.setdefault("return_properties", ["data", "born", "n"])
-        return list((await self._link.call(lambda c: c.query.fetch_objects(filters=where, limit=limit, **options))).objects)
+        return list(
+            (await self._link.call(lambda c: c.query.fetch_objects(filters=where, limit=limit, **options))).objects
+        )
 
     async def _groups(self, where: Any, by: str) -> dict[Any, int]:
         grouping = GroupByAggregate(prop=by, limit=_MOST_GROUPS)
-        result = await self._link.call(lambda c: c.aggregate.over_all(filters=where, group_by=grouping, total_count=True))
+        result = await self._link.call(
+            lambda c: c.aggregate.over_all(filters=where, group_by=grouping, total_count=True)
+        )
         if len(result.groups) >= _MOST_GROUPS:
-            raise StoreError(f"There are over {_MOST_GROUPS:,} groups, which is more than can be fetched. Add a condition.")
+            raise StoreError(
+                f"There are over {_MOST_GROUPS:,} groups, which is more than can be fetched. Add a condition."
+            )
         return {group.grouped_by.value: group.total_count for group in result.groups}
 
     async def stored(self) -> dict[str, Stored]:
@@ -129,7 +143,11 @@ class WeaviateView:
                 small = []
             if born is not None and counts[born] > PAGE:
                 for at in range(0, stored[born][1].objects, PAGE):
-                    pages.append(Where.all_of([prop("born").equal(born), prop("n").greater_or_equal(at), prop("n").less_than(at + PAGE)]))
+                    pages.append(
+                        Where.all_of(
+                            [prop("born").equal(born), prop("n").greater_or_equal(at), prop("n").less_than(at + PAGE)]
+                        )
+                    )
             elif born is not None:
                 small.append(born)
         seen = 0
@@ -177,14 +195,24 @@ class WeaviateView:
         passing = self._where("passage", where)
         if passing is None or (query.mode == "keyword" and not query.terms):
             return []
-        call = search_call(query, " ".join(query.terms), "terms", self.head.vector, filters=passing, limit=k, return_properties=["data"])
+        call = search_call(
+            query,
+            " ".join(query.terms),
+            "terms",
+            self.head.vector,
+            filters=passing,
+            limit=k,
+            return_properties=["data"],
+        )
         result = await self._link.call(call)
         return hits_of(result, [passage_of(each) for each in result.objects])
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         lacking = self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
         count = 0 if lacking is None else await self._total(lacking)
-        return count, [passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))] if count and limit else []
+        return count, [
+            passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))
+        ] if count and limit else []
 
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
         import numpy as np

@@ -38,7 +38,9 @@ def _drafts(parsed: Parsed) -> Iterator[_Draft]:
 
 
 class WeaviateWriter:
-    def __init__(self, store: "WeaviateStore", head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, store: "WeaviateStore", head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]
+    ) -> None:
         self._store, self._link, self._head, self._stored, self._check_lease = store, store.link, head, stored, check
 
     async def _move(self, head: Head) -> None:
@@ -103,12 +105,16 @@ class WeaviateWriter:
     async def _write(self, batch: list[_Draft], born: int, first: int, reuse: bool) -> None:
         await self._store.declare({name for properties, _, _ in batch for name in properties if name.startswith("n_")})
         head = self._head
-        kept = await self._store.vectors_by_digest(head, [passage for _, _, passage in batch if passage]) if reuse else {}
+        kept = (
+            await self._store.vectors_by_digest(head, [passage for _, _, passage in batch if passage]) if reuse else {}
+        )
         objects = []
         for n, (properties, key, passage) in enumerate(batch, first):
             vector = kept.get(passage.digest) if passage and kept else None
             properties |= {"born": born, "n": n} | ({"epoch": head.epoch} if vector else {})
-            objects.append(DataObject(properties, layout.id_of(born, properties["what"], key), vector and {head.vector: vector}))
+            objects.append(
+                DataObject(properties, layout.id_of(born, properties["what"], key), vector and {head.vector: vector})
+            )
         await self._link.insert(objects)
 
     async def note(self, source: Source) -> None:
@@ -117,7 +123,9 @@ class WeaviateWriter:
 
     async def remove(self, source_id: str) -> None:
         await self._begin()
-        await self._link.delete(Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))]))
+        await self._link.delete(
+            Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))])
+        )
         await self._commit(source_id, None)
 
     async def drop_vectors(self) -> None:

@@ -1,0 +1,110 @@
+"""What every shape of question shares: its words, its subject, and the plan so far."""
+
+from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.attributes import Attributes
+from tallyhop.agent.grammar.conditions import Conditions, named_records
+from tallyhop.agent.grammar.ground import Grounded, Name
+from tallyhop.agent.grammar.subjects import Subject, asked_phrase
+from tallyhop.agent.plan import (
+    AllOf,
+    Attribute,
+    Compute,
+    Plan,
+    Reads,
+    Select,
+    leaves,
+)
+from tallyhop.agent.run import Run
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import is_plural
+from tallyhop.tools.metadata import FieldTest
+
+_BORDERS = "of|for|across|among|over|in|on|from|per|by|between|with|that|which|who|where|when|,|:"
+
+
+class Frame:
+    """Each shape marks the words that it explains, and leaves the rest to be read as conditions."""
+
+    def __init__(self, run: Run, grounded: Grounded, subject: Subject, plan: Plan) -> None:
+        self.run, self.grounded, self.subject, self.out = run, grounded, subject, plan
+        self.words, self.index, self.kind = grounded.words, subject.index, subject.index.kind
+        self.all = range(len(self.words))
+        self.asked = asked_phrase(grounded)
+        self.conditions = Conditions(run, grounded, subject.index, plan)
+        self.attributes = Attributes(run, grounded, subject.index, plan, self.conditions.noun)
+        self.head = subject.head
+        self.names: list[Name] = []
+
+    async def select(self, within: range | None = None, among: int | None = None) -> int:
+        where = await self.conditions.read(within or self.all, self.head)
+        if self.names:
+            where = AllOf((named_records(self.names), where))
+        return self.out.add(Select(self.kind.name, where, among))
+
+    def finish(self, step: Compute) -> bool:
+        """A kind that was only assumed stands if fields decide the answer, and is a doubt otherwise."""
+        self.out.add(step)
+        if not self.subject.assumed:
+            return True
+        noun = self.words[self.head].text if self.head is not None else "what is asked about"
+        tests = [leaf for s in self.out.steps if isinstance(s, Select) for leaf in leaves(s.where)]
+        if any(isinstance(leaf, FieldTest) for leaf in tests):
+            self.out.notes.append(f'"{noun}" as {self.kind.plural}')
+        else:
+            self.out.doubts.append(
+                f'The documents do not use "{noun}" for their records; I took it to mean {self.kind.plural}.'
+            )
+        return self.head is not None or not any(isinstance(leaf, Reads) for leaf in tests)
+
+    def phrase_after(self, start: int) -> range:
+        """The words from `start` to the next preposition, clause or record."""
+        words, end = self.words, start
+        while words.low(start) in ("of", "the", "up", "on", "a", "their", "its") or (
+            start == self.head and not is_plural(words.low(start)) and words.content([min(start + 1, len(words) - 1)])
+        ):
+            start = end = start + 1
+        while end < len(words) and end != self.head:
+            is_border = words.find(f"{_BORDERS}|{'|'.join(en.AUXILIARIES)}", range(end, end + 1))
+            is_inside = (
+                words.low(end) == "of"
+                and words.low(end + 1) not in en.DETERMINERS
+                and end + 1 != self.head
+                and not words[min(end + 1, len(words) - 1)].used
+            )
+            if (is_border and not is_inside) or any(end in amount.at for amount in self.grounded.amounts):
+                break
+            end += 1
+        return range(start, end)
+
+    async def attribute(self, at: range, numeric: bool, scale: en.Scale | None = None) -> Attribute:
+        attributes = self.attributes
+        return (
+            attributes.field(at, numeric)
+            or await attributes.by_meaning(at, numeric)
+            or attributes.to_read(at, numeric, scale)
+        )
+
+    def take_size(self) -> int | None:
+        """The number in "the three newest" or "the two pumps"."""
+        for amount in self.grounded.amounts:
+            value, following = amount.value, range(amount.at.stop, amount.at.stop + 4)
+            is_size = (
+                isinstance(value, Quantity) and not value.unit and not value.ordinal and value.amount in range(2, 101)
+            )
+            opens = self.words.low(amount.at.start - 1) in (
+                "the",
+                "which",
+                "top",
+                "bottom",
+                "what",
+                "all",
+                "first",
+                "last",
+            )
+            if is_size and opens and (self.head in following or self.asked.start in (*amount.at, amount.at.start - 1)):
+                self.words.use(amount.at)
+                return int(value.amount)  # type: ignore[union-attr]
+        return None
+
+    def date_words(self) -> list[int]:
+        return [i for n in self.conditions.anchors.namings(self.all) if n.info.type == "date" for i in n.tokens]

@@ -1,0 +1,120 @@
+"""Questions that sum a set up: shares, aggregates, groups and distinct values."""
+
+from dataclasses import replace
+from typing import Literal
+
+from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.frame import Frame
+from tallyhop.agent.plan import (
+    Attribute,
+    Compute,
+    Extract,
+    Reads,
+    leaves,
+)
+from tallyhop.core.text import is_plural
+
+Aggregate = Literal["sum", "mean", "median"]
+
+
+async def plan_share(frame: Frame, marker: range) -> bool:
+    verb = frame.words.find("|".join(en.AUXILIARIES), range(frame.head or marker.stop, len(frame.words)))
+    cut = verb.start if verb else (frame.head or marker.stop) + 1
+    whole = await frame.select(range(cut))
+    return frame.finish(Compute("share", await frame.select(range(cut, len(frame.words)), whole), whole))
+
+
+def take_aggregate(frame: Frame, asks_for_records: bool) -> tuple[Aggregate, range] | None:
+    words = frame.words
+    for op, pattern in en.AGGREGATES.items():
+        at = words.find(pattern)
+        in_name = at and any(
+            n.score >= 0.95 and len(n.tokens) > 1 and at.start in n.tokens
+            for n in frame.conditions.anchors.namings(frame.all)
+        )
+        if at and not (asks_for_records and op == "sum") and not (in_name and len(frame.names) == 1):
+            words.use(at if not in_name else ())
+            while words.take(pattern):
+                pass
+            return op, at  # type: ignore[return-value]
+    over_a_set = frame.head is not None and is_plural(words.low(frame.head)) and not asks_for_records
+    if over_a_set and (at := words.find("^how (?:many|much)")) and not words.find(en.DISTINCT):
+        counted = frame.attributes.unit or any(
+            n.info.type == "number" for n in frame.conditions.anchors.namings(frame.asked)
+        )
+        return ("sum", at) if counted and not words.find(f"{en.COMPARE}|each(?! of)") else None
+    return None
+
+
+async def _measured(frame: Frame, at: range) -> Attribute:
+    """What an aggregate is of: the words after it, or else after "how many"."""
+    words = frame.words
+    phrase = frame.phrase_after(at.stop)
+    if not words.content(phrase) and not frame.conditions.anchors.namings(phrase):
+        opener = words.find("how (?:many|much|long)")
+        phrase = frame.phrase_after(opener.stop + bool(frame.attributes.unit)) if opener else phrase
+    found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(frame.all, numeric=True, least=0.75)
+    return found or await frame.attribute(phrase, numeric=True)
+
+
+async def plan_total(frame: Frame, op: Aggregate, at: range) -> bool:
+    attribute = await _measured(frame, at)
+    frame.words.take("how (?:many|much|long)")
+    if attribute.ask and frame.head is None and not frame.names:
+        return False
+    if attribute.ask and frame.head is not None and at.start < frame.head:  # the rest says more about the value
+        frame.words.use(i for i in range(at.stop, frame.head - 2) if frame.words.low(i + 1) != "'s")
+    frame.take_size()
+    return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
+
+
+async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, asks_for_records: bool) -> bool | None:
+    words = frame.words
+    announced = words.take(en.GROUP)
+    counting = words.find(en.COUNT) and (asks_for_records or words.find("count them"))
+    if not (announced or counting or aggregate):
+        return None
+    choices = frame.attributes.choices(frame.all)
+    by, start = None, 0
+    while by is None and (marker := words.find(en.GROUP_BY, range(start, len(words)))):
+        phrase, start = frame.phrase_after(marker.stop), marker.stop
+        is_passive = (
+            words.low(marker.start) == "by" and not announced and words.low(marker.start - 1).endswith(("ed", "en"))
+        )
+        if is_passive or not words.free(phrase) or words.low(marker.stop) == "of" or words.is_proper(phrase.start):
+            continue
+        by = frame.attributes.field([*phrase, *frame.date_words()] if words.find("year|month", phrase) else phrase)
+        if by is None and (announced or words.low(marker[-1]) in ("each", "per") or words.find("count them")):
+            by = await frame.attribute(phrase, numeric=False)
+    if by is None and announced:
+        before = range(announced.start)
+        by = await frame.attribute(before if words.content(before) else frame.phrase_after(announced.stop), False)
+    if by is None:
+        return None
+    if choices and by.ask:
+        by = replace(by, ask=replace(by.ask, want="choice", choices=choices))
+    measured = await _measured(frame, aggregate[1]) if aggregate else None
+    while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|\\( [^)]* \\)"):
+        pass
+    chosen = await frame.select()
+    labels = frame.out.add(Extract(chosen, by))
+    if aggregate and measured:
+        return frame.finish(Compute("group", labels, frame.out.add(Extract(chosen, measured)), aggregate[0]))
+    return frame.finish(Compute("group", labels))
+
+
+async def plan_distinct(frame: Frame) -> bool | None:
+    """ "How many different colours are there?" asks for a field's values, not for records."""
+    words = frame.words
+    different = words.take(en.DISTINCT)
+    is_set = different or (frame.asked and is_plural(words.low(frame.asked[-1])))
+    by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
+    if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):
+        return None
+    counting = words.take(en.COUNT)
+    words.take(en.LIST)
+    where = await frame.select()
+    if frame.head is None and any(isinstance(leaf, Reads) for leaf in leaves(frame.out.steps[where].where)):  # type: ignore[union-attr]
+        return False
+    groups = frame.out.add(Compute("group", frame.out.add(Extract(where, by))))
+    return frame.finish(Compute("distinct" if counting else "list", groups))
