@@ -284,7 +284,7 @@ class _Builder:
             return p.Reads(ask, ((test.op, quantity),))  # type: ignore[arg-type]
         if test.op in ("exists", "contains"):
             return FieldTest(info.key, "exists") if test.op == "exists" else FieldTest(info.key, "~", test.value)
-        op: f.Comparison = test.op  # type: ignore[assignment]
+        op: f.Comparison = test.op
         if info.type == "date":
             periods = (
                 [Period(*period_of(int(test.value)))]

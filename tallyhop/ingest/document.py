@@ -57,8 +57,8 @@ class Document:
     pages: list[int] = field(default_factory=list)
     """The offset at which each page starts."""
     url: str = ""
-    whole: bool = False
-    """The format says that this is one thing, such as a message, whatever its headings."""
+    records: str = "auto"
+    """What the format itself says a record is. A message is one thing, whatever its headings."""
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.pages, offset) or None
@@ -70,6 +70,7 @@ class Builder:
     def __init__(self) -> None:
         self._pieces: list[str] = []
         self._length = 0
+        self._list_end = -9
         self._labels: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._document = Document("")
 
@@ -87,21 +88,27 @@ class Builder:
         if title := " ".join(title.split()):
             self._document.blocks.append(Block("heading", *self._write(title), level=level, title=title))
 
-    def text(self, text: str, kind: Literal["text", "lead", "code"] = "text") -> None:
+    def text(self, text: str, kind: Literal["text", "lead", "code"] = "text", joins: bool = False) -> None:
+        """With `joins`, this is an item of a list, and is one block with the items before it."""
         if text := text.strip():
-            self._document.blocks.append(Block(kind, *self._write(text)))
+            blocks, (start, end) = self._document.blocks, self._write(text)
+            if joins and self._list_end == start - 2:
+                start = blocks.pop().start
+            self._list_end = end if joins else -9
+            blocks.append(Block(kind, start, end))
 
-    def labels(self, pairs: Iterable[tuple[str, str]], joiner: str = ": ") -> None:
+    def labels(self, pairs: Iterable[tuple[str, str]]) -> None:
         cells, at = [], self._length
         for label, value in pairs:
             if value := value.strip():
-                cells.append(Cell(label, value, at, at + len(label) + len(joiner) + len(value)))
+                cells.append(Cell(label, value, at, at + len(label) + 2 + len(value)))
                 at = cells[-1].end + 1
         if cells:
-            span = self._write("\n".join(cell.label + joiner + cell.text for cell in cells))
+            span = self._write("\n".join(f"{cell.label}: {cell.text}" for cell in cells))
             self._document.blocks.append(Block("labels", *span, cells=tuple(cells)))
 
-    def table(self, rows: Iterable[Sequence[str]]) -> None:
+    def table(self, rows: Iterable[Sequence[str]], continues: bool = False) -> None:
+        """With `continues`, the rows go on from the table before, and take its header unless they repeat it."""
         lines, placed, at = [], [], self._length
         for row in rows:
             texts = [" ".join(cell.split()) for cell in row]
@@ -110,6 +117,9 @@ class Builder:
                 placed.append(tuple(Cell("", text, at, at + len(lines[-1])) for text in texts))
                 at += len(lines[-1]) + 1
         if lines:
+            header = self._document.blocks[-1].rows[:1] if continues and self._document.blocks else ()
+            if header and [cell.text for cell in header[0]] != [cell.text for cell in placed[0]]:
+                placed.insert(0, header[0])
             self._document.blocks.append(Block("table", *self._write("\n".join(lines)), rows=tuple(placed)))
 
     def sheet(self, title: str = "", decimal_comma: bool = False) -> None:
@@ -124,9 +134,9 @@ class Builder:
             lengths = tuple(len(text) for _, text in filled)
             self._document.sheets[-1].rows.append((start, self._labels.setdefault(labels, labels), lengths))
 
-    def done(self, url: str = "", whole: bool = False) -> Document:
+    def done(self, records: str = "auto") -> Document:
         # A lone surrogate cannot be stored; its stand-in has the same length, so offsets hold.
         text = "".join(self._pieces).encode("utf-8", "replace").decode().replace("\0", " ")
-        self._document.text, self._document.url, self._document.whole = text, url, whole
+        self._document.text, self._document.records = text, records
         self._document.sheets = [sheet for sheet in self._document.sheets if sheet.rows]
         return self._document

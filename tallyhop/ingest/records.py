@@ -23,6 +23,7 @@ from tallyhop.ingest.sections import Runs, Section, outline
 
 LISTED_UNDER = "listed under"
 _MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
+_CONTENTS = re.compile(r"(?:^| > )(?:table of )?contents$", re.IGNORECASE)
 _LONGEST_TITLE = 120
 Entry = tuple[Record, list[Passage]]
 
@@ -45,6 +46,8 @@ def parse(source: Source, document: Document, layout: Layout) -> Parsed:
         url=document.url,
         length=len(document.text),
     )
+    if layout.records == "auto":
+        layout = replace(layout, records=document.records)
     return Parsed(source, document.text, _Splitter(source, document, layout).entries())
 
 
@@ -65,7 +68,7 @@ class _Splitter:
         self.paths = self._heading_paths()
 
     def entries(self) -> Iterator[Entry]:
-        if self.layout.records == "file" or self.document.whole:
+        if self.layout.records == "file":
             yield self._file(counted=True)
             return
         for n, sheet in enumerate(self.document.sheets):
@@ -262,6 +265,9 @@ class _Splitter:
         start = None
         for i, following in pairwise([*indexes, -1]):
             block = self.blocks[i]
+            if _CONTENTS.search(self.paths[i]) and any(list_items(self.text, block)) and len(self.sections) > 3:
+                start = None  # it has the words of every heading, and would outrank the text that it points to
+                continue
             start = block.start if start is None else start
             after = self.blocks[following] if following == i + 1 else None
             apart = after is None or (self.text[block.end : after.start].count("\n") > 2 and bool(self.document.sheets))

@@ -67,7 +67,7 @@ class Sync:
     @staticmethod
     async def forget(writer: Writer, names: Sequence[str]) -> IngestReport:
         """Remove the sources at or under each name. If a name fits none, nothing is removed."""
-        known, doomed = await writer.sources(), {}
+        known, doomed = await writer.sources(), dict[str, Source]()
         for name in names:
             wanted = (Path(name).as_posix() + "/", Path(name).expanduser().resolve().as_posix() + "/")
             found = [

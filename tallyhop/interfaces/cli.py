@@ -221,7 +221,7 @@ def copy(
 
 def main() -> None:
     """Exit 0 for any answer, 2 for bad usage or input, and 1 for a failure. No traceback unless asked for."""
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")
     try:

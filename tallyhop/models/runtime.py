@@ -33,7 +33,7 @@ class Network:
         self.about = json.loads((folder / "about.json").read_text("utf-8"))
         with np.load(folder / "head.npz") as head:
             self.head = dict(head)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(longest, self.about["positions"] - self.about["first_position"]))
 

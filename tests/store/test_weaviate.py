@@ -283,9 +283,11 @@ def test_three_nodes_lose_nothing_when_one_is_killed(tmp_path, write):
 def test_a_server_that_is_down_gives_one_clear_message():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with Collection(f"weaviate://127.0.0.1:{closed.getsockname()[1]}/Docs") as docs:
-            with pytest.raises(StoreError, match=r"^Weaviate at 127.0.0.1:\d+ cannot be reached"):
-                docs.ask("How many are there?")
+        with (
+            Collection(f"weaviate://127.0.0.1:{closed.getsockname()[1]}/Docs") as docs,
+            pytest.raises(StoreError, match=r"^Weaviate at 127.0.0.1:\d+ cannot be reached"),
+        ):
+            docs.ask("How many are there?")
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class Attributes:
         words = self.words
         period: Measure | None = next(
             (m for m in ("year", "month") for i in words.free(within) if words.low(i) == m), None
-        )  # type: ignore[misc]
+        )
         counted = counted or any(words.low(i) == "number" and words.low(i + 1) == "of" for i in within)
         named = [n for n in self.anchors.namings(within) if n.score >= least and self._is_meant(n)]
         if period and not any(period in n.info.key.split() and n.info.type != "date" for n in named):

@@ -158,9 +158,8 @@ class Conditions:
             found: list[Anchor] = []
             for phrase in self._listed(side):
                 text, at = words.say(phrase), range(phrase[0], phrase[-1] + 1)
-                test = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}.get(
-                    pattern, FieldTest(f.SECTION, "~", text)
-                )
+                tests: dict[str, Condition] = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}
+                test = tests.get(pattern, FieldTest(f.SECTION, "~", text))
                 found.append(Anchor(at, test))
             if found and not words.content(i for i in clause if i not in side and i not in marker):
                 words.use([*marker, *(i for anchor in found for i in anchor.at)])
@@ -184,7 +183,7 @@ class Conditions:
 
     def references(self, clause: range) -> list[Anchor]:
         """A named record beside a field that refers to records. Voice and word order give the direction."""
-        words, found = self.words, []
+        words, found = self.words, list[Anchor]()
         for name in (n for n in self.grounded.names if set(n.at) <= set(words.free(clause))):
             theirs = self.run.catalog.kind_of(name.records[0])
             if theirs is None:

@@ -70,7 +70,7 @@ def kind_called(noun: str, vocabulary: Vocabulary) -> KindIndex | None:
     """The kind with this name, else the largest that is also called so."""
     for nouns in (lambda k: [k.name], lambda k: k.nouns):
         for index in vocabulary.kinds:
-            if noun not in STOPWORDS and any(_same_noun(noun, other) for other in nouns(index.kind)):  # type: ignore[no-untyped-call]
+            if noun not in STOPWORDS and any(_same_noun(noun, other) for other in nouns(index.kind)):
                 return index
     return None
 

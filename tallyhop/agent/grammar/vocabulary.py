@@ -78,7 +78,7 @@ class KindIndex:
         score = sum(score for score, _ in matched.values()) / len(own)
         used = [i for _, i in matched.values() if i is not None]
         if outer:
-            above = [i for word in outer[-1] if (i := _best(word, False, tokens)[1]) is not None]
+            above = [at for word in outer[-1] if (at := _best(word, False, tokens)[1]) is not None]
             score, used = score * (1.05 if above else 0.9), used + above
         if own == [self.kind.name] or info.key[0] == "@":
             score *= 0.6

@@ -12,6 +12,7 @@ from tallyhop.agent.run import Run
 from tallyhop.core.data import Record
 from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import STOPWORDS
 from tallyhop.core.units import TIME, dimension_of
 from tallyhop.models.encoders import Extract
 from tallyhop.tools.scan import Ask, Reading, Sentence
@@ -191,7 +192,7 @@ class ExtractiveReader:
 
 def _are_close(keys: wording.Keys, text: str) -> bool:
     """Whether the words stand together, rather than merely in one long sentence."""
-    found = [wording.key_of(word) for word in re.findall(r"\w+", text.lower()) if word not in en.STOPWORDS]
+    found = [wording.key_of(word) for word in re.findall(r"\w+", text.lower()) if word not in STOPWORDS]
     width = 2 * len(keys) + 2
     return any(keys.keys() <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
 

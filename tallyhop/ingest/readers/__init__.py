@@ -16,6 +16,20 @@ _READERS = {
     "plain:read_plain": "txt text log",
     "delimited:read_delimited": "csv tsv",
     "structured:read_json_lines": "jsonl ndjson",
+    "structured:read_json": "json",
+    "structured:read_xml": "xml",
+    "structured:read_sqlite": "sqlite sqlite3 db",
+    "pdf:read_pdf": "pdf",
+    "word:read_word": "docx",
+    "slides:read_slides": "pptx",
+    "workbook:read_workbook": "xlsx xlsm xlsb xls ods",
+    "office_text:read_odt": "odt",
+    "office_text:read_rtf": "rtf",
+    "html:read_html": "html htm xhtml",
+    "html:read_epub": "epub",
+    "mail:read_eml": "eml",
+    "mail:read_msg": "msg",
+    "mail:read_mbox": "mbox",
 }
 FORMATS = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes.split()}
 

@@ -55,7 +55,7 @@ def parse_markdown(text: str) -> Document:
 
 
 def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]:
-    row, cells = tokens[at], []
+    row, cells = tokens[at], list[str]()
     while (token := tokens[(at := at + 1)]).type != "table_close":
         if token.type == "tr_open":
             row, cells = token, []

@@ -1,9 +1,13 @@
-"""JSON Lines: one record for each object."""
+"""JSON Lines, JSON, XML and SQLite: one record for each object or row."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
+from xml.etree.ElementTree import Element
 
 from tallyhop.core.errors import UnreadableError
+from tallyhop.core.text import is_plural, plural
 from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.decoding import decode
 
@@ -43,3 +47,84 @@ def flatten(value: object, label: str = "", depth: int = 0) -> Iterator[tuple[st
         yield from ((name, "; ".join(texts)) for name, texts in members.items())
     elif value is not None:
         yield label or "value", str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def read_json(data: bytes) -> Document:
+    try:
+        value = load_json(decode(data))
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            return read_json_lines(data)
+        raise UnreadableError(f"it is not JSON ({error.msg}, line {error.lineno})") from None
+    except RecursionError:
+        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST} levels") from None
+    return _document_of(value)
+
+
+def read_xml(data: bytes) -> Document:
+    """Entities are refused, so nothing outside the file is read."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import fromstring
+
+    try:
+        return _document_of(_value_of(fromstring(data), 0))
+    except DefusedXmlException:
+        raise UnreadableError("it declares entities, which are not followed; save it without them") from None
+
+
+def _value_of(element: Element, depth: int) -> object:
+    if depth > DEEPEST:
+        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST} levels")
+    members: dict[str, list[object]] = {name.rpartition("}")[2]: [value] for name, value in element.attrib.items()}
+    if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
+        text = "".join(element.itertext()).strip()
+        return {name: values[0] for name, values in members.items()} | {"text": text} if members else text
+    for child in element:
+        members.setdefault(child.tag.rpartition("}")[2], []).append(_value_of(child, depth + 1))
+    return {name: values if len(values) > 1 else values[0] for name, values in members.items()}
+
+
+def _document_of(value: object) -> Document:
+    """Each list of objects is a table of rows, and so is a mapping of like objects. The rest are labelled values."""
+    out, rest = Builder(), list[tuple[str, str]]()
+
+    def write(value: object, label: str, depth: int) -> None:
+        if isinstance(value, dict) and len(value) > 2 and _are_alike(list(value.values())):
+            value = [{"key": key, **inner} for key, inner in value.items()]
+        if isinstance(value, list) and value and any(isinstance(member, dict) for member in value):
+            name = label.rpartition(" > ")[2]
+            out.sheet(name if not name or is_plural(name) else plural(name))
+            for member in value:
+                out.row(flatten(member))
+        elif isinstance(value, dict) and depth < DEEPEST:
+            for key, inner in value.items():
+                write(inner, f"{label} > {key}" if label else key, depth + 1)
+        else:
+            rest.extend(flatten(value, label, depth))
+
+    write(value, "", 0)
+    out.labels(rest)
+    return out.done()
+
+
+def _are_alike(values: list[object]) -> bool:
+    keys = [set(value) for value in values if isinstance(value, dict)]
+    return len(keys) == len(values) and len(set.intersection(*keys)) * 2 > len(set.union(*keys))
+
+
+def read_sqlite(data: bytes) -> Document:
+    """Plain tables only: a view or a virtual table would run the file's own SQL."""
+    out = Builder()
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.deserialize(data[:18] + b"\1\1" + data[20:])  # a copy in memory cannot be in WAL mode
+        db.execute("PRAGMA trusted_schema = OFF")
+        sql = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE TABLE%' AND name NOT LIKE 'sqlite!_%' ESCAPE '!'"
+        for (name,) in db.execute(sql).fetchall():
+            rows = db.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
+            columns = [column[0] for column in rows.description]
+            out.sheet(name)
+            for row in rows:
+                out.row(
+                    (c, str(v)) for c, v in zip(columns, row, strict=True) if v is not None and not isinstance(v, bytes)
+                )
+    return out.done()

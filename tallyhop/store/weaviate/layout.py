@@ -134,7 +134,7 @@ def text_of(key: str, token: str) -> str | None:
 
 def properties_of(entries: Iterable[f.Entry]) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    keys = {}
+    keys: dict[str, None] = {}
     for key, value in entries:
         keys[tag_of(key)] = None
         if isinstance(value, str):

@@ -1,0 +1,109 @@
+"""E-mail, with its attachments. A message is one record."""
+
+import email
+import email.policy
+import re
+from collections.abc import Iterable
+from contextvars import ContextVar
+from email.message import EmailMessage
+
+from oxmsg import Message
+
+from tallyhop.core.errors import UnreadableError
+from tallyhop.ingest import readers
+from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.readers.decoding import decode
+from tallyhop.ingest.readers.html import write_html
+
+_DEEPEST = 8  # messages inside messages
+_depth = ContextVar("depth", default=0)
+
+
+def read_eml(data: bytes) -> Document:
+    out = Builder()
+    _write(out, data)
+    return out.done(records="file")
+
+
+def read_mbox(data: bytes) -> Document:
+    out = Builder()
+    for message in re.split(rb"(?m)^From \S+ +\w{3} \w{3} .*\n", data):
+        if message.strip():
+            _write(out, re.sub(rb"(?m)^>(>*From )", rb"\1", message))
+    return out.done(records="heading:1")
+
+
+def read_msg(data: bytes) -> Document:
+    message, out = Message.load(data), Builder()
+    out.heading(1, message.subject or "(no subject)")
+    to = "; ".join(f"{each.name} <{each.email_address}>" for each in message.recipients)
+    out.labels(
+        [
+            ("From", message.sender or ""),
+            ("To", to),
+            ("Date", str(message.sent_date.date()) if message.sent_date else ""),
+        ]
+    )
+    _body(out, message.body or message.html_body or "", is_html=not message.body)
+    _attach(out, ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments))
+    return out.done(records="file")
+
+
+def _write(out: Builder, data: bytes) -> None:
+    message = email.message_from_bytes(data, policy=email.policy.default)
+    sent = getattr(message["Date"], "datetime", None)
+    out.heading(1, str(message["Subject"] or "(no subject)"))
+    out.labels(
+        [
+            *((name, str(message[name] or "")) for name in ("From", "To", "Cc")),
+            ("Date", str(sent.date()) if sent else ""),
+        ]
+    )
+    if body := message.get_body(("plain", "html")):
+        try:
+            text = body.get_content() if body.get_content_charset() else decode(_content(body))
+        except LookupError:  # it names an encoding that does not exist
+            text = decode(_content(body))
+        _body(out, text, body.get_content_subtype() == "html")
+    _attach(
+        out,
+        (
+            (
+                part.get_filename()
+                or f"attachment.{'eml' if part.is_multipart() else part.get_content_subtype().replace('plain', 'txt')}",
+                _content(part),
+            )
+            for part in message.iter_attachments()
+        ),
+    )
+
+
+def _content(part: EmailMessage) -> bytes:
+    if part.get_content_maintype() == "message":
+        return bytes(part.get_content())
+    payload = part.get_payload(decode=True)
+    return payload if isinstance(payload, bytes) else part.as_bytes()
+
+
+def _body(out: Builder, text: str, is_html: bool) -> None:
+    if is_html:
+        inner = Builder()
+        write_html(inner, text)
+        text = inner.done().text
+    for paragraph in re.split(r"\n\s*\n", text.replace("\r\n", "\n")):
+        out.text(paragraph)
+
+
+def _attach(out: Builder, attachments: Iterable[tuple[str, bytes]]) -> None:
+    if _depth.get() >= _DEEPEST:
+        raise UnreadableError(f"its messages are nested deeper than the limit of {_DEEPEST}")
+    outer = _depth.set(_depth.get() + 1)
+    try:
+        for name, data in attachments:
+            out.heading(2, f"Attachment {name}")
+            try:
+                out.text(readers.read(name, data).text, "code")
+            except UnreadableError as error:
+                out.text(f"This attachment was not read, because {error}.", "code")
+    finally:
+        _depth.reset(outer)

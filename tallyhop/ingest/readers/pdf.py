@@ -1,0 +1,105 @@
+"""PDF: lines become headings, paragraphs and tables, without the running heads and feet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from tallyhop.core.errors import UnreadableError
+from tallyhop.core.text import CJK, phrase_key
+from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.readers.pdf_lines import Line, Page, pages_of
+
+_MARGIN = 0.1  # of the page's height
+_LARGER = 1.12  # times the body's size, from which a short line is a heading
+_LONGEST_HEADING = 120
+_CONTENTS_LINE = re.compile(r"(?:\. ?){5,}\s*\d+$")
+_OWN_LINE = re.compile(r"[-•*] |\d{1,3}[.)] |[A-Z][\w /()-]{0,30}: ")
+
+
+def read_pdf(data: bytes) -> Document:
+    pages = pages_of(data)
+    if not any(page.lines for page in pages):
+        raise UnreadableError("it is a scan with no text; run it through OCR first")
+    _drop_running_lines(pages)
+    sizes = Counter[float]()
+    for line in (line for page in pages for line in page.lines):
+        sizes[line.size] += len(line.text)
+    body = sizes.most_common(1)[0][0] if sizes else 0
+    levels = {size: n for n, size in enumerate(sorted((s for s in sizes if s > _LARGER * body), reverse=True), 1)}
+    out, open_columns = Builder(), 0
+    for page in pages:
+        out.page()
+        outline = {phrase_key(title): level for title, level in page.outline.items()}
+        for n, lines in enumerate(_blocks(page.lines, outline)):
+            text, rows = _joined(lines), lines[0].rows or [line.cells for line in lines]
+            is_table = bool(lines[0].rows) or (len(rows[0]) > 1 and (len(rows) > 1 or len(rows[0]) == open_columns))
+            level = outline.get(phrase_key(text)) or levels.get(lines[0].size)
+            if is_table:
+                out.table(rows, continues=not n and len(rows[0]) == open_columns)
+            elif level and len(text) <= _LONGEST_HEADING and any(map(str.isalpha, text)):
+                out.heading(min(level, 6), text)
+            else:
+                out.text(text)
+            open_columns = len(rows[0]) if is_table else 0
+    return out.done()
+
+
+def _drop_running_lines(pages: Sequence[Page]) -> None:
+    """A line in the margin that most pages repeat stays once. Page numbers and lines of the contents go."""
+
+    def pattern(page: Page, line: Line) -> tuple[str, int] | None:
+        in_margin = not _MARGIN * page.height < line.top < (1 - _MARGIN) * page.height
+        is_largest = line.size > _LARGER * sorted(each.size for each in page.lines)[len(page.lines) // 2]
+        return (
+            (re.sub(r"\d+", "0", line.text), round(line.top / 8))
+            if in_margin and line.cells and not is_largest
+            else None
+        )
+
+    repeats = Counter(key for page in pages for key in {pattern(page, line) for line in page.lines} if key)
+    running = {key for key, count in repeats.items() if count >= max(2, 0.4 * len(pages))}
+    seen: set[tuple[str, int]] = set()
+    for page in pages:
+        kept = []
+        for i, line in enumerate(page.lines):
+            key = pattern(page, line)
+            in_table = len(line.cells) > 1 and any(
+                len(other.cells) == len(line.cells)
+                for other in page.lines[max(i - 1, 0) : i] + page.lines[i + 1 : i + 2]
+            )
+            if (
+                key in running
+                and key
+                and not in_table
+                and (key in seen or re.fullmatch(r"(?i)\W*(?:page )?0(?: ?(?:of|/) ?0)?\W*", key[0]))
+            ):
+                continue
+            seen.update([key] if key else ())
+            if not _CONTENTS_LINE.search(line.text):
+                kept.append(line)
+        page.lines = kept
+
+
+def _blocks(lines: Sequence[Line], outline: dict[str, int]) -> Iterator[list[Line]]:
+    """Lines of one size, close together and with as many cells, are a paragraph or a table."""
+    numbers, number = [], 0
+    for before, line in zip([None, *lines], lines, strict=False):
+        if before is not None:
+            step = line.top - before.top
+            is_wrapped = step < 1.7 * line.size and (step > 0 or before.text[-1:] not in ".!?:")
+            is_row = len(line.cells) == len(before.cells) > 1 and 0 < step < 4 * line.size
+            alike = abs(line.size - before.size) <= 0.5 and len(line.cells) == len(before.cells) == 1
+            is_marked = any(phrase_key(each.text) in outline for each in (before, line))
+            number += is_marked or not (is_row or (alike and is_wrapped))
+        numbers.append(number)
+    for _, group in groupby(zip(numbers, lines, strict=True), key=lambda pair: pair[0]):
+        yield [line for _, line in group]
+
+
+def _joined(lines: Sequence[Line]) -> str:
+    text = ""
+    for line in lines:
+        is_unspaced = re.search(f"[{CJK}]$|\\w-$", text)
+        text += ("\n" if _OWN_LINE.match(line.text) else "" if is_unspaced else " ") + line.text
+    return text.strip()

@@ -1,0 +1,111 @@
+"""The lines of a PDF's pages, with their places and sizes, and its ruled tables.
+
+pdfium gives text in the order in which it was drawn, which keeps columns apart. It loses the rows of some ruled
+tables, so pages with rules also go through pdfplumber.
+"""
+
+import io
+import re
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+import pdfplumber
+import pypdfium2 as pdfium
+
+from tallyhop.core.errors import UnreadableError
+
+_pdfium = threading.Lock()  # pdfium is not thread-safe
+_FEWEST_RULES = 4
+_CELL_GAP = 1.2  # of the type's height; a wider space parts two cells
+
+
+@dataclass(slots=True)
+class Line:
+    cells: list[str]
+    left: float
+    top: float
+    size: float
+    rows: list[list[str]] = field(default_factory=list)
+    """Set where this stands for a whole table."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.cells)
+
+
+@dataclass(slots=True)
+class Page:
+    height: float
+    lines: list[Line]
+    outline: dict[str, int] = field(default_factory=dict)
+    """The bookmarks that point here, with their levels."""
+
+
+def pages_of(data: bytes) -> list[Page]:
+    with _pdfium:
+        try:
+            pdf = pdfium.PdfDocument(data)
+        except pdfium.PdfiumError as error:
+            if "password" in str(error).lower():
+                raise UnreadableError("it is locked with a password; save a copy without one") from None
+            raise
+        with pdf, pdfplumber.open(io.BytesIO(data)) as plumbed:
+            pages = [_page(pdf[n], plumbed, n) for n in range(len(pdf))]
+            for mark in pdf.get_toc():
+                if (target := mark.get_dest()) and (n := target.get_index()) is not None and n < len(pages):
+                    pages[n].outline[mark.get_title()] = mark.level + 1
+    return pages
+
+
+def _page(page: Any, plumbed: Any, n: int) -> Page:
+    height = page.get_height()
+    lines = _lines(page.get_textpage(), height)
+    rules = sum(1 for _ in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))
+    if lines and rules >= _FEWEST_RULES:
+        for table in plumbed.pages[n].find_tables():
+            lines = _with_table(lines, table)
+        plumbed.pages[n].close()
+    page.close()
+    return Page(height, lines)
+
+
+def _lines(text_page: Any, height: float) -> list[Line]:
+    raw = pdfium.raw
+    text = "".join(chr(raw.FPDFText_GetUnicode(text_page, i)) for i in range(text_page.count_chars()))
+    lines = []
+    for line in re.finditer(r"[^\r\n]*\S[^\r\n]*", text):
+        words = list(re.finditer(r"\S+", line[0]))
+        firsts = [text_page.get_charbox(line.start() + word.start(), loose=True) for word in words]
+        size = sorted(box[3] - box[1] for box in firsts)[len(firsts) // 2]
+        cells = [words[0][0]]
+        for before, word, box in zip(words, words[1:], firsts[1:], strict=False):
+            gap = box[0] - text_page.get_charbox(line.start() + before.end() - 1, loose=True)[2]
+            if gap > _CELL_GAP * size and cells[-1] not in ("$", "€", "£", "•", "-"):
+                cells.append(word[0])
+            else:
+                cells[-1] += f" {word[0]}"
+        cells = [
+            re.sub(r"[\x00-\x1f\ufffe\xad]", "", cell) for cell in cells
+        ]  # a hyphen at a line's end is one of these
+        lines.append(Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2))
+    return lines
+
+
+def _with_table(lines: list[Line], table: Any) -> list[Line]:
+    """Put a table in the place of its lines, unless that would lose text or it is only a frame."""
+    left, top, right, bottom = table.bbox
+    cells = table.extract()
+    rows = [[" ".join((cell or "").split()) for cell in row] for row in cells]
+    inside = [
+        i
+        for i, line in enumerate(lines)
+        if left - 3 <= line.left <= right and top <= line.top + line.size / 2 <= bottom
+    ]
+    had = sum(len("".join(lines[i].text.split())) for i in inside)
+    kept = sum(len("".join(cell.split())) for row in rows for cell in row)
+    crowded = any(cell and cell.count("\n") > 3 and cell[:1].isdigit() for row in cells for cell in row)
+    if not inside or len(rows[0]) < 2 or crowded or not 0.97 * had <= kept <= 1.1 * had + 10:
+        return lines
+    table_line = Line([], left, top, 0, rows)
+    return [table_line if i == inside[0] else line for i, line in enumerate(lines) if i == inside[0] or i not in inside]
