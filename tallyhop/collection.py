@@ -3,7 +3,7 @@
 import asyncio
 import os
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -118,15 +118,16 @@ class Collection:
         async with self._store().view(scope) as view:
             yield view, await self._catalog(view)
 
-    async def aingest(self, *paths: _Path, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
-        """Bring the store in step with files and folders.
+    async def aingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+        """Bring the store in step with files and folders, or add LangChain or LlamaIndex documents, or lists of either.
 
         With `vectors_now=False`, vectors are left to the first question that needs them. `reindex` makes them all
         again, as a change of embedder needs.
         """
         if not paths:
             raise InputError("There is nothing to ingest. Name at least one file or folder.")
-        found = [roots.existing(path) for path in paths]
+        given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
+        found = [roots.existing(each) for each in given if isinstance(each, str | os.PathLike)]
         store, embedder = self._store(create=True), (await self._models()).embedder
         async with store.writer() as writer:
             if reindex:
@@ -136,6 +137,8 @@ class Collection:
             sync = Sync(writer, await stored_layout(store, self._settings), self.progress, folder_of(self._named_store))
             for path in found:
                 await sync.path(path)
+            if len(found) < len(given):
+                await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
         async with store.view() as view:
             catalog = await self._catalog(view)
             if self._settings.vectors and vectors_now:
@@ -252,7 +255,7 @@ class Collection:
             store, self._opened = self._opened, None
             await store.close()
 
-    def ingest(self, *paths: _Path, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+    def ingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
         return self._loop.run(self.aingest(*paths, vectors_now=vectors_now, reindex=reindex))
 
     def remove(self, *sources: _Path) -> IngestReport:

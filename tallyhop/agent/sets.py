@@ -110,7 +110,8 @@ class _Tester:
             verdicts = await self.test(condition.of, records, not negated)
             return {id_: replace(v, outcome=_FLIPPED.get(v.outcome, v.outcome)) for id_, v in verdicts.items()}
         if isinstance(condition, p.Reads):
-            readings = await read_each(self.run, records, condition.ask)
+            ask = replace(condition.ask, bounds=condition.bounds)
+            readings = await read_each(self.run, records, ask)
             self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
             self.denied += sum(reading.state == "stated" or condition.silence_is_no for reading in readings.values())
             return {r.id: _judge(condition, readings[r.id], self._row(r), negated) for r in records}
@@ -196,7 +197,7 @@ def _judge(test: p.Reads, reading: Reading, row: Row, negated: bool) -> Verdict:
         return Verdict(Outcome.REJECTED if test.silence_is_no else Outcome.NOT_STATED, row)
     if isinstance(reading.value, Quantity):
         options = (reading.value, *reading.rivals)
-        passes = {all(f.COMPARE[op](q.base, limit.base) for op, limit in test.bounds) for q in options}
+        passes = set(map(replace(test.ask, bounds=test.bounds).admits, options))
         if len(passes) == 1 and (reading.state == "stated" or (reading.rivals and passes == {False})):
             return Verdict(Outcome.MATCHED if True in passes else Outcome.REJECTED, row)
     elif reading.state == "stated" and not (negated and reading.is_faint and not test.silence_is_no):

@@ -11,6 +11,7 @@ from tallyhop.core.filters import GROUP, Equals, Filter
 from tallyhop.core.text import phrase_key, plural
 
 FieldType: TypeAlias = Literal["text", "list", "number", "date", "version", "boolean", "prose"]
+FALLBACK_NAMES = {"file": "document", "sections": "section", "rows": "row"}
 
 
 class FieldInfo(BaseModel):
@@ -34,6 +35,11 @@ class FieldInfo(BaseModel):
     @property
     def ordered(self) -> bool:
         return self.type in ("number", "date", "version")
+
+    @property
+    def holds_years(self) -> bool:
+        years = self.values and all(len(value) == 4 and value[:2] in ("18", "19", "20") for value in self.values)
+        return self.type == "number" and not self.unit and (bool(years) or "year" in self.key.split())
 
     @property
     def label(self) -> str:
@@ -61,6 +67,10 @@ class Kind(BaseModel):
     @property
     def plural(self) -> str:
         return plural(self.name)
+
+    @property
+    def is_unnamed(self) -> bool:
+        return self.name.split()[0] in FALLBACK_NAMES.values()
 
     @property
     def filter(self) -> Filter:

@@ -56,7 +56,6 @@ class Document:
     sheets: list[Sheet] = field(default_factory=list)
     pages: list[int] = field(default_factory=list)
     """The offset at which each page starts."""
-    url: str = ""
     records: str = "auto"
     """What the format itself says a record is. A message is one thing, whatever its headings."""
 

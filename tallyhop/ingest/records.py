@@ -43,7 +43,6 @@ def parse(source: Source, document: Document, layout: Layout) -> Parsed:
         source,
         language=language_of(document.text),
         pages=tuple(document.pages),
-        url=document.url,
         length=len(document.text),
     )
     if layout.records == "auto":
@@ -165,7 +164,11 @@ class _Splitter:
         for block in self.blocks[:2]:
             if block.kind == "heading":
                 alone = sum(section.level <= block.level for section in self.sections) == 1
-                return Cell("", block.title, block.start, block.end) if alone or not block.start else None
+                return (
+                    Cell("", block.title, block.start, block.end)
+                    if (alone or not block.start) and not re.match(r"\d+:\d\d", block.title)
+                    else None
+                )
             if block.kind == "text" and len(self.blocks) > 1:
                 line = strip_markup(self.text[block.start : block.end])
                 is_line = "\n" not in self.text[block.start : block.end].strip() and 0 < len(line) <= _LONGEST_TITLE

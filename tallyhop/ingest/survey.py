@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tallyhop.core import filters
-from tallyhop.core.catalog import Catalog, FieldInfo, FieldType, Kind
+from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, FieldType, Kind
 from tallyhop.core.data import Field, Record, Source
 from tallyhop.core.dates import day_first_in
-from tallyhop.core.text import fold, phrase_key, wordset
+from tallyhop.core.text import fold, phrase_key, singular, wordset
 from tallyhop.core.units import DATE, VERSION
 from tallyhop.ingest.naming import shared_word
 from tallyhop.store.protocol import Store, View
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 MOST_NAMES = 6000
-_NOTE = "catalog 1"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 2"  # a new number makes every store derive its catalog again
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
-_FALLBACK_NAMES = {"file": "document", "sections": "section", "rows": "row"}
 
 
 @dataclass(slots=True)
@@ -192,7 +191,7 @@ class _GroupSurvey:
 
     def kind(self, taken: set[str]) -> Kind:
         hints = [hint for hint, score in self.hints.most_common(8) if score >= 3 * self.count]
-        fallback = _FALLBACK_NAMES[self.form]
+        fallback = FALLBACK_NAMES[self.form]
         usable = (
             hints[:1]
             if self.form != "file" or (self.count > 2 and hints and self.hints[hints[0]] >= 4 * self.count)
@@ -261,6 +260,7 @@ class Survey:
         taken: set[str] = set()
         kinds = [group.kind(taken) for group in sorted(merged, key=lambda group: -group.count)]
         _find_references(kinds)
+        _name_by_references(kinds)
         return kinds
 
 
@@ -283,6 +283,23 @@ def _with_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], u
         if source.problem:
             (catalog.stale if source.digest else catalog.missing)[catalog.path_of(source.id)] = source.problem
     return catalog
+
+
+def _name_by_references(kinds: Sequence[Kind]) -> None:
+    """Records that nothing else names are called what the column that refers to them is: `customer_id`."""
+    links = [
+        (info, target)
+        for k in kinds
+        for info in k.fields.values()
+        for target in kinds
+        if info.refers_to == target.name and target is not k
+    ]
+    for info, target in links:
+        noun = singular(info.key.removesuffix(" id").removesuffix(" name"))
+        if target.is_unnamed and noun.isalpha() and all(kind.name != noun for kind in kinds):
+            for other in (other for kind in kinds for other in kind.fields.values() if other.refers_to == target.name):
+                other.refers_to = noun
+            target.name, target.nouns = noun, [noun, *target.nouns]
 
 
 def _find_references(kinds: Sequence[Kind]) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from tallyhop.core.answer import IngestReport, Skipped
@@ -12,7 +13,7 @@ from tallyhop.core.data import Parsed, Source, digest_of
 from tallyhop.core.errors import InputError, UnreadableError
 from tallyhop.core.progress import Progress
 from tallyhop.core.settings import Settings
-from tallyhop.ingest import readers
+from tallyhop.ingest import frameworks, readers
 from tallyhop.ingest.document import Document
 from tallyhop.ingest.records import Entry, Layout, parse
 from tallyhop.ingest.roots import locate, walk
@@ -73,13 +74,23 @@ class Sync:
             found = [
                 s for s in known if any(f"{x}/".startswith(wanted) for x in (s.id, Path(s.origin, s.path).as_posix()))
             ]
-            found = found or [s for s in known if f"{s.path}/".startswith(wanted[0])]
+            found = found or [s for s in known if s.path == name or f"{s.path}/".startswith(wanted[0])]
             if not found or not name.strip():
                 raise InputError(f"The store has no source {name!r}; nothing was removed. Name it as citations do.")
             doomed |= {source.id: source for source in found}
         for source_id in doomed:
             await writer.remove(source_id)
         return IngestReport(removed=len(doomed))
+
+    async def documents(self, documents: Sequence[object]) -> None:
+        """Add or replace documents that a framework loaded. Only `forget` removes them."""
+        known = {source.id: source for source in await self._writer.sources()}
+        for source, parts in frameworks.sources_of(documents):
+            source = replace(source, digest=digest_of(source.digest, self._recipe))
+            try:
+                await self._put(source, known.get(source.id), partial(frameworks.document_of, parts))
+            except UnreadableError as error:
+                await self._skip(source, known.get(source.id), str(error))
 
     async def _file(self, file: Path, source: Source, old: Source | None) -> None:
         try:
@@ -91,13 +102,13 @@ class Sync:
                 return
             data = await asyncio.to_thread(file.read_bytes)
             source = replace(source, stamp=stamp, digest=digest_of(data, self._recipe))
-            await self.put(source, old, lambda: readers.read(source.path, data))
+            await self._put(source, old, lambda: readers.read(source.path, data))
         except UnreadableError as error:
             await self._skip(source, old, str(error))
         except OSError as error:
             await self._skip(source, old, f"it cannot be opened ({error.strerror})")
 
-    async def put(self, source: Source, old: Source | None, read: Callable[[], Document]) -> None:
+    async def _put(self, source: Source, old: Source | None, read: Callable[[], Document]) -> None:
         """Store a source unless its digest says that it is there already."""
         if old and old.digest == source.digest:
             await self._writer.note(replace(old, stamp=source.stamp, origin=source.origin, problem=""))

@@ -36,8 +36,13 @@ class Ask:
     """Those that a quantity may have; none means any."""
     unit: str = ""
     choices: tuple[str, ...] = ()
+    bounds: tuple[tuple[f.Comparison, Quantity], ...] = ()
+    """What a quantity will be compared with. A record whose quantities all fail needs no closer reading."""
     question: str = ""
     """A whole question to put to each record, where the planner wrote one."""
+
+    def admits(self, quantity: Quantity) -> bool:
+        return all(f.COMPARE[op](quantity.base, limit.base) for op, limit in self.bounds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,8 @@ class Reading:
     place: Place | None = None
     rivals: tuple[Quantity, ...] = ()
     """Other quantities that an unsure reading might be."""
+    is_literal: bool = False
+    """The value stands in a clause with the topic's own words."""
     is_faint: bool = False
     """A "no" that shows that the text does not say so, but not that it says the opposite."""
 

@@ -2,9 +2,11 @@
 
 import io
 import json
+import os
 import sqlite3
 from datetime import date
 from email.message import EmailMessage
+from importlib.util import find_spec
 from pathlib import Path
 
 import docx
@@ -13,7 +15,7 @@ import pytest
 from fpdf import FPDF
 from markdown_it import MarkdownIt
 
-from tallyhop import InputError
+from tallyhop import Collection, InputError
 from tallyhop.core.settings import Settings
 from tallyhop.ingest.preview import preview
 from tests.support import EXAMPLES, SHARED, names
@@ -133,13 +135,56 @@ def test_an_entity_in_xml_is_not_followed(write):
         preview(folder / "a.xml", Settings())
 
 
+def test_langchain_and_llamaindex_documents_keep_their_urls_pages_and_metadata():
+    from langchain_core.documents import Document
+    from llama_index.core import Document as LlamaDocument
+
+    pages = [
+        Document(text, metadata={"source": "https://example.org/a", "page": n, "team": "red"})
+        for n, text in enumerate(["One.", "Two gaskets."])
+    ]
+    other = LlamaDocument(text="# Valves\n\nNone here.", metadata={"url": "https://example.org/b", "team": "blue"})
+    with Collection("store") as docs:
+        assert (
+            docs.ingest(pages, other, vectors_now=False).added
+            == docs.ingest([*pages, other], vectors_now=False).unchanged
+            == 2
+        )
+        [citation] = docs.ask("Which files mention gaskets?").citations
+        assert (citation.url, citation.page, citation.quote) == ("https://example.org/a", 2, "Two gaskets.")
+        assert docs.ask("How many documents have the team blue?").value == 1
+        assert docs.remove("https://example.org/a").removed == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Vi har beställt nya maskiner till verkstaden och de kommer att levereras under nästa vecka.", "maskinerna"),
+        ("Wir haben die neuen Bücher für die Werkstatt bestellt und sie werden nächste Woche geliefert.", "Buch"),
+        ("倉庫は月曜日に閉まります。", "月曜日"),
+    ],
+)
+def test_keywords_find_other_forms_of_a_word_in_the_files_own_language(collect, text, query):
+    assert [hit.text for hit in collect({"a.txt": text, "b.txt": "Nothing."}).search(query, "keyword")] == [text]
+
+
 EXPECTED = SHARED / "data" / "files" / "expected.jsonl"
 PUBLIC = [json.loads(line) for line in EXPECTED.read_text().splitlines()] if EXPECTED.is_file() else []
 
 
-@pytest.mark.parametrize("entry", [entry for entry in PUBLIC if "needs" not in entry], ids=lambda entry: entry["file"])
-def test_ordinary_public_files_give_their_phrases_or_are_refused_as_locked(entry):
+@pytest.mark.parametrize("entry", PUBLIC, ids=lambda entry: entry["file"])
+def test_ordinary_public_files_give_their_phrases_or_are_refused_as_locked(entry, monkeypatch):
     path = Path(EXPECTED.parent, entry["file"])
+    if extra := entry.get("needs"):
+        if not find_spec({"ocr": "rapidocr", "speech": "faster_whisper"}[extra]):
+            with pytest.raises(InputError, match=f"install the '{extra}' extra"):
+                preview(path, Settings())
+            pytest.skip(f"the `{extra}` extra is not installed")
+        if extra == "speech":
+            monkeypatch.setenv(
+                "TALLYHOP_SPEECH_MODEL",
+                os.environ.get("TALLYHOP_TEST_SPEECH") or pytest.skip("TALLYHOP_TEST_SPEECH names no model"),
+            )
     if entry.get("refuse"):
         with pytest.raises(InputError, match=f"{entry['file']}.*password"):
             preview(path, Settings())

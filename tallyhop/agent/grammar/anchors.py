@@ -58,7 +58,8 @@ def field_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> FieldIn
     by_name = [info for noun in nouns for info in ordered if stem(noun) in map(stem, info.key.split())]
     by_dimension = [info for dimension in scale.dimensions for info in ordered if has_dimension(info, [dimension])]
     if scale.dimensions == (DATE,) and not (by_name and by_name[0].key == "age"):
-        by_name, by_dimension = by_dimension, by_name
+        dated = [info for info in ordered if info.type == "date" or info.holds_years]
+        by_name, by_dimension = sorted(dated, key=lambda info: bool(re.search(en.ENDINGS, info.key))), by_name
     return next((info for info in by_name + by_dimension if index.is_usual(info.key)), None)
 
 
@@ -158,17 +159,18 @@ class Anchors:
                 i for i in self.index.fields if i.ordered and fits(i) and self.index.is_usual(i.key) and i.key[0] != "@"
             ]
             if is_year or dimensions == [DATE]:
-                dated = [i for i in fitting if i.type == "date" or "year" in i.key.split()]
+                dated = [i for i in fitting if i.type == "date" or i.holds_years]
                 info = max(dated, key=lambda each: each.count, default=None)
             else:
                 info = fitting[0] if dimensions and len(fitting) == 1 else None
         if info is None:
             return None
+        weak = naming.score < 0.75 if naming else not bound.scale
+        return self.compared_with(info, bound, naming.tokens if naming else (), weak)
+
+    def compared_with(self, info: FieldInfo, bound: Bound, naming: tuple[int, ...], weak: bool = False) -> Anchor:
         tests = tuple(self._test(info, op, limit, bound) for op, limit in bound.limits)
-        weak = (naming is None and not bound.scale) or bool(naming and naming.score < 0.75)
-        return Anchor(
-            bound.at, tests[0] if len(tests) == 1 else AllOf(tests), naming.tokens if naming else (), info, weak
-        )
+        return Anchor(bound.at, tests[0] if len(tests) == 1 else AllOf(tests), naming, info, weak)
 
     def _unit_names(self, info: FieldInfo, bound: Bound) -> bool:
         """In "more than 3 days" against a column called Days, the unit is the field's name."""

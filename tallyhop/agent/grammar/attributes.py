@@ -43,7 +43,12 @@ class Attributes:
         return Attribute(naming.info.key, measure, self.unit)
 
     def field(
-        self, within: Sequence[int], numeric: bool = False, least: float = 0.45, counted: bool = False
+        self,
+        within: Sequence[int],
+        numeric: bool = False,
+        least: float = 0.45,
+        counted: bool = False,
+        scale: en.Scale | None = None,
     ) -> Attribute | None:
         """A field that the words name. With `numeric`, a list stands for its length."""
         words = self.words
@@ -58,6 +63,10 @@ class Attributes:
             if info and info.type == "date":
                 words.use([i for i in within if words.low(i) == period] + list(dated.tokens if dated else ()))
                 return Attribute(info.key, period)
+        if words.low(0) == "who" and not numeric:
+            named = [n for n in named if not n.info.ordered]
+        if scale:  # of "door width" and "door height", "the widest door" means the first
+            named.sort(key=lambda n: set(n.info.key.split()).isdisjoint(scale.nouns.split()))
         if numeric:
             named = [n for n in named if n.info.ordered] or [n for n in named if n.info.type == "list"]
         if not named:

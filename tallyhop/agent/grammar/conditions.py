@@ -42,14 +42,63 @@ class Conditions:
         words = self.words
         while words.take(en.ANYWHERE, within):
             pass
+        joined = await self._joins(within, head)
         values = await values_in(words, within, self.index, self.run.view)
         bounds = self.anchors.bounds(within)
         self._joints = set(words.free(within))
-        parts: list[_Part] = []
+        parts = joined
         for clause in self._clauses(within, head, values, bounds):
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
         words.use(within)
         return self._combine(sorted(parts, key=lambda part: part.at.start))
+
+    async def _joins(self, within: range, head: int | None) -> list[_Part]:
+        """Conditions on another kind, as in "orders from Swedish customers", reached through a reference."""
+        words = self.words
+        for i, other in self.grounded.kinds:
+            if other is self.index or i not in words.free(within) or (head is not None and i < head):
+                continue
+            links = [(info, False) for info in self.index.fields if info.refers_to == other.kind.name]
+            links += [(info, True) for info in other.fields if info.refers_to == self.index.kind.name]
+            start = next(
+                (n + 1 for n in range(i - 1, within.start - 1, -1) if words[n].used or words.low(n) in STOPWORDS), i
+            )
+            goes_on = words.low(i + 1) not in en.AUXILIARIES | {"and", "or", "but", ","}
+            phrase = range(start, within.stop if goes_on else i + 1)
+            if len(links) != 1 or (not links[0][1] and words.content(phrase) == [i]):
+                continue
+            words.use([i])
+            where = await Conditions(self.run, self.grounded, other, self.plan).read(phrase, i)
+            test = Refers(links[0][0].key, self.plan.add(Select(other.kind.name, where)), links[0][1])
+            lead = range(within.start if head is None else head + 1, start)
+            return [self._negated(Anchor(phrase, test), range(lead.start, phrase.stop))]
+        return []
+
+    async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
+        """In "seat 6 or more" the verb stands for a field. If it is not close to any, the choice is a guess."""
+        words, value = self.words, bound.limits[0][1]
+        said = [i for i in words.content(clause) if i not in bound.at]
+        fields = [
+            i for i in self.index.fields if i.type == "number" and not i.unit and not i.holds_years and i.key[0] != "@"
+        ]
+        if (
+            not isinstance(value, Quantity)
+            or value.unit
+            or not 0 < len(said) <= 2
+            or not fields
+            or bound.limits[0][0] == "="
+        ):
+            return None
+        scores = await self.run.searcher.similarity(words.say(said), [info.name for info in fields])
+        info = fields[scores.index(max(scores))]
+        reading = f'"{words.say(said)}" as {info.label}'
+        if max(scores) >= RELATED:
+            self.plan.notes.append(reading)
+        elif max(scores) >= RELATED / 2:
+            self.plan.doubts.append(f"No field is called so, so I took {reading}.")
+        else:
+            return None
+        return self.anchors.compared_with(info, bound, tuple(said))
 
     def _clauses(self, within: range, head: int | None, values: list[Value], bounds: list[Bound]) -> list[range]:
         """Cut at the head, and wherever a new predicate starts. A list of plain words stays in one piece."""
@@ -97,8 +146,15 @@ class Conditions:
         ):  # "Tier 2" is no amount
             self._try_value(value, clause, head, anchors, whole_only=True)
         for bound in (bound for bound in bounds if len(words.free(bound.at)) == len(bound.at)):
-            if anchor := self.anchors.compare(bound, clause):
+            if anchor := self.anchors.compare(bound, clause) or await self._compare_by_meaning(bound, clause):
                 self._keep(anchor, anchors)
+                if (
+                    anchor.info
+                    and not anchor.info.unit
+                    and anchor.info.type == "number"
+                    and is_plural(words.low(bound.at.stop))
+                ):
+                    words.use([bound.at.stop])  # in "500 people" the noun only says what the field counts
             else:
                 loose.append(bound)
         if anchor := self.anchors.initial(clause):

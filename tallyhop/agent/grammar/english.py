@@ -95,6 +95,8 @@ _SCALES = {
     "taller tallest": Scale(True, "height", (LENGTH,)),
     "deeper deepest": Scale(True, "depth", (LENGTH,)),
     "wider widest": Scale(True, "width", (LENGTH,)),
+    "narrower narrowest": Scale(False, "width", (LENGTH,)),
+    "shallower shallowest": Scale(False, "depth", (LENGTH,)),
     "farther farthest further furthest": Scale(True, "distance range", (LENGTH,)),
     "faster fastest": Scale(True, "speed", ("[length]/[time]",)),
     "slower slowest": Scale(False, "speed", ("[length]/[time]",)),
@@ -110,6 +112,7 @@ SCALES = {word: scale for words, scale in _SCALES.items() for word in words.spli
 PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
+ENDINGS = r"expir|end|due|until|clos|died|death|last|next|updat|modif"  # such a date does not say how old a thing is
 DIMENSION_NOUNS = {TIME: "duration", MASS: "weight", LENGTH: "length"}
 AGE_WORDS = wordset("older oldest younger youngest")
 HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",
@@ -117,9 +120,9 @@ HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "larges
 
 # Verbs, and the nouns by which fields name the same thing.
 _SYNONYMS = (
-    "write wrote written writer author", "cost price priced fee charge", "pay paid earn salary wage",
+    "write wrote written writer author", "cost price priced fee charge spend spent", "pay paid earn salary wage",
     "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
-    "lead led head manage manager", "make made build built maker manufacturer", "sell sold sale",
+    "lead led head manage manager", "make made build built builder maker manufacturer", "sell sold sale",
     "buy bought purchase", "locate location based live city", "hire join start began begin",
     "depend require prerequisite", "replace supersede successor succeed", "hold capacity", "speak spoke language",
     "employ employee staff headcount", "found establish",
@@ -138,7 +141,8 @@ LIGHT = STOPWORDS | wordset(
     inclusive actually really ever explicitly anywhere something anything one ones co please them kind kinds type types
     sort sorts value values rating score amount figure number level name names like got may let i.e e.g ie respectively
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
-    sheet table database dataset records entries entry record items item things thing"""
+    sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
+    register roster corpus single"""
 )
 MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what
 ANY_RECORD = wordset("record entry item thing one row")

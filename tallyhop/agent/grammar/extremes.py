@@ -85,7 +85,7 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
     marker = words.find("(?:going |measured |ranked )?by|in terms of")
     phrases = [after, frame.phrase_after(marker.stop)] if marker else [after]
     for phrase in reversed(phrases):
-        if found := attributes.field(phrase, numeric=True):
+        if found := attributes.field(phrase, numeric=True, least=0.3 if scale.nouns else 0.45, scale=scale):
             words.take("date|time", phrase)
             return found
     dated = frame.date_words() if scale.nouns.startswith("date") else []

@@ -9,6 +9,7 @@ from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
+from tallyhop.core.units import unit_named
 
 _SAME_KIND = 0.55  # cosine between a noun and a kind's name
 
@@ -54,6 +55,12 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         or (len(vocabulary.kinds) == 1 and index.kind.count == run.catalog.files)
     ]
     in_phrase = [pair for pair in kinds if pair[0] in asked]
+    for i, index in kinds:  # "Which customer has the most orders?" is a question about orders
+        is_ranked = bool({"most", "fewest"} & {words.low(i - 1), words.low(i - 2)}) and is_plural(words.low(i))
+        if is_ranked and any(
+            info.refers_to == other.kind.name for _, other in in_phrase if other is not index for info in index.fields
+        ):
+            return Subject(index, i)
     if in_phrase:
         return Subject(in_phrase[-1][1], in_phrase[-1][0])
     if (
@@ -79,6 +86,14 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         for _, _, index in evidence:
             if (noun in en.ANY_RECORD | {"section"} and i in asked) or noun in index.kind.hints[:1]:
                 return Subject(index, i)
+    is_asked = bool(nouns) and nouns[0] in asked and not words.find("|".join(en.AGGREGATES.values()), asked)
+    if is_asked and (evidence[0][0] >= 1 or (best.kind.is_unnamed and len(evidence) == 1)):
+        own = range(nouns[0], nouns[0] + 1)
+        is_field = any(naming.score >= 0.45 for naming in Anchors(grounded, best).namings(own))
+        is_value = any(nouns[0] in value.at for value in await values_in(words, asked, best, run.view))
+        has_fields = any(info.key[0] != "@" and 1 < len(info.values) < info.count * 0.8 for info in best.fields)
+        if not (is_field or is_value or unit_named(words.low(nouns[0]))) and has_fields:
+            return Subject(best, nouns[0], assumed=True)
     if evidence[0][0] < 1 and nouns and nouns[0] in asked:
         names = [index.kind.name for index in vocabulary.kinds]
         scores_ = await run.searcher.similarity(singular(words.low(nouns[0])), names)

@@ -40,7 +40,8 @@ def take_aggregate(frame: Frame, asks_for_records: bool) -> tuple[Aggregate, ran
     over_a_set = frame.head is not None and is_plural(words.low(frame.head)) and not asks_for_records
     if over_a_set and (at := words.find("^how (?:many|much)")) and not words.find(en.DISTINCT):
         counted = frame.attributes.unit or any(
-            n.info.type == "number" for n in frame.conditions.anchors.namings(frame.asked)
+            n.info.type == "number"
+            for n in frame.conditions.anchors.namings(frame.asked if words.low(1) == "many" else frame.all)
         )
         return ("sum", at) if counted and not words.find(f"{en.COMPARE}|each(?! of)") else None
     return None
@@ -106,10 +107,13 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
 async def plan_distinct(frame: Frame) -> bool | None:
     """ "How many different colours are there?" asks for a field's values, not for records."""
     words = frame.words
-    different = words.take(en.DISTINCT)
+    different, marks = words.take(en.DISTINCT), words.marks()
     is_set = different or (frame.asked and is_plural(words.low(frame.asked[-1])))
     by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
     if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):
+        return None
+    if not different and words.free(frame.asked[-1:]):  # the field is only a condition on what is asked for
+        words.restore(marks)
         return None
     counting = words.take(en.COUNT)
     words.take(en.LIST)

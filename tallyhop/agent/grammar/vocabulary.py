@@ -11,6 +11,7 @@ from tallyhop.agent.plan import FILES
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
 from tallyhop.core.text import STOPWORDS, stem, words
+from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 
 LONGEST_PHRASE = 12
@@ -50,7 +51,9 @@ class KindIndex:
     @cached_property
     def spellings(self) -> list[str]:
         texts = [*self.kind.nouns, *(noun + "s" for noun in self.kind.nouns), *self.kind.names[:2000]]
-        texts += [text for info in self.fields for text in (info.name, *list(info.values)[:500])]
+        texts += [
+            text for info in self.fields for text in (info.name, *list(info.values)[: 0 if info.ordered else 500])
+        ]
         return sorted({word for text in texts for word in words(text) if word.isalpha() and len(word) > 3})
 
     def is_usual(self, key: str) -> bool:
@@ -68,6 +71,8 @@ class KindIndex:
         *outer, own = (
             [w for w in words(level) if w not in STOPWORDS] or words(level) for level in info.key.split(" > ")
         )
+        if len(own) > 1 and info.unit and unit_named(own[-1]) == info.unit:
+            own = own[:-1]  # "cost_eur" is named by "cost"
         initials = "".join(word[0] for word in own)
         for i, token in tokens:
             if token.low == initials and len(own) > 1 and token.low not in STOPWORDS:
@@ -94,7 +99,7 @@ def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -
         elif token.low in STOPWORDS:
             continue
         elif shared >= max(_SHARED_START, 0.7 * min(len(word), len(token.low))) or (
-            is_short_form and shared == len(word) > 2
+            (is_short_form or len(token.low) > 2 * len(word) > 6) and shared == len(word) > 2
         ):
             score = 0.9
         else:

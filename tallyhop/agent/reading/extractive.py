@@ -163,12 +163,12 @@ class ExtractiveReader:
             near = [
                 c
                 for c in regular
-                if c.nearness > regular[0].nearness - 0.2 and _is_comparable(c.quantity, regular[0].quantity)
+                if c.nearness > regular[0].nearness - 0.2 and is_comparable(c.quantity, regular[0].quantity)
             ]
             if len({c.quantity.base for c in near}) == 1 and (
-                not ask.unit or _is_comparable(regular[0].quantity, Quantity(1, ask.unit))
+                not ask.unit or is_comparable(regular[0].quantity, Quantity(1, ask.unit))
             ):
-                return Reading("stated", regular[0].quantity, regular[0].sentence.place)
+                return Reading("stated", regular[0].quantity, regular[0].sentence.place, is_literal=True)
         elif on_topic and not affirmed:
             return Reading("not_stated", None, on_topic[0].place)
         if not ask.dimensions and not any(wording.overlap(keys, sentence.text) for sentence in context):
@@ -183,10 +183,11 @@ class ExtractiveReader:
         best = max(regular, key=lambda c: min(odds[c], 8) / 2 + 6 * c.nearness)
         if not affirmed and odds[best] < 0 and not any(c.nearness for c in regular):
             return Reading("not_stated")
-        rivals = {c.quantity.base: c.quantity for c in regular if _is_comparable(c.quantity, best.quantity)}
+        rivals = {c.quantity.base: c.quantity for c in regular if is_comparable(c.quantity, best.quantity)}
         del rivals[best.quantity.base]
-        is_asked = not ask.unit or _is_comparable(best.quantity, Quantity(1, ask.unit))
-        sure = not rivals and is_asked and (odds[best] >= _FIRM_ODDS or (odds[best] > 0 and best.nearness > 0))
+        is_asked = not ask.unit or is_comparable(best.quantity, Quantity(1, ask.unit))
+        is_alone = not rivals and (bool(ask.unit) or len({c.quantity.base for c in regular}) == 1)
+        sure = is_alone and is_asked and (odds[best] >= _FIRM_ODDS or (odds[best] > 0 and best.nearness > 0))
         return Reading("stated" if sure else "unsure", best.quantity, best.sentence.place, tuple(rivals.values()))
 
 
@@ -229,7 +230,7 @@ def _covers(extract: Extract, quantity: Quantity) -> bool:
     return extract.start < quantity.end and extract.end > quantity.start and extract.end - extract.start < 60
 
 
-def _is_comparable(first: Quantity, second: Quantity) -> bool:
+def is_comparable(first: Quantity, second: Quantity) -> bool:
     """Whether two quantities could be values of one thing. What one text gives in hours it does not give in years."""
     if first.dimension != second.dimension:
         return False
@@ -249,8 +250,9 @@ def measured_in(ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
         )
         units.update({c.quantity.unit for c in found if c.nearness >= _NAMES_THE_TOPIC})
         speaking += bool(near)
-    if not units:
-        return ask
+    if not units:  # no record uses the topic's words, so only the commonest unit can narrow it down
+        units.update(c.quantity.unit for own in records for c in candidates_in(ask, own) if ask.dimensions)
+        return replace(ask, unit=max(sorted(units), key=units.__getitem__)) if units else ask
     unit = max(sorted(units), key=units.__getitem__)
     agreeing = sum(n for other, n in units.items() if dimension_of(other) == dimension_of(unit))
     return (

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
 from tallyhop.agent.reading import wording
-from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in
+from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in, is_comparable
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record, digest_of
-from tallyhop.core.quantities import find_quantities, show_value
+from tallyhop.core.quantities import Quantity, find_quantities, show_value
 from tallyhop.core.text import clip, fold, phrase_key
 from tallyhop.core.tokens import count_tokens
 from tallyhop.core.units import TIME
@@ -20,7 +20,7 @@ from tallyhop.tools.scan import Ask, Reading, Sentence
 
 NOT_STATED = "not stated"
 _REPLY_TOKENS = 48
-_SMALL_WHOLE = 900  # characters; a small model reads a record this short whole, and else only its best sentences
+_SMALL_WHOLE = 1300  # characters; a small model reads a record this short whole, and else only its best sentences
 _SMALL_EXCERPT = 700
 _LARGE_EXCERPT = 5000
 _SHORT_RECORD = 400  # characters; records this short share a call
@@ -110,6 +110,14 @@ def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -
     return replace(reading, is_faint=reading.value is False and chances["no"] < _FIRM_NO)
 
 
+def _is_settled(ask: Ask, reading: Reading) -> bool:
+    """Whether the encoders leave a small model nothing to decide."""
+    if reading.state == "unsure":
+        options = (reading.value, *reading.rivals) if ask.bounds and reading.rivals else ()
+        return bool(options) and not any(isinstance(q, Quantity) and ask.admits(q) for q in options)
+    return reading.place is not None and (reading.state == "not_stated" or reading.is_literal)
+
+
 class ModelReader:
     def __init__(self, run: Run, caller: Caller) -> None:
         self._run, self._caller, self._extractive = run, caller, ExtractiveReader(run)
@@ -118,11 +126,7 @@ class ModelReader:
         settled: dict[int, Reading] = {}
         if self._caller.is_small and ask.want in ("quantity", "text"):
             first = await self._extractive.read(ask, records)
-            settled = {
-                i: reading
-                for i, reading in enumerate(first)
-                if reading.state == "stated" or (reading.state == "not_stated" and reading.place)
-            }
+            settled = {i: reading for i, reading in enumerate(first) if _is_settled(ask, reading)}
         elif self._caller.is_small and ask.want == "claim":
             texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
             settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
@@ -217,9 +221,9 @@ class ModelReader:
 
         amounts: list[str] = []
         if self._caller.is_small and ask.want == "quantity":  # left free, it answers with amounts of other things
-            amounts = [
-                show_value(c.quantity.amount, c.quantity.unit) for c in candidates_in(ask, excerpts[0].sentences)
-            ]
+            found = [c.quantity for c in candidates_in(ask, excerpts[0].sentences)]
+            likely = [q for q in found if not ask.unit or is_comparable(q, Quantity(1, ask.unit))]
+            amounts = [show_value(q.amount, q.unit) for q in likely or found]
         schema = _schema(ask, several, list(dict.fromkeys(amounts))[:12])
         said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), schema)
         reply = parse_object(said.text)

@@ -124,7 +124,7 @@ def question_for(ask: Ask) -> str:
     if (
         ask.want == "quantity"
         and ask.dimensions[:1] == (TIME,)
-        and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith("ed")))
+        and (parts == ["duration"] or (len(parts) == 1 and parts[0].endswith(("ed", "time"))))
     ):
         return f"How long did this {ask.noun} last?"
     return f"What is the {' '.join(parts) or ask.topic}{f' of this {ask.noun}' * (len(parts) < 3)}?"

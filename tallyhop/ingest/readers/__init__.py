@@ -30,6 +30,8 @@ _READERS = {
     "mail:read_eml": "eml",
     "mail:read_msg": "msg",
     "mail:read_mbox": "mbox",
+    "pictures:read_picture": "png jpg jpeg tif tiff bmp webp",
+    "speech:read_speech": "mp3 wav m4a flac ogg opus aac mp4 mov mkv webm",
 }
 FORMATS = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes.split()}
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from tallyhop.core.errors import UnreadableError
 from tallyhop.core.text import CJK, phrase_key
 from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.pdf_lines import Line, Page, pages_of
+from tallyhop.ingest.readers.pictures import needs_ocr
 
 _MARGIN = 0.1  # of the page's height
 _LARGER = 1.12  # times the body's size, from which a short line is a heading
@@ -19,8 +19,8 @@ _OWN_LINE = re.compile(r"[-•*] |\d{1,3}[.)] |[A-Z][\w /()-]{0,30}: ")
 
 def read_pdf(data: bytes) -> Document:
     pages = pages_of(data)
-    if not any(page.lines for page in pages):
-        raise UnreadableError("it is a scan with no text; run it through OCR first")
+    if sum(page.is_unread for page in pages) * 2 >= len(pages):
+        raise needs_ocr()
     _drop_running_lines(pages)
     sizes = Counter[float]()
     for line in (line for page in pages for line in page.lines):
@@ -30,6 +30,8 @@ def read_pdf(data: bytes) -> Document:
     out, open_columns = Builder(), 0
     for page in pages:
         out.page()
+        if page.is_unread:
+            out.text("(This page is a picture, and was not read.)", "code")
         outline = {phrase_key(title): level for title, level in page.outline.items()}
         for n, lines in enumerate(_blocks(page.lines, outline)):
             text, rows = _joined(lines), lines[0].rows or [line.cells for line in lines]

@@ -14,8 +14,11 @@ import pdfplumber
 import pypdfium2 as pdfium
 
 from tallyhop.core.errors import UnreadableError
+from tallyhop.ingest.readers import pictures
 
 _pdfium = threading.Lock()  # pdfium is not thread-safe
+_STAMP = 20  # characters; a scanned page may carry a number or a stamp as text
+_SCAN_SCALE, _MOST_PIXELS = 2.5, 3000
 _FEWEST_RULES = 4
 _CELL_GAP = 1.2  # of the type's height; a wider space parts two cells
 
@@ -40,6 +43,8 @@ class Page:
     lines: list[Line]
     outline: dict[str, int] = field(default_factory=dict)
     """The bookmarks that point here, with their levels."""
+    is_unread: bool = False
+    """It is a picture, and OCR is not installed."""
 
 
 def pages_of(data: bytes) -> list[Page]:
@@ -66,8 +71,17 @@ def _page(page: Any, plumbed: Any, n: int) -> Page:
         for table in plumbed.pages[n].find_tables():
             lines = _with_table(lines, table)
         plumbed.pages[n].close()
+    is_scan = sum(len(line.text) + len(line.rows) * 20 for line in lines) < _STAMP and any(
+        page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+    )
+    if is_scan and pictures.has_ocr():
+        scale = min(_SCAN_SCALE, _MOST_PIXELS / max(page.get_size()))
+        lines, is_scan = (
+            [Line(*found) for found in pictures.lines_in(page.render(scale=scale).to_pil(), scale)] or lines,
+            False,
+        )
     page.close()
-    return Page(height, lines)
+    return Page(height, lines, is_unread=is_scan)
 
 
 def _lines(text_page: Any, height: float) -> list[Line]:

@@ -1,0 +1,57 @@
+"""Text in pictures and scans, with the `ocr` extra. Its models come inside its package."""
+
+import io
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from PIL import Image, ImageOps, ImageSequence
+
+from tallyhop.core.errors import UnreadableError, install_hint
+from tallyhop.ingest.document import Builder, Document
+
+Line = tuple[list[str], float, float, float]
+"""Its cells, its left and top, and the height of its type."""
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "error"})
+
+
+def has_ocr() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def needs_ocr() -> UnreadableError:
+    return UnreadableError(f"it is a picture or a scan; to read it, {install_hint('ocr')}")
+
+
+def lines_in(picture: Image.Image, scale: float = 1) -> list[Line]:
+    """The lines from top to bottom. Pieces that stand side by side are the cells of one line."""
+    found = _engine()(picture.convert("RGB"))
+    boxes = [] if found.boxes is None else [(box.min(axis=0), box.max(axis=0)) for box in found.boxes]
+    if sum(high[1] - low[1] > 2 * (high[0] - low[0]) for low, high in boxes) * 2 > len(boxes) and scale > 0:
+        return lines_in(picture.rotate(90, expand=True), -scale)  # on its side; the sign stops a second turn
+    lines: list[Line] = []
+    heights = sorted(high[1] - low[1] for low, high in boxes)
+    for ((left, top), _), text in zip(boxes, found.txts or (), strict=True):
+        size = float(heights[len(heights) // 2] / abs(scale))  # heights are too uneven to show headings
+        if lines and abs(top / abs(scale) - lines[-1][2]) < size / 2:
+            lines[-1][0].append(text)
+        else:
+            lines.append(([text], left / abs(scale), top / abs(scale), size))
+    return lines
+
+
+def read_picture(data: bytes) -> Document:
+    if not has_ocr():
+        raise needs_ocr()
+    out, picture = Builder(), Image.open(io.BytesIO(data))
+    for frame in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
+        if picture.format == "TIFF":
+            out.page()
+        out.text("\n".join(" ".join(cells) for cells, *_ in lines_in(ImageOps.exif_transpose(frame))))
+    return out.done()
