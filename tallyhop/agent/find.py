@@ -27,6 +27,7 @@ _PASSAGES_READ = 4
 _BEST_SENTENCES = 6
 _IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is about something else
 _RELEVANT = -3.0
+_AKIN = 0.22  # cosine from which a passage is on a related subject
 _FIRM_ODDS = 3.0  # the reader's log-odds against "no answer" from which an answer is sure
 
 
@@ -102,17 +103,22 @@ async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Res
         return Result(failure=f'The documents never mention "{unknown}".')
     keys = wording.topic_keys(Ask("text", question))
     is_english = not re.search(f"[{CJK}]", question)
+    # The cross-encoder was trained on tidy prose and scores notes low, so meaning alone can keep a passage in.
+    cosines = await run.searcher.similarity(question, [hit.passage.titled for hit in ranked])
     near = [
-        h
-        for h in ranked
-        if h.score > _IRRELEVANT
-        or wording.overlap(keys, h.passage.titled) >= 0.3
+        hit
+        for hit, cosine in zip(ranked, cosines, strict=True)
+        if hit.score > _IRRELEVANT
+        or cosine > _AKIN
+        or wording.overlap(keys, hit.passage.titled) >= 0.3
         or step.within is not None
         or not is_english
     ]
     if not near:
         return Result(failure="No passage is about this.")
     sentences = await best_sentences(run, question, near, 3 * _BEST_SENTENCES if run.caller else _BEST_SENTENCES)
+    if not sentences:
+        return Result(failure="No passage is about this.")
     closest = [Row(s.place.record, s.place.record_id, (s.place,), s.text, number=score) for score, s in sentences]
     if step.want == "sentences":
         weak = max(score for score, _ in sentences) < _RELEVANT and near[0].score < _RELEVANT
@@ -127,7 +133,7 @@ async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Res
             result = await _read(run, question, near[:_PASSAGES_READ], keys, named=step.within is not None)
         except ModelError as error:
             return Result(closest[:3], doubts=[f"These are the best sentences, since the reader is missing. {error}"])
-    if result.failure and near[0].score > _RELEVANT:
+    if result.failure:
         result.silent = closest[:3]
     return result
 
@@ -154,6 +160,9 @@ async def best_sentences(run: Run, question: str, hits: Sequence[Hit], most: int
     prose = [(hit, s) for hit, s in pairs if not s.text.startswith("#") and s.text != hit.passage.record] or pairs
     prose = list({s.text: (hit, s) for hit, s in reversed(prose)}.values())[::-1]
     scores = await run.searcher.relevance(question, [f"{hit.passage.record}: {s.text}" for hit, s in prose])
+    if max(scores, default=0) < _RELEVANT:  # its order means little down there
+        cosines = await run.searcher.similarity(question, [sentence.text for _, sentence in prose])
+        scores = [score + 20 * (cosine - max(cosines)) for score, cosine in zip(scores, cosines, strict=True)]
     ranked = sorted(
         ((score + hit.score) / 2, n) for n, (score, (hit, _)) in enumerate(zip(scores, prose, strict=True))
     )[::-1]
@@ -211,14 +220,17 @@ async def _read(run: Run, question: str, hits: Sequence[Hit], keys: wording.Keys
         if hit.passage.record_id == answer.place.record_id and answer.sentence in hit.passage.text
     )
     covered = wording.overlap(keys, passage.titled)
-    if (answer.odds < 0 and answer.relevance < 2) or (not named and answer.relevance < _RELEVANT and covered < 0.6):
+    is_off_topic = not named and answer.relevance < _RELEVANT and covered < 0.6
+    if (answer.odds < 0 and answer.relevance < 2) or (is_off_topic and answer.odds < 2 * _FIRM_ODDS):
         return Result(failure="The passages found do not say.")
     doubts = []
     if rival := next(
         (k for k in others if support[k] > support[first] / 2 and k not in first and first not in k), None
     ):
         doubts.append(f'Another passage gives "{best[rival].text}".')
-    if answer.odds < _FIRM_ODDS or (covered < 0.7 and answer.relevance < 4):
+    if (answer.odds < _FIRM_ODDS and not (covered == 1 and answer.relevance > 6)) or (
+        covered < 0.7 and answer.relevance < 4
+    ):
         doubts.append("The reader is not sure of this answer; check the quote.")
     return _found(question, answer.text, answer.place, doubts)
 

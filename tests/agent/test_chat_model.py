@@ -326,3 +326,12 @@ def test_any_langchain_chat_model_can_drive_it(collect, encoders):
     model = FakeListChatModel(responses=[json.dumps({"answer": "count", "kind": "pumps"})])
     answer = collect(PUMPS, model=model).ask("Give me a headcount of those water-lifting things")
     assert (answer.value, answer.usage.model_calls) == (12, 1)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "ollama"])
+def test_other_providers_plan_and_read(collect, server, provider, monkeypatch):
+    pytest.importorskip(f"langchain_{provider}", reason=f"the `{provider}` extra is not installed")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
+    docs = collect(PUMPS, model=f"{provider}:scripted", base_url=server.options["base_url"].removesuffix("/v1"))
+    answer = docs.ask(COUNT)
+    assert (answer.status, names(answer), answer.usage.output_tokens) == ("answered", LEAKING, 13 * 7)

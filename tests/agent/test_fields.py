@@ -148,3 +148,36 @@ def test_a_scope_bounds_totals_names_and_the_catalog(collect, any_store, encoder
         assert "Leith" not in scoped.catalog().model_dump_json()
     with Collection(any_store, where="prot=Hull") as typo, pytest.raises(InputError, match="Did you mean 'port'"):
         typo.catalog()
+
+
+YARD = {
+    f"{name.lower()}.md": (
+        f"---\nname: {name}\nbuilt: {built}\nengine: {engine}\npermit expires: "
+        f"{expires}-01-01\nbuilder: Ann\n---\n\nIt floats.\n"
+    )
+    for name, built, engine, expires in [
+        ("Tern", 1990, "diesel", 2030),
+        ("Skua", 2010, "electric", 2027),
+        ("Auk", 2000, "diesel", 2028),
+    ]
+}
+YARD["repairs.csv"] = (
+    "repair,boat,trade,cost_eur,Qty\nR1,Tern,Electrical,10,1\nR2,Skua,Paint,20,2\nR3,Skua,Paint,30,3\nR4,Auk,Electrical,5,4\nR5,Skua,Paint,1,5\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many boats are in the fleet?", 3),
+        ("Which is older, Skua or Tern?", "Tern"),
+        ("Who built Auk?", "Ann"),
+        ("How many repairs were done on electric boats?", 3),
+        ("Which boat has the most repairs?", "Skua"),
+        ("How much did we spend on paint repairs?", 51),
+        ("What is the quantity of R4?", 4),
+    ],
+)
+def test_kinds_are_named_and_joined_by_their_references(collect, encoders, question, value):
+    answer = collect(YARD).ask(question)
+    assert (answer.value, answer.status) == (value, "answered")

@@ -15,14 +15,12 @@ FILES, ROWS = 4, 30
 
 
 def version(n, rows=ROWS):
-    return {
-        f"orders-{i}.csv": "order,version\n" + "".join(f"O{i}-{r},{n}\n" for r in range(rows)) for i in range(FILES)
-    }
+    return {f"orders-{i}.csv": "order,lot\n" + "".join(f"O{i}-{r},{n}\n" for r in range(rows)) for i in range(FILES)}
 
 
 def versions_by_file(docs):
     found = {}
-    for item in docs.ask("Compare the version of the orders").items:
+    for item in docs.ask("Compare the lot of the orders").items:
         found.setdefault(item.name.partition("-")[0], []).append(item.value)
     return found
 

@@ -75,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        system, user = (message["content"] for message in body["messages"])
+        system, user = [*filter(None, [body.get("system")]), *(message["content"] for message in body["messages"])]
         call = Call(self.server.roles.get(system, system), user, body, {k.lower(): v for k, v in self.headers.items()})
         with self.server.lock:
             self.server.calls.append(call)
@@ -84,6 +84,19 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Fault):
             return self.send(reply.status, {"error": {"message": reply.message}}, reply.headers)
         said = reply if isinstance(reply, Said) else Said(reply if isinstance(reply, str) else json.dumps(reply))
+        if self.path == "/v1/messages":  # Anthropic's form
+            reply = {"id": "1", "type": "message", "role": "assistant", "model": "scripted", "stop_reason": "end_turn"}
+            content = [{"type": "text", "text": said.text}]
+            return self.send(200, reply | {"content": content, "usage": {"input_tokens": 5000, "output_tokens": 7}}, {})
+        if self.path == "/api/chat":  # Ollama's
+            reply = {
+                "model": "scripted",
+                "done": True,
+                "done_reason": "stop",
+                "prompt_eval_count": 5000,
+                "eval_count": 7,
+            }
+            return self.send(200, reply | {"message": {"role": "assistant", "content": said.text}}, {})
         usage = {"prompt_tokens": said.prompt_tokens or call.prompt_tokens, "completion_tokens": 7, "total_tokens": 0}
         choice = {"index": 0, "message": {"role": "assistant", "content": said.text}, "finish_reason": said.finish}
         self.send(

@@ -23,7 +23,10 @@ COUNT = r"how many|(?:total )?number of|count(?: up)?(?: of)?|tally"
 SHARE = r"(?:percentage|percent|share|proportion|fraction) of"
 LIST = r"^(?:list|show|name|find|give|enumerate|identify|get)"
 OPEN = (
-    r"^(?:why|explain|describe|summari[sz]e|outline|discuss|tell me about|about)|summary|overview|"
+    (
+r"^(?:why|explain|describe|summari[sz]e|outline|discuss|tell me about|"
+r"about)|^sum up (?:how|what|the situation)|summary|overview|"
+)
     r"^how (?:do|does|did|can|could|should|to|is|are|was|were|will|would|come)|"
     r"^what (?:happened|went wrong|do we know|should)|what (?:\w+ ){1,6}(?:say|said|decided?) (?:about|on)"
 )

@@ -20,6 +20,9 @@ def tool_for(question: str) -> Mode:
 
 def plan_search(grounded: Grounded, plan: Plan, within: int | None = None, split: bool = True) -> int:
     words = Words(grounded.words.text)
+    is_foreign = words.text.endswith(("?", "？")) and STOPWORDS.isdisjoint(token.low for token in words.tokens)
+    if is_foreign:
+        return plan.add(Find(words.text, within=within))
     if words.find(en.OPEN) or not words.find(
         "|".join(en.WH_WORDS | {"^name", "^give"} | {f"^{a}" for a in en.AUXILIARIES})
     ):

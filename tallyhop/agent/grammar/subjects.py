@@ -156,6 +156,8 @@ async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]
         is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(
             key[0] != "@" and any(w for _, w in held) for key, held in options.items()
         )
+        if index.kind.is_unnamed and not is_whole_name:  # such names are first lines, and any word may be in one
+            continue
         if (
             (is_whole_name or is_noun or (in_list and (found or len(at) > 1)))
             and not is_other

@@ -1,5 +1,6 @@
 """The catalog, indexed by the words in which people ask about it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,11 +103,19 @@ def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -
             (is_short_form or len(token.low) > 2 * len(word) > 6) and shared == len(word) > 2
         ):
             score = 0.9
+        elif _is_contraction(word, token.low):
+            score = 0.85
         else:
             score = 0.8 * (stem(word) in SYNONYMS.get(token.stem, ()))
         if score > best[0]:
             best = (score, i)
     return best
+
+
+def _is_contraction(short: str, word: str) -> bool:
+    """A word with its vowels and more left out, as "qty" and "amt" are."""
+    is_terse = 2 < len(short) < len(word) - 1 and short[-1] == word[-1] and not set(short[1:]) & set("aeiou")
+    return is_terse and bool(re.match(".*".join(map(re.escape, short)), word))
 
 
 class Vocabulary:
