@@ -131,6 +131,7 @@ class Collection:
         store, embedder = self._store(create=True), (await self._models()).embedder
         async with store.writer() as writer:
             if reindex:
+                await embedder.query("test")  # a mistyped name must fail before the old vectors go
                 await writer.drop_vectors()
                 await store.remember({vectors.EMBEDDER_NOTE: ""})
             await vectors.check_embedder(store, embedder.name)

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import re
 
 import pytest
@@ -47,10 +46,27 @@ def test_the_records_of_real_collections_are_found(shared, name, kinds):
         assert {kind.name: kind.count for kind in docs.catalog().kinds} == kinds
 
 
-@pytest.mark.parametrize("case", ["approved-not-approved", "count-sections", "date-boundaries"])
-def test_counts_that_other_tools_get_wrong(shared, case):
-    folder = shared / "data" / "cases" / case
-    question = json.loads((folder / "questions.jsonl").read_text().splitlines()[0])
+@pytest.mark.parametrize(
+    ("case", "question", "value", "told"),
+    [
+        ("approved-not-approved", "How many are not approved?", 3, "REQ-4"),
+        ("count-sections", "How many projects are listed?", 37, "P01"),
+        ("date-boundaries", "How many reports are from March 2024?", 2, "Not stated for 1 report: Report R5"),
+        ("pdf-table-two-pages", "What is the quantity of C?", 3, '"page":2'),
+        ("pdf-table-two-pages", "What is the total quantity of all parts?", 10, "4 parts"),
+    ],
+)
+def test_cases_that_other_tools_get_wrong(shared, case, question, value, told):
     with Collection("store") as docs:
-        docs.ingest(folder / "docs", vectors_now=False)
-        assert docs.ask(question["question"]).value == question["number"]
+        docs.ingest(shared / "data" / "cases" / case / "docs", vectors_now=False)
+        answer = docs.ask(question)
+    assert (answer.value, told in answer.model_dump_json()) == (value, True)
+
+
+def test_a_deleted_part_is_not_answered_from_a_similar_one(collect, encoders, tmp_path):
+    docs = collect(
+        {f"{code}.txt": f"{code} weighs {n} kg." for n, code in enumerate(["AB-100", "AB-100-X", "100-AB"], 2)}
+    )
+    (tmp_path / "docs" / "AB-100.txt").unlink()
+    docs.ingest("docs")
+    assert [docs.ask(f"What does {code} weigh?").value for code in ("AB-100", "AB-100-X")] == [None, "3 kg"]

@@ -29,7 +29,7 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
     """Add steps to the plan if the question is still open, and say whether any were added."""
     best = results[answer_step(results, attempts)]
     first = plan.steps[attempts[0]]
-    if run.settings.strategy == "standard" or run.budget.is_spent() or len(attempts) > MOST_RETRIES:
+    if run.settings.strategy != "agentic" or run.budget.is_spent() or len(attempts) > MOST_RETRIES:
         return False
     if not isinstance(first, p.Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)

@@ -21,6 +21,7 @@ from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
 from tallyhop.tools.scan import Ask, Reading, RecordReader, mentions, scan, with_sentences
 
 _LONG_SCAN = 10  # records; from here the cost is shown first
+_MOST_SILENT = 20  # records that do not say are named if they are this few
 _SAMPLED = 40  # records that show what sort of value a topic has
 _TOKENS_A_READING = 250
 _SECONDS_A_READING = {"encoders": 0.3, "small": 5.0, "hosted": 0.5}
@@ -68,7 +69,7 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
     """The store settles what fields can; only the records that it leaves open are fetched and examined."""
     kind = run.vocabulary.index(step.kind).kind
     conditions = p.conjuncts(step.where)
-    settled = Counter[str]()
+    settled, silent = Counter[str](), list[Row]()
     if step.among is not None:
         records = [run.records[row.record_id] for row in results[step.among].rows if row.record_id]
     elif not kind.groups:
@@ -81,12 +82,16 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
         records = [record async for record in run.view.records(f.all_of(scope, open_))]
         settled["rejected"] = await run.view.count(f.all_of(scope, logic.false))
         settled["not_stated"] = await run.view.count(scope) - settled["rejected"] - len(records)
+        if 0 < settled["not_stated"] <= _MOST_SILENT:
+            neither = f.all_of(scope, f.Not(open_), f.Not(logic.false))
+            silent = [Row(kind.name_of(record), record.id) async for record in run.view.records(neither)]
     run.records.update((record.id, record) for record in records)
     tester = _Tester(run, kind, results)
     result = Result.of((await tester.test(step.where, records)).values())
     assert result.coverage
     counts = Counter(result.coverage.model_dump()) + settled + Counter(total=settled.total())
     result.coverage = Coverage(**{"total": 0, **counts})
+    result.silent += silent
     result.denied = tester.denied
     result.unread = sum(row.record_id in tester.unread for row in result.unsure)
     return result
@@ -165,6 +170,8 @@ class _Tester:
         others = [self.run.records[row.record_id] for row in earlier.rows + earlier.unsure if row.record_id]
         doubtful = {row.record_id for row in earlier.unsure}
         verdicts = {record.id: self._verdict(record, False) for record in records}
+        if not test.inverse and self.kind.fields[test.key].count * 2 > self.kind.count:  # else most refer to nothing
+            verdicts |= {r.id: Verdict(Outcome.NOT_STATED, self._row(r)) for r in records if not r.all(test.key)}
         holders, targets = (others, records) if test.inverse else (records, others)
         named: dict[str, list[Record]] = {}
         for target in targets:

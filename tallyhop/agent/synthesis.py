@@ -12,6 +12,7 @@ from tallyhop.agent.run import Run
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.text import clip, identifiers, phrase_key, proper_names, sentences, words
 from tallyhop.core.tokens import count_tokens
+from tallyhop.ingest.language import language_of
 from tallyhop.tools.results import Result, Row
 
 MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
@@ -90,7 +91,7 @@ def _claims(text: str) -> list[str]:
     return [line[start:end] for line in text.split("\n") for start, end in sentences(line)]
 
 
-def _unsupported(claim: str, support: str, question: str) -> str | None:
+def _unsupported(claim: str, support: str, question: str, capitals_are_names: bool) -> str | None:
     """A name or figure in the claim that its sources do not have."""
     known = f" {phrase_key(support)} {phrase_key(question)} "
     sourced = find_quantities(support)
@@ -107,7 +108,7 @@ def _unsupported(claim: str, support: str, question: str) -> str | None:
         ):
             return written
     names = [claim[start:end] for start, end in proper_names(claim) if start or " " in claim[start:end]]
-    for name in [*names, *(code[0] for code in identifiers(claim))]:
+    for name in [*(names if capitals_are_names else ()), *(code[0] for code in identifiers(claim))]:
         if any(f" {word}" not in known for word in words(name)[claim.startswith(name) :] if word != "i"):
             return name
     return None
@@ -116,13 +117,14 @@ def _unsupported(claim: str, support: str, question: str) -> str | None:
 def verify_synthesis(text: str, question: str, support: Sequence[str]) -> tuple[str, list[str]]:
     """The text without the sentences whose citations are missing or do not support their names and figures."""
     lines, removed = [], []
+    is_german = language_of(text) == "de"  # every noun has a capital, so only figures and codes can be checked
     for line in text.split("\n"):
         kept = []
         for claim in _claims(line):
             numbers, bare = marked(claim), MARK.sub("", claim).lstrip("-*• ")
             if any(not 0 < n <= len(support) for n in numbers):
                 removed.append("it cited a source that does not exist")
-            elif missing := _unsupported(bare, " ".join(support[n - 1] for n in numbers), question):
+            elif missing := _unsupported(bare, " ".join(support[n - 1] for n in numbers), question, not is_german):
                 removed.append(f'its citation does not support "{missing}"' if numbers else "it had no citation")
             elif not numbers and (len(bare.split()) > _COURTESY_WORDS or not bare.endswith((",", ":", "!"))):
                 removed.append("it had no citation")

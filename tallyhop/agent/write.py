@@ -125,12 +125,23 @@ def _evidence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]
     return [evidence_of(hit, run.catalog) for hit in list(hits.values())[:_MOST_EVIDENCE]]
 
 
+def _may_hold_records(path: str, reason: str) -> bool:
+    """A locked report may. A logo, a program or an empty file beside the documents does not."""
+    return not reason.startswith(("there is no reader", "it is empty")) and (
+        "extra" not in reason or path.lower().endswith(".pdf")
+    )
+
+
 def _finish(run: Run, answer: Answer, doubts: list[str]) -> Answer:
     for files, what in (
         (run.catalog.missing, "could not be read, and may hold more"),
         (run.catalog.stale, "is stored in an older version"),
     ):
-        if files and (answer.coverage or answer.status == "not_found" or files is run.catalog.stale):
+        is_about_all = bool(answer.items) and not (answer.coverage and answer.coverage.total == 1)
+        if files and (answer.coverage or is_about_all or answer.status == "not_found" or files is run.catalog.stale):
+            is_counted = is_about_all or answer.value == 0
+            if answer.status == "answered" and is_counted and any(map(_may_hold_records, files, files.values())):
+                answer.status = "partial"
             more = f" and {len(files) - 3:,} more" * (len(files) > 3)
             run.warn(
                 f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason."

@@ -45,7 +45,9 @@ def walk(path: Path, own_folder: Path | None, problems: dict[Path, str]) -> Iter
                 kept.append(name)
         folders[:] = kept
         for name in sorted(filter(_is_visible, names)):
-            if not name.startswith(STORE_FILE) and _is_own_file(file := Path(folder, name), path):
+            if Path(folder, name).is_symlink() and not Path(folder, name).exists():
+                problems[Path(folder, name)] = "it is a link to something that is not there"
+            elif not name.startswith(STORE_FILE) and _is_own_file(file := Path(folder, name), path):
                 yield file
 
 
@@ -76,7 +78,9 @@ class Root:
         if not source.origin:
             return False
         folder = str(self.folder) if source.root == self.name else source.origin
-        return os.path.join(folder, source.path, "").startswith(os.path.join(_storable(str(path)), ""))
+        stored, top = os.path.join(folder, source.path, ""), os.path.join(_storable(str(path)), "")
+        # A hidden folder that was ingested by name is not walked, so its absence from a walk says nothing.
+        return stored.startswith(top) and all(map(_is_visible, stored[len(top) :].split(os.sep)))
 
 
 def _storable(name: str) -> str:
@@ -103,13 +107,12 @@ def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe: s
 
 
 def _is_same_folder(root: Root, files: Sequence[Path], stored: Sequence[Source], recipe: str) -> bool:
-    """A folder that moved shares file names with the stored one. If that is still there, it must share content."""
-    by_path = {source.path: source for source in stored}
-    shared = [(file, by_path[path]) for file in files if (path := root.source(file).path) in by_path]
-    if not any(source.origin and os.path.isdir(source.origin) for source in stored):
-        return bool(shared)
-    sample = shared[:_SAMPLED]
-    return bool(sample) and sum(_digest(file, recipe) == source.digest for file, source in sample) * 2 >= len(sample)
+    """A copy, or a folder that moved, has most of the stored files with the same content."""
+    by_path = {root.source(file).path: file for file in files}
+    readable = [source for source in stored if source.digest] or stored
+    sample = readable[:: len(readable) // _SAMPLED + 1]
+    same = sum(source.path in by_path and _digest(by_path[source.path], recipe) == source.digest for source in sample)
+    return same * 2 > len(sample)
 
 
 def _digest(file: Path, recipe: str) -> str | None:

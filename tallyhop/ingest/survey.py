@@ -15,7 +15,7 @@ from tallyhop.store.protocol import Store, View
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 MOST_NAMES = 6000
-_NOTE = "catalog 2"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 3"  # a new number makes every store derive its catalog again
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
@@ -313,11 +313,18 @@ def _find_references(kinds: Sequence[Kind]) -> None:
                 keys = [phrase_key(part) for value in list(info.values)[:300] for part in value.split(",")]
                 named = sum(key in names and not key.isdigit() for key in keys)
                 # A bare number is a reference only where it is no amount: few records have it, or it says so.
-                says_so = target.name in info.key.split() or info.key.endswith(" id")
-                if says_so or (kind is target and not info.unit and info.count * 2 < kind.count):
+                says_so = info.key == target.name or info.key.endswith(
+                    (" id", f"{target.name} no", f"{target.name} number")
+                )
+                if says_so or (
+                    kind is target
+                    and not info.unit
+                    and info.count * 2 < kind.count
+                    and len(info.values) * 2 > info.count
+                ):
                     named += sum(key.isdigit() and (key in names or f"{target.name} {key}" in names) for key in keys)
                 own_name = kind is target and len(info.values) >= 0.9 * min(kind.count, MOST_VALUES)
                 if named >= 0.75 * len(keys) and not own_name:
                     info.refers_to = target.name
-                    if info.ordered:
+                    if info.ordered and any(", " in value for value in info.values):
                         info.type = "list"

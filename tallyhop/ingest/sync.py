@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -58,6 +59,11 @@ class Sync:
             before.pop(source.id, None)
             await self._file(file, source, known.get(source.id))
         self._progress("Reading files", len(files), len(files))
+        for folder, stored in _emptied_folders(root.folder, list(before.values())).items():
+            if _looks_unmounted(folder, stored):
+                problems[folder] = (
+                    "the folder is empty, as an unmounted drive is; its files are kept until you remove them"
+                )
         for folder, reason in problems.items():  # what is in a folder that cannot be listed is kept
             self.report.skipped.append(Skipped(source=root.source(folder).path, reason=reason))
             before = {id_: source for id_, source in before.items() if not root.covers(source, folder)}
@@ -135,6 +141,12 @@ def _guarded(parsed: Parsed) -> Iterator[Entry]:
         yield from parsed.records
     except Exception as error:
         raise UnreadableError(f"its structure could not be read ({type(error).__name__}: {error})") from error
+
+
+def _emptied_folders(top: Path, gone: Sequence[Source]) -> Counter[Path]:
+    """For each folder under `top` that is still there, how many of its files are not."""
+    nearest = (next((up for up in (top / source.path).parents if up.is_dir()), top) for source in gone)
+    return Counter(folder for folder in nearest if folder != top and folder.is_relative_to(top))
 
 
 def _looks_unmounted(folder: Path, stored: int) -> bool:

@@ -181,3 +181,42 @@ YARD["repairs.csv"] = (
 def test_kinds_are_named_and_joined_by_their_references(collect, encoders, question, value):
     answer = collect(YARD).ask(question)
     assert (answer.value, answer.status) == (value, "answered")
+
+
+SHOP = {
+    "customers.csv": "customer,country\nAlfa,Sweden\nBeta,Italy\nGamma,\n",
+    "orders.csv": """id,customer,date,pieces,paid,rating,email,phone,priority,state,note
+1,Alfa,2023-05-01,5,1,4,a@example.org,555 1,urgent,open,pumps
+2,Beta,2024-06-30,7,0,,,555 2,normal,open,valves
+3,Gamma,2024-07-01,2,0,,c@example.org,,normal,closed,gaskets
+4,,2025-01-01,5,1,,d@example.org,555 4,urgent,closed,none
+5,Alfa,2025-02-01,9,0,2,e@example.org,555 5,normal,open,none
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many orders are paid?", 2),
+        ("How many orders in 2024 have 5 or more pieces?", 1),
+        ("How many orders were placed in 2023 and 2024?", 3),
+        ("How many orders mention pumps, valves or gaskets?", 3),
+        ("How many orders have no email or no phone?", 2),
+        ("How many non-urgent open orders are there?", 2),
+        ("How many orders have a rating above 3?", 1),
+        ("What percentage of orders that are urgent are open?", 50),
+        ("How many orders were placed by 30 June 2024?", 2),
+        ("How many orders are not from customers in Sweden?", 1),
+    ],
+)
+def test_scope_of_comparators_negation_and_lists(collect, encoders, question, value):
+    answer = collect(SHOP).ask(question)
+    assert (answer.value, answer.status) == (value, "answered")
+
+
+def test_an_event_that_no_date_field_records_is_not_taken_for_another_in_silence(collect, encoders):
+    answer = collect({"employees.csv": "name,hire date\nAnn,2020-01-01\nBo,2021-01-01\n"}).ask(
+        "How many employees resigned in 2020?"
+    )
+    assert (answer.status, '"resigned"' in answer.warnings[0]) == ("partial", True)

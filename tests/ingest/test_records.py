@@ -156,3 +156,22 @@ def test_chunks_fit_and_cover_even_repetitive_text(text, tokens, overlap):
 def test_a_chunk_starts_with_the_end_of_the_one_before():
     (_, first_end), (second_start, _), *_ = chunk("The pump runs. " * 40, 40, 8)
     assert second_start < first_end
+
+
+LABELS = st.sampled_from(["Owner", "Due date", "Größe", "Part-no", "Cost centre"])
+VALUES = st.text(st.sampled_from("abÅ19 ,./-()€"), min_size=1, max_size=30).map(
+    lambda text: " ".join(f"x{text}x".split())
+)
+
+
+@given(
+    st.dictionaries(LABELS, VALUES, min_size=1),
+    st.sampled_from(["{}: {}", "**{}:** {}", "- **{}**: {}", "- {}: {}"]),
+    st.sampled_from(["\n", "\n\n", "\r\n"]),
+)
+def test_any_labelled_lines_are_read_back_with_their_spans(given_fields, form, gap):
+    text = "# Title\n\n" + gap.join(form.format(*pair) for pair in given_fields.items())
+    found = {name: field for name, field in records_of("a.md", text)["Title"].items() if " > " not in name}
+    assert texts(found) == given_fields
+    stored = text.replace("\r", "")
+    assert all(stored[field.start : field.end] == form.format(name, field.text) for name, field in found.items())

@@ -121,3 +121,21 @@ def test_a_store_refuses_another_embedder_and_says_how_to_change(write, any_stor
                 use()
         second.ingest(folder, reindex=True)
         assert second.search("alpha", "vector")[0].text == "alpha"
+
+
+def test_a_sync_never_removes_what_it_did_not_look_at(collect, write, tmp_path):
+    docs = collect({"LICENSE": "same", "a.md": "a", "b.md": "b", "nas/c.md": "c", "nas/d.md": "d", ".notes/e.md": "e"})
+    docs.ingest("docs/.notes", vectors_now=False)
+    for file in (tmp_path / "docs" / "nas").iterdir():
+        file.unlink()
+    (tmp_path / "other" / "docs").mkdir(parents=True)
+    (tmp_path / "other" / "docs" / "LICENSE").write_text("same")
+    report = docs.ingest("docs", "other/docs", vectors_now=False)
+    assert (report.removed, [skipped.source for skipped in report.skipped], docs.catalog().files) == (0, ["nas"], 7)
+
+
+def test_a_count_is_partial_while_a_file_that_may_hold_records_is_unread(collect, write):
+    docs = collect({"orders.csv": "order\nO-1\nO-2\n", "logo.ico": b"x"})
+    assert docs.ask("How many orders are there?").status == "answered"
+    docs.ingest(write({"more.pdf": b"%PDF broken"}), vectors_now=False)
+    assert docs.ask("How many orders are there?").status == "partial"

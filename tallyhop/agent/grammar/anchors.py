@@ -99,7 +99,11 @@ class Anchors:
     def _bound(self, amount: Amount, within: range) -> Bound:
         words, at = self.words, amount.at
         before = range(max(within.start, at.start - 5), at.start)
-        after = range(at.stop, min(within.stop, at.stop + 5))
+        later = [other.at.start for other in self.grounded.amounts if other.at.start >= at.stop]
+        after = range(at.stop, min(within.stop, at.stop + 5, *later))
+        is_date = isinstance(amount.value, Period) or (not amount.value.unit and amount.value.amount in _YEARS)
+        if is_date and words.take("by(?: the end of)?$", before):
+            return Bound(at, [("<=", amount.value)])
         for pattern, op in en.BEFORE.items():
             if (found := words.find(rf"(?:{pattern})(?= (?:the |an? )?\S+$|(?: the| an?)?$)", before)) and (
                 all(words.low(i) in en.DETERMINERS or self.namings([i]) for i in range(found.stop, at.start))
@@ -119,7 +123,8 @@ class Anchors:
             scale = en.SCALES[words.low(found[-1])]
             return Bound(at, [(">=" if scale.high else "<=", amount.value)], scale, words.low(found[-1]))
         for pattern, op in en.AFTER.items():
-            if words.take(rf"(?:{pattern})(?! \d)", after):
+            if (found := words.find(pattern, after)) and found.stop not in later:
+                words.use(found)
                 return Bound(at, [(op, amount.value)])
         return Bound(at, [(">=" if words.text[words[at[-1]].end :].startswith("+") else "=", amount.value)])
 
@@ -276,7 +281,7 @@ class Anchors:
                 at = range(min(naming.tokens), min(naming.tokens) + 1)
                 if info.type == "boolean":
                     return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y")), naming.tokens, info)
-                empty = tuple(text for text in info.values if fold(text) in ("none", "no"))
+                empty = tuple(text for text in info.values if fold(text) in ("none", "no", "n", "false", "0"))
                 filled = tuple(text for text in info.values if text not in empty)
                 test = FieldTest(info.key, "is", filled) if empty and info.complete else FieldTest(info.key, "exists")
                 return Anchor(at, test, naming.tokens, info, weak=True)

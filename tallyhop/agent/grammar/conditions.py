@@ -69,9 +69,13 @@ class Conditions:
                 continue
             words.use([i])
             where = await Conditions(self.run, self.grounded, other, self.plan).read(phrase, i)
-            test = Refers(links[0][0].key, self.plan.add(Select(other.kind.name, where)), links[0][1])
-            lead = range(within.start if head is None else head + 1, start)
-            return [self._negated(Anchor(phrase, test), range(lead.start, phrase.stop))]
+            info, inverse = links[0]
+            clause = range(within.start if head is None else head + 1, phrase.stop)
+            if not inverse and info.type != "list":  # "not from X" is from something else, not from somewhere unknown
+                inner = self._negated(Anchor(phrase, where), clause).condition
+                return [_Part(phrase, Refers(info.key, self.plan.add(Select(other.kind.name, inner))))]
+            test = Refers(info.key, self.plan.add(Select(other.kind.name, where)), inverse)
+            return [self._negated(Anchor(phrase, test), clause)]
         return []
 
     async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
@@ -280,7 +284,8 @@ class Conditions:
         ]
         if not left or not anchors or len(left) > 2:
             return left
-        labels = [anchor.info.label for anchor in anchors if anchor.info]
+        # Events are all alike to an embedder: "left" must not pass for "joined".
+        labels = [anchor.info.label for anchor in anchors if anchor.info and anchor.info.type != "date"]
         for i in list(left):
             if labels and max(await self.run.searcher.similarity(words.low(i), labels)) >= RELATED:
                 self.plan.notes.append(f'"{words[i].text}" as {labels[0]}')
@@ -301,7 +306,11 @@ class Conditions:
         reading = f'"{self.words[i].text}" as {following.info.label}'
         rivals = sum(info.type == "date" and self.index.is_usual(info.key) for info in self.index.fields) > 1
         # "opened in 2020" and "made in Sweden" lean on the preposition; "blames Sweden" says something else.
-        if self.words.low(following.at.start - 1) in STOPWORDS and not (following.info.type == "date" and rivals):
+        is_plain = self.words.low(following.at.start - 1) in STOPWORDS
+        if following.info.type == "date" or following.info.holds_years:
+            is_general = set(following.info.key.split()) <= {"date", "year", "time", *self.index.kind.nouns}
+            is_plain = is_general and not rivals and self.words.low(i) in en.HAPPENINGS
+        if is_plain:
             self.plan.notes.append(reading)
         else:
             self.plan.doubts.append(f"No field is called so, so I took {reading}.")
@@ -352,15 +361,21 @@ class Conditions:
         """A negator holds to the end of its clause, or to the next "but"."""
         words = self.words
         before = range(clause.start, anchor.at.start)
-        denied = any(words.low(i) in en.NEGATORS for i in words.free(before)) or bool(words.find(en.NEGATING, before))
+        negators = [i for i in words.free(before) if words.low(i) in en.NEGATORS]
+        negators = [i for i in negators if words.low(i) != "non" or i == before.stop - 1]
+        denied = bool(negators or words.find(en.NEGATING, before))
         condition = anchor.condition
-        is_text = (isinstance(condition, FieldTest) and condition.op == "is") or isinstance(condition, NameHas)
-        key = (anchor.info.key if anchor.info else f.NAME) if is_text else None
+        is_equality = isinstance(condition, FieldTest) and condition.op in ("is", "=")
+        key = (
+            anchor.info.key
+            if anchor.info and is_equality
+            else {NameHas: f.NAME, Mentions: "@text"}.get(type(condition))
+        )
         return _Part(
             anchor.at,
             Negated(condition) if denied else condition,
             key,
-            bool(anchor.info and anchor.info.type == "list"),
+            bool(anchor.info and anchor.info.type == "list") or isinstance(condition, Mentions),
         )
 
     def _combine(self, parts: list[_Part]) -> Condition:
@@ -383,6 +398,8 @@ class Conditions:
             rival = last and part.key and last.key == part.key and bool(between & {"and", ","})
             rival = rival and (not part.is_list or ("or" in later and "and" not in between))
             both_denied = last and isinstance(last.condition, Negated) and isinstance(part.condition, Negated)
+            # "No A or B" has one negator, and lacks both. "No A or no B" has two, and lacks either.
+            both_denied = both_denied and not between & (en.NEGATORS - {"nor"})
             if last and (("or" in between and not both_denied) or (rival and not denied)):
                 groups[-1].append(part)
             else:

@@ -23,10 +23,8 @@ COUNT = r"how many|(?:total )?number of|count(?: up)?(?: of)?|tally"
 SHARE = r"(?:percentage|percent|share|proportion|fraction) of"
 LIST = r"^(?:list|show|name|find|give|enumerate|identify|get)"
 OPEN = (
-    (
-r"^(?:why|explain|describe|summari[sz]e|outline|discuss|tell me about|"
-r"about)|^sum up (?:how|what|the situation)|summary|overview|"
-)
+    r"^(?:why|explain|describe|summari[sz]e|outline|discuss|tell me about|about)|"
+    r"^sum up (?:how|what|the situation)|summary|overview|"
     r"^how (?:do|does|did|can|could|should|to|is|are|was|were|will|would|come)|"
     r"^what (?:happened|went wrong|do we know|should)|what (?:\w+ ){1,6}(?:say|said|decided?) (?:about|on)"
 )
@@ -116,6 +114,8 @@ PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "mor
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
 ENDINGS = r"expir|end|due|until|clos|died|death|last|next|updat|modif"  # such a date does not say how old a thing is
+# Verbs that say only that a thing came about, and so fit any field called just "date".
+HAPPENINGS = wordset("placed dated happened occurred logged filed issued raised received entered written created")
 DIMENSION_NOUNS = {TIME: "duration", MASS: "weight", LENGTH: "length"}
 AGE_WORDS = wordset("older oldest younger youngest")
 HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",

@@ -17,8 +17,11 @@ _SECOND_QUESTION = re.compile(r",? and (?=(?:who|what|when|where|how|which)\b)|,
 
 async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
     plan = Plan(notes=list(grounded.notes), accounted=True)
-    if run.settings.strategy == "standard":
+    if run.settings.strategy != "agentic":
         plan_search(grounded, plan, split=False)
+        plan.steps = [replace(s, widen=run.settings.strategy == "graph") for s in plan.steps if isinstance(s, Find)]
+        if grounded.words.find(f"{en.COUNT}|{en.LIST}|{'|'.join(en.AGGREGATES.values())}"):
+            plan.doubts.append("This strategy reads a few passages and counts nothing. Use the default to count.")
         return plan
     parts = _SECOND_QUESTION.split(grounded.words.text)
     if len(parts) == 1 or not all(len(part.split()) > 1 for part in parts) or not _stand_alone(parts):

@@ -12,14 +12,18 @@ from tallyhop.agent.plan import (
     Reads,
     leaves,
 )
-from tallyhop.core.text import is_plural
+from tallyhop.core.text import STOPWORDS, is_plural
 
 Aggregate = Literal["sum", "mean", "median"]
 
 
 async def plan_share(frame: Frame, marker: range) -> bool:
-    verb = frame.words.find("|".join(en.AUXILIARIES), range(frame.head or marker.stop, len(frame.words)))
-    cut = verb.start if verb else (frame.head or marker.stop) + 1
+    """The whole is the noun phrase, and the part starts at the main verb."""
+    words, after = frame.words, (frame.head or marker.stop) + 1
+    verbs = [i for i in range(after, len(words)) if words.low(i) in en.AUXILIARIES]
+    cut = next((i for i in verbs if words.low(i - 1) not in ("that", "which", "who")), after)
+    if cut == after and words.low(after) in STOPWORDS - en.AUXILIARIES:
+        frame.out.doubts.append(f"I took the share to be of all {frame.kind.plural}.")
     whole = await frame.select(range(cut))
     return frame.finish(Compute("share", await frame.select(range(cut, len(frame.words)), whole), whole))
 
