@@ -1,14 +1,14 @@
 """Read the conditions of a question. Words that no field accounts for become a test on the text."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors, Bound
+from tallyhop.agent.grammar.connectives import Part, combine, part_of
 from tallyhop.agent.grammar.ground import Grounded, Name, Value, values_in
 from tallyhop.agent.grammar.vocabulary import KindIndex
-from tallyhop.agent.plan import AllOf, AnyOf, Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
+from tallyhop.agent.plan import Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
@@ -19,14 +19,6 @@ from tallyhop.tools.scan import Ask
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
 
 
-@dataclass(slots=True)
-class _Part:
-    at: range
-    condition: Condition
-    key: str | None = None
-    is_list: bool = False
-
-
 class Conditions:
     def __init__(self, run: Run, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
         self.run, self.grounded, self.index, self.plan = run, grounded, index, plan
@@ -34,8 +26,6 @@ class Conditions:
         self.anchors = Anchors(grounded, index)
         called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
         self.noun = next(called, index.kind.name)
-        self._joints: set[int] = set()
-        """Where "or" joins conditions, and is not part of "or more"."""
 
     async def read(self, within: range, head: int | None = None) -> Condition:
         """All conditions in the unused words. `head` is the noun for what is selected."""
@@ -45,14 +35,14 @@ class Conditions:
         joined = await self._joins(within, head)
         values = await values_in(words, within, self.index, self.run.view)
         bounds = self.anchors.bounds(within)
-        self._joints = set(words.free(within))
+        joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
         parts = joined
         for clause in self._clauses(within, head, values, bounds):
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
         words.use(within)
-        return self._combine(sorted(parts, key=lambda part: part.at.start))
+        return combine(words, joints, sorted(parts, key=lambda part: part.at.start))
 
-    async def _joins(self, within: range, head: int | None) -> list[_Part]:
+    async def _joins(self, within: range, head: int | None) -> list[Part]:
         """Conditions on another kind, as in "orders from Swedish customers", reached through a reference."""
         words = self.words
         for i, other in self.grounded.kinds:
@@ -72,10 +62,10 @@ class Conditions:
             info, inverse = links[0]
             clause = range(within.start if head is None else head + 1, phrase.stop)
             if not inverse and info.type != "list":  # "not from X" is from something else, not from somewhere unknown
-                inner = self._negated(Anchor(phrase, where), clause).condition
-                return [_Part(phrase, Refers(info.key, self.plan.add(Select(other.kind.name, inner))))]
+                inner = part_of(words, Anchor(phrase, where), clause).condition
+                return [Part(phrase, Refers(info.key, self.plan.add(Select(other.kind.name, inner))))]
             test = Refers(info.key, self.plan.add(Select(other.kind.name, where)), inverse)
-            return [self._negated(Anchor(phrase, test), clause)]
+            return [part_of(words, Anchor(phrase, test), clause)]
         return []
 
     async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
@@ -137,11 +127,11 @@ class Conditions:
         return [range(start, end) for start, end in pairwise(sorted(cuts))]
 
     async def _clause(
-        self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[_Part]
-    ) -> list[_Part]:
+        self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[Part]
+    ) -> list[Part]:
         words = self.words
         if found := self._phrase_test(clause):
-            return [self._negated(anchor, clause) for anchor in found]
+            return [part_of(words, anchor, clause) for anchor in found]
         anchors = self.references(clause)
         loose: list[Bound] = []
         compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
@@ -171,15 +161,15 @@ class Conditions:
         loose = [bound for bound in loose if len(words.free(bound.at)) == len(bound.at)]
         left = await self._unexplained(clause, anchors, earlier, {i for bound in loose for i in bound.at})
         if not left and not loose:
-            return [self._negated(anchor, clause) for anchor in anchors]
+            return [part_of(words, anchor, clause) for anchor in anchors]
         is_modifier = head is not None and clause.stop <= head + 1
         if not is_modifier and not loose and len(left) == 1 and anchors and self._is_relation(left[0], anchors):
-            return [self._negated(anchor, clause) for anchor in anchors]
+            return [part_of(words, anchor, clause) for anchor in anchors]
         kept = [anchor for anchor in anchors if is_modifier or not anchor.weak]
         for anchor in (anchor for anchor in anchors if anchor not in kept):
             words.use([*anchor.at, *anchor.naming], used=False)
             loose += [bound for bound in bounds if bound.at == anchor.at]
-        return [self._negated(anchor, clause) for anchor in kept] + self._reading(clause, loose, is_modifier)
+        return [part_of(words, anchor, clause) for anchor in kept] + self._reading(clause, loose, is_modifier)
 
     def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
         self.words.use(anchor.at)
@@ -271,7 +261,7 @@ class Conditions:
         return found
 
     async def _unexplained(
-        self, clause: range, anchors: list[Anchor], earlier: list[_Part], amounts: set[int]
+        self, clause: range, anchors: list[Anchor], earlier: list[Part], amounts: set[int]
     ) -> list[int]:
         """The content words that remain, less those that only restate a field or value that is in use."""
         words, kind = self.words, self.index.kind
@@ -317,7 +307,7 @@ class Conditions:
         self.words.use([i])
         return True
 
-    def _reading(self, clause: range, loose: list[Bound], is_modifier: bool) -> list[_Part]:
+    def _reading(self, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
         words, noun = self.words, self.noun
         denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
         bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
@@ -355,56 +345,7 @@ class Conditions:
                 or words.low(denial - 1) in ("do", "does")
             )
             test = Reads(Ask("claim", topic, noun), silence_is_no=absent)
-        return [_Part(clause, test if denial is None else Negated(test))]
-
-    def _negated(self, anchor: Anchor, clause: range) -> _Part:
-        """A negator holds to the end of its clause, or to the next "but"."""
-        words = self.words
-        before = range(clause.start, anchor.at.start)
-        negators = [i for i in words.free(before) if words.low(i) in en.NEGATORS]
-        negators = [i for i in negators if words.low(i) != "non" or i == before.stop - 1]
-        denied = bool(negators or words.find(en.NEGATING, before))
-        condition = anchor.condition
-        is_equality = isinstance(condition, FieldTest) and condition.op in ("is", "=")
-        key = (
-            anchor.info.key
-            if anchor.info and is_equality
-            else {NameHas: f.NAME, Mentions: "@text"}.get(type(condition))
-        )
-        return _Part(
-            anchor.at,
-            Negated(condition) if denied else condition,
-            key,
-            bool(anchor.info and anchor.info.type == "list") or isinstance(condition, Mentions),
-        )
-
-    def _combine(self, parts: list[_Part]) -> Condition:
-        """ "Or" binds tighter than "and". Two values of a field that holds one can only be alternatives."""
-        groups: list[list[_Part]] = []
-        for n, part in enumerate(parts):
-            last = groups[-1][-1] if groups else None
-            between = (
-                {self.words.low(i) for i in range(last.at.stop, part.at.start + 1) if i in self._joints}
-                if last
-                else set()
-            )
-            later = {
-                self.words.low(i)
-                for p in parts[n + 1 : n + 4]
-                if p.key == part.key
-                for i in range(part.at.stop, p.at.start)
-            }
-            denied = last and (isinstance(last.condition, Negated) or isinstance(part.condition, Negated))
-            rival = last and part.key and last.key == part.key and bool(between & {"and", ","})
-            rival = rival and (not part.is_list or ("or" in later and "and" not in between))
-            both_denied = last and isinstance(last.condition, Negated) and isinstance(part.condition, Negated)
-            # "No A or B" has one negator, and lacks both. "No A or no B" has two, and lacks either.
-            both_denied = both_denied and not between & (en.NEGATORS - {"nor"})
-            if last and (("or" in between and not both_denied) or (rival and not denied)):
-                groups[-1].append(part)
-            else:
-                groups.append([part])
-        return AllOf(tuple(g[0].condition if len(g) == 1 else AnyOf(tuple(p.condition for p in g)) for g in groups))
+        return [Part(clause, test if denial is None else Negated(test))]
 
 
 def named_records(names: list[Name]) -> Named:

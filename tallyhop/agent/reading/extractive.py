@@ -79,7 +79,12 @@ class ExtractiveReader:
         affirmed = [s for s in close if not wording.is_denied(s.text, keys) and not re.search(en.FORMER, s.text, re.I)]
         denied = [s for s in close if wording.is_denied(s.text, keys)]
         if affirmed or denied:
-            return Reading("unsure" if affirmed and denied else "stated", bool(affirmed), (affirmed or denied)[0].place)
+            return Reading(
+                "unsure" if affirmed and denied else "stated",
+                bool(affirmed),
+                (affirmed or denied)[0].place,
+                is_literal=len(keys) == 1,
+            )
         ranked = await self.ranked(ask, sentences)
         likely = [sentence for share, cosine, sentence in ranked[:3] if share > 0.5 or cosine + share / 4 >= _ON_TOPIC]
         if not likely:
@@ -159,6 +164,8 @@ class ExtractiveReader:
         regular = sorted(candidates_in(ask, context), key=lambda c: -c.nearness)
         on_topic = [s for s in context if wording.overlap(keys, s.text) > 0.5]
         affirmed = [s for s in on_topic if not wording.is_denied(s.text, keys)]
+        first = dict(list(keys.items())[:1])  # "there is no mast" also settles the mast's height
+        on_topic = on_topic or [s for s in context if wording.is_denied(s.text, first)]
         if regular and regular[0].nearness >= _NAMES_THE_TOPIC:
             near = [
                 c
@@ -218,7 +225,7 @@ def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quant
         text[max(start, quantity.start - 12) : quantity.end] + text[quantity.end :][:11].partition(",")[0],
         re.IGNORECASE,
     )
-    is_one_off = re.search(en.ONE_OFF, lead + text[quantity.end : end][:40], re.IGNORECASE) and not is_repeated
+    is_one_off = re.search(en.ONE_OFF, lead + text[quantity.end : end], re.IGNORECASE) and not is_repeated
     is_former = re.search(en.FORMER, text[: quantity.start], re.IGNORECASE)
     is_asked_for = re.search(f"{en.ONE_OFF}|{en.FORMER}", ask.topic, re.IGNORECASE)
     is_exception = ((is_one_off or is_former) and not is_asked_for) or wording.is_denied(clause, keys)

@@ -81,15 +81,21 @@ def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sent
         return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
     given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
     at = sentences.index(sentence)
-    near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1]
+    # A small model may miscount the sentences; then one that has both the value and the topic is the quote.
+    near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1 or c.nearness > 0.2]
     for candidate in sorted(
-        near, key=lambda c: c.sentence is not sentence
+        near, key=lambda c: abs(sentences.index(c.sentence) - at)
     ):  # "it is then that ..." leans on its neighbour
         quantity = candidate.quantity
         if given and (
             quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))
         ):
-            return Reading("stated", quantity, _both(sentence.place, candidate.sentence.place))
+            is_beside = abs(sentences.index(candidate.sentence) - at) <= 1
+            return Reading(
+                "stated",
+                quantity,
+                _both(sentence.place, candidate.sentence.place) if is_beside else candidate.sentence.place,
+            )
     if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
         return Reading("stated", elapsed[0], sentence.place)
     return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
@@ -130,11 +136,20 @@ class ModelReader:
         elif self._caller.is_small and ask.want == "claim":
             texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
             settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
+            if len(wording.topic_keys(ask)) == 1:
+                first = await self._extractive.read(ask, records)
+                settled |= {
+                    i: reading for i, reading in enumerate(first) if _is_settled(ask, reading) and reading.value
+                }
         excerpts = {
             i: Excerpt(record.name, record.source_id, await self._excerpt(ask, sentences))
             for i, (record, sentences) in enumerate(records) if i not in settled
         }  # fmt: skip
         settled |= dict(zip(excerpts, await self.read_excerpts(ask, list(excerpts.values())), strict=True))
+        if self._caller.is_small and ask.want == "claim" and wording.lacks_a_name(ask, []):
+            for i in excerpts:  # the record has the name that the claim is about, so only a firm "no" is believed
+                if settled[i].state == "not_stated" or settled[i].is_faint:
+                    settled[i] = replace(settled[i], state="unsure")
         return [settled[i] for i in range(len(records))]
 
     async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
