@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from tallyhop.agent.run import Run
 from tallyhop.core.answer import Citation, Evidence, Item
 from tallyhop.core.catalog import Catalog
-from tallyhop.core.data import Hit, Span
+from tallyhop.core.data import Hit, Source, Span
 from tallyhop.tools.results import Place, Row
 
 MOST_QUOTED = 1000  # members; a narrower question gets the quotes of the rest
@@ -66,11 +66,11 @@ class Citer:
         for n, (place, span, quote) in enumerate(zip(self.places, spans, await run.view.cut(spans), strict=True), 1):
             if span != place.span:
                 quote = quote.rpartition(" ")[0] or quote
-            source = sources[span.source_id]
+            source = sources.get(span.source_id) or Source("", "")  # a replica that is behind may lack it, and warns
             found.append(
                 Citation(
                     n=n,
-                    source=run.catalog.path_of(source.id),
+                    source=run.catalog.path_of(span.source_id),
                     record=place.record,
                     section=place.section,
                     page=bisect_right(source.pages, span.start) or None,

@@ -5,7 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterable
 from contextvars import ContextVar
-from email.message import EmailMessage
+from email.message import MIMEPart
 
 from oxmsg import Message
 
@@ -78,7 +78,7 @@ def _write(out: Builder, data: bytes) -> None:
     )
 
 
-def _content(part: EmailMessage) -> bytes:
+def _content(part: MIMEPart) -> bytes:
     if part.get_content_maintype() == "message":
         return bytes(part.get_content())
     payload = part.get_payload(decode=True)

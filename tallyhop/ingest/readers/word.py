@@ -33,7 +33,7 @@ def read_word(data: bytes) -> Document:
         if element.tag == qn("w:tbl"):
             out.table(_rows(element))
         else:
-            _paragraph(out, Paragraph(element, document))  # type: ignore[arg-type]
+            _paragraph(out, Paragraph(element, document))
         for picture in element.iter(qn("wp:docPr")):
             out.text(picture.get("descr") or "")
         for kind in ("footnote", "endnote"):
@@ -64,7 +64,7 @@ def _text(element: Any) -> str:
 
 
 def _paragraph(out: Builder, paragraph: Paragraph) -> None:
-    element, names, style = paragraph._p, [], paragraph.style
+    element, names, style = paragraph._p, list[str](), paragraph.style
     while style is not None and len(names) < 10:  # a house style is often based on a built-in one
         names.append((style.name or "").lower())
         style = style.base_style
