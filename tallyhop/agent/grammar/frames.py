@@ -32,7 +32,10 @@ async def plan_records(frame: Frame) -> bool:
     words.use(i for name in frame.names for i in name.at)
     for name in frame.names:
         words.take("named|titled|called", range(max(name.at.start - 1, 0), name.at.start))
-    words.use(i for i, index in frame.grounded.kinds if index is frame.index and not _in_value(frame, i))
+    own = [i for i, index in frame.grounded.kinds if index is frame.index and not _in_value(frame, i)]
+    # A noun that was only guessed from the text may name a part of a record, and then it is part of a condition.
+    guessed = set(frame.kind.hints) - {frame.kind.name}
+    words.use(i for i in own if words.low(i) not in guessed or not words.content([max(i - 1, 0)]))
     if frame.head is not None and frame.head == frame.subject.head and not _in_value(frame, frame.head):
         words.use([frame.head])
     _take_restatements(frame, asks_for_records)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,7 @@ _TRANSIENT = re.compile(
 
 
 class Rejected(Exception):  # noqa: N818
-    """Some objects of a batch were not written. Their ids are fixed, so the batch can be sent again."""
+    """A request was not carried out in full. Objects have fixed ids, so it can be sent again."""
 
 
 class Link:
@@ -114,12 +115,16 @@ class Link:
 
     async def _watched(self, client: Any, work: Callable[[Any], Any]) -> Any:
         task = asyncio.ensure_future(self._run(client, work))
+        # A write that was in flight when a replica died can hang in the server, though sending it again succeeds.
+        give_up = time.monotonic() + self.address.settings.request_seconds / 6
         try:
             while not (await asyncio.wait([task], timeout=_PATIENCE))[0] or task.exception():
                 if not await self._is_alive(client):
                     raise self._failure(task.exception() or OSError() if task.done() else OSError(), unreachable=True)
                 if task.done():
                     break
+                if time.monotonic() > give_up:
+                    raise Rejected("the request timed out")
             return task.result()
         finally:
             task.cancel()
