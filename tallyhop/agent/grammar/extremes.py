@@ -84,13 +84,16 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
     words, attributes = frame.words, frame.attributes
     marker = words.find("(?:going |measured |ranked )?by|in terms of")
     phrases = [after, frame.phrase_after(marker.stop)] if marker else [after]
-    for phrase in reversed(phrases):
+    # In "the oldest closed case" the words before the noun narrow the set, and the adjective alone ranks it.
+    narrows = frame.head == after.stop and scale.nouns.startswith("date")
+    for phrase in reversed(phrases[narrows:]):
         if found := attributes.field(phrase, numeric=True, least=0.3 if scale.nouns else 0.45, scale=scale):
             words.take("date|time", phrase)
             return found
     dated = frame.date_words() if scale.nouns.startswith("date") else []
     bounded = any(abs(i - amount.at.start) < 4 for i in dated for amount in frame.grounded.amounts)
     if dated and not bounded and (found := attributes.field(dated, numeric=True)):
+        words.take("date|time", range(max(dated), min(max(dated) + 2, len(words))))
         return found
     if not words.content(after) or frame.head == after.stop:
         if info := field_on_scale(frame.index, scale, word):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonpath
 
 from tallyhop.agent.grammar.english import SYNONYMS
 from tallyhop.agent.grammar.tokens import Token
@@ -94,7 +93,8 @@ class KindIndex:
 def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -> tuple[float, int | None]:
     best: tuple[float, int | None] = (0, None)
     for i, token in tokens:
-        shared = len(commonpath([word, token.low]))
+        differing = (n for n, (a, b) in enumerate(zip(word, token.low, strict=False)) if a != b)
+        shared = next(differing, min(len(word), len(token.low)))
         if token.stem == stem(word):
             score = 1.0
         elif token.low in STOPWORDS:
