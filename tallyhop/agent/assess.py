@@ -29,11 +29,17 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
     """Add steps to the plan if the question is still open, and say whether any were added."""
     best = results[answer_step(results, attempts)]
     first = plan.steps[attempts[0]]
-    if run.settings.strategy != "agentic" or run.budget.is_spent() or len(attempts) > MOST_RETRIES:
+    if (
+        run.settings.strategy != "agentic"
+        or run.budget.is_spent()
+        or len(attempts) > MOST_RETRIES + len(run.retrievers)
+    ):
         return False
     if not isinstance(first, p.Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)
-    if (not best.failure and not (best.doubts and first.after)) or "never mention" in best.failure:
+    if (not best.failure and not (best.doubts and first.after)) or (
+        "never mention" in best.failure and not run.retrievers
+    ):
         return False
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
@@ -51,7 +57,7 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
             if isinstance(last, p.Find) and phrase_key(last.question) != phrase_key(question):
                 plan.add(p.Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
             return True
-    for reason, step in _alternatives(question, first):
+    for reason, step in _alternatives(run, question, first):
         if _signature(step) not in tried:
             run.report("assess", result=f"no answer yet; {reason}")
             plan.add(step)
@@ -60,12 +66,15 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
 
 
 def _signature(step: p.Find) -> tuple[object, ...]:
-    return phrase_key(step.question), step.tool, step.within, step.widen
+    return phrase_key(step.question), step.tool, step.within, step.widen, step.retriever
 
 
-def _alternatives(question: str, first: p.Find) -> Iterator[tuple[str, p.Find]]:
+def _alternatives(run: Run, question: str, first: p.Find) -> Iterator[tuple[str, p.Find]]:
     whole = replace(first, question=question, after=())
     if first.within is None:
+        asked = wording.keys_in(question)
+        for name, _ in sorted(run.retrievers.items(), key=lambda r: -len(asked & wording.keys_in(r[1].description))):
+            yield f"asking {name}", replace(whole, retriever=name)
         yield "following the names in the best passages", replace(whole, tool="hybrid", widen=True)
         yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 

@@ -54,7 +54,11 @@ async def find(run: Run, step: Find, results: Mapping[int, Result]) -> Result:
         if not results[step.within].rows:
             return Result(failure="No record fits the question.")
         where = f.Equals(f.ID, tuple(row.record_id or "" for row in results[step.within].rows))
-    tool, hits = await run.searcher.search(question, step.tool, _CANDIDATES, where)
+    tool: str
+    if step.retriever:
+        tool, hits = step.retriever, await run.retrievers[step.retriever].search(question)
+    else:
+        tool, hits = await run.searcher.search(question, step.tool, _CANDIDATES, where)
     passages = [hit.passage for hit in hits]
     passages += [hit.passage for number in step.beside for hit in results[number].evidence[:3]]
     if step.within is not None and len(passages) < _PASSAGES_READ:
@@ -99,7 +103,7 @@ async def _follow_names(run: Run, question: str, ranked: list[Hit]) -> list[Hit]
 
 
 async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Result:
-    if unknown := await _unknown_name(run, question):
+    if not step.retriever and (unknown := await _unknown_name(run, question)):
         return Result(failure=f'The documents never mention "{unknown}".')
     keys = wording.topic_keys(Ask("text", question))
     is_english = not re.search(f"[{CJK}]", question)

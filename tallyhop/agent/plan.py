@@ -110,6 +110,8 @@ class Find:
     """Steps whose passages are read too, whatever they answered."""
     widen: bool = False
     """Also follow the names in the best passages."""
+    retriever: str = ""
+    """One of the host's retrievers, to use instead of `tool`."""
 
 
 @dataclass(frozen=True, slots=True)

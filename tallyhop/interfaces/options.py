@@ -1,7 +1,9 @@
 """The flags that commands share. None means "not given", so that variables and tallyhop.toml can speak."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -28,3 +30,28 @@ MaxSeconds = Annotated[float | None, Option(help="Seconds for a question (defaul
 Records = Annotated[str | None, Option(help="auto, file, rows or heading:N.", rich_help_panel=_LAYOUT)]
 ChunkTokens = Annotated[int | None, Option(help="The largest passage (default 256).", rich_help_panel=_LAYOUT)]
 ChunkOverlap = Annotated[int | None, Option(help="Tokens repeated (default 32).", rich_help_panel=_LAYOUT)]
+
+Flags = dict[str, Any]
+_OF_ASK = {
+    "docs": Docs, "store": Store, "where": Where, "strategy": Strategy, "no_vectors": NoVectors, "model": Model,
+    "base_url": BaseUrl, "embedder": Embedder, "instructions": Instructions, "prompts": Prompts,
+    "context_tokens": ContextTokens, "max_tokens": MaxTokens, "max_steps": MaxSteps, "max_seconds": MaxSeconds,
+    "records": Records,
+}  # fmt: skip
+
+
+def asking(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `ask`. It gets them together, as its first argument."""
+    own = list(signature(command).parameters.values())[1:]
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=False if flag is NoVectors else None, annotation=flag)
+        for name, flag in _OF_ASK.items()
+    ]
+
+    def run(**given: object) -> None:
+        command({name: given.pop(name) for name in _OF_ASK}, **given)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    run.__signature__ = signature(command).replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+    return run
