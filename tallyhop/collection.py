@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from tallyhop.core.answer import Answer, Evidence, IngestReport, Step
 from tallyhop.core.catalog import Catalog, CatalogSummary
+from tallyhop.core.data import digest_of
 from tallyhop.core.errors import InputError, ModelError
-from tallyhop.core.filters import EVERYTHING, Filter
+from tallyhop.core.filters import EVERYTHING, FILE, Filter
 from tallyhop.core.loops import BackgroundLoop
 from tallyhop.core.progress import Progress, silent
 from tallyhop.core.settings import DEFAULT_EMBEDDER, LONGEST_QUESTION, MULTILINGUAL_EMBEDDER, Settings
@@ -74,6 +75,11 @@ class Collection:
             assert chosen is not None
             self._prompts = load_prompts(self._settings.prompts)
             self._chat = open_chat(chosen, self._settings, progress)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force."""
+        return self._settings
 
     def _store(self, create: bool = False) -> Store:
         if self._opened is None:
@@ -175,6 +181,17 @@ class Collection:
 
         return await _fresh(read)
 
+    async def afingerprint(self) -> str:
+        """A digest of the sources in scope. It changes when one is added, edited or removed, and not otherwise."""
+
+        async def read() -> str:
+            async with self._view() as (view, _):
+                records = await view.group(FILE, EVERYTHING)
+                seen = (source for source in await view.sources() if source.id in records)
+                return digest_of(*(f"{source.id} {source.digest} {records[source.id]}" for source in seen))
+
+        return await _fresh(read)
+
     async def acopy_to(self, target: "Collection") -> IngestReport:
         """Copy every source into another store, with its vectors, so that nothing is embedded again."""
         if self._where:
@@ -183,7 +200,9 @@ class Collection:
         return await _fresh(lambda: copy_store(source, target._store(create=True), self.progress))
 
     @asynccontextmanager
-    async def _run(self, on_step: Callable[[Step], None] | None = None) -> "AsyncIterator[Run]":
+    async def _run(
+        self, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
+    ) -> "AsyncIterator[Run]":
         from tallyhop.agent.budget import Budget
         from tallyhop.agent.caller import Caller
         from tallyhop.agent.grammar.vocabulary import Vocabulary
@@ -194,13 +213,16 @@ class Collection:
             await vectors.check_embedder(self._store(), models.embedder.name)
             if self._vocabulary is None or self._vocabulary.catalog is not catalog:
                 self._vocabulary = Vocabulary(catalog)
-            budget = Budget(self._settings)
+            settings = self._settings
+            if max_tokens is not None:
+                settings = settings.model_copy(update={"max_tokens": min(max_tokens, settings.max_tokens)})
+            budget = Budget(settings)
             run = Run(
                 self._store(),
                 view,
                 self._vocabulary,
                 models,
-                self._settings,
+                settings,
                 budget,
                 self.progress,
                 on_step or (lambda step: None),
@@ -227,14 +249,16 @@ class Collection:
 
         return await _fresh(read)
 
-    async def aask(self, question: str, *, on_step: Callable[[Step], None] | None = None) -> Answer:
-        """Answer a question. `on_step` is told of each step as it ends."""
+    async def aask(
+        self, question: str, *, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
+    ) -> Answer:
+        """Answer a question. `on_step` is told of each step as it ends. `max_tokens` lowers this question's budget."""
         from tallyhop.graphs.ask import run_graph
 
         asked = _checked(question)
 
         async def read() -> Answer:
-            async with self._run(on_step) as run:
+            async with self._run(on_step, max_tokens) as run:
                 return await run_graph(run, asked)
 
         return await _fresh(read)
@@ -274,8 +298,13 @@ class Collection:
     def search(self, query: str, mode: Literal["vector", "keyword", "hybrid"] = "hybrid", k: int = 5) -> list[Evidence]:
         return self._loop.run(self.asearch(query, mode, k))
 
-    def ask(self, question: str, *, on_step: Callable[[Step], None] | None = None) -> Answer:
-        return self._loop.run(self.aask(question, on_step=on_step))
+    def fingerprint(self) -> str:
+        return self._loop.run(self.afingerprint())
+
+    def ask(
+        self, question: str, *, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
+    ) -> Answer:
+        return self._loop.run(self.aask(question, on_step=on_step, max_tokens=max_tokens))
 
     def close(self) -> None:
         self._loop.run(self.aclose())
