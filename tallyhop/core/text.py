@@ -13,6 +13,7 @@ WORD = re.compile(rf"[{CJK}]+|\d+(?:\.\d+)+(?![^\W\d])|[^\W_{CJK}]+(?:\+\+|#(?!\
 _COMPOUND = re.compile(rf"(?<![^\W_{CJK}])[^\W_{CJK}]+(?:[-_/.][^\W_{CJK}]+)+")
 _MEASURE = re.compile(r"[\d.]+(?:st|nd|rd|th)?(?:-[a-z]+)+|[\d.]+")
 _IS_CJK = re.compile(f"[{CJK}]")
+_TYPED = str.maketrans("‘’“”‐–—", "''\"\"---")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
@@ -38,8 +39,11 @@ _local = threading.local()  # a stemmer is not thread-safe
 
 
 def fold(text: str) -> str:
-    """The form in which values are compared: case, width and runs of white space do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """The form in which values are compared: case, width, typography, spacing and a closing full stop do not count."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPED)
+    line = " ".join(text.casefold().split())
+    return line.rstrip(". ") or line
 
 
 def bare(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import lru_cache
 
 from tallyhop.core.data import Field
@@ -13,10 +14,13 @@ from tallyhop.core.units import DATE, VERSION, dimension_of, to_base, unit_named
 
 LONGEST_VALUE = 1000  # characters; the rest of a longer value is prose, and is found through its passages
 _LONGEST_TYPED = 300  # past this a value is running text, whatever it starts with
-BLANKS = wordset("- -- — – ? n/a n.a. #n/a null nan tbd tbc unknown") | {"", "not stated", "not known"}
+BLANKS = wordset("- -- — – ? n/a n.a #n/a null nan tbd tbc unknown") | {"", "not stated", "not known"}
 _HEDGE = re.compile(r"(?:about|approx\.?|approximately|around|roughly|circa|ca?\.|every|~|≈|\+|[A-Z][a-z]+day,?|"
                     r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?)? ?", re.IGNORECASE)  # fmt: skip
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,2})?")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF0B, 0xFF1A)}  # full-width digits, signs and points
+# A spreadsheet that has lost a date's format shows its count of days. These are the years 1954 to 2064.
+_SERIAL, _SERIAL_ZERO = re.compile(r"[2-5]\d{4}(?:\.\d+)?"), date(1899, 12, 30).toordinal()
 _VERSION = re.compile(r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?")
 _ADDRESS = re.compile(r"\s*<[^<>\s]+(?:@| at )[^<>]+>")
 _SEPARATOR = re.compile(r"(?:[;|\n]|,(?!\d{3}\b)(?!(?<=\d,)\d)(?! ?(?:Inc|Ltd|Jr|Sr|LLC)\b))\s*(?:and |& )?")
@@ -91,6 +95,10 @@ def read_fields(label: str, text: str, start: int, end: int, style: Style = Styl
     if len(text) < 12 and fold(text) in BLANKS:
         return []
     name, unit, scale = label_unit(label)
+    if not text.isascii():
+        text = text.translate(_NARROW)
+    if _SERIAL.fullmatch(text) and "date" in label_key(name).split():
+        return [Field(name, text, start, end, (), float(_SERIAL_ZERO + int(text[:5])), DATE)]
     if _PLAIN.fullmatch(text) and "version" not in label_key(name):
         return [Field(name, text, start, end, (), to_base(float(text) * scale, unit), dimension_of(unit), unit)]
     line = " ".join(text.split())

@@ -39,7 +39,7 @@ class Sync:
 
     def __init__(self, writer: Writer, layout: Layout, progress: Progress, own_folder: Path | None) -> None:
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
-        self._recipe = json.dumps([readers.VERSION, asdict(layout)])
+        self._recipe = json.dumps([readers.version(), asdict(layout)])
         self.report = IngestReport()
 
     async def path(self, path: Path) -> None:

@@ -1,6 +1,7 @@
 """One reader for each format. A reader is imported when a file first needs it."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import PurePosixPath
 
 from tallyhop.core.errors import UnreadableError
@@ -34,6 +35,11 @@ _READERS = {
     "speech:read_speech": "mp3 wav m4a flac ogg opus aac mp4 mov mkv webm",
 }
 FORMATS = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes.split()}
+
+
+def version() -> str:
+    """Installing OCR changes what the readers find, so files are read again then too."""
+    return VERSION + "+ocr" * (find_spec("rapidocr") is not None)
 
 
 def format_of(name: str) -> str:

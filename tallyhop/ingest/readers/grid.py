@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 
 from tallyhop.core.dates import find_dates
+from tallyhop.core.units import unit_named
 from tallyhop.ingest.document import Builder
 
 _LOOK_AHEAD = 30  # rows; titles and notes above a header do not run longer
@@ -39,9 +40,16 @@ def is_total(row: Sequence[str]) -> bool:
     return len(filled) > 1 and bool(_TOTAL.fullmatch(filled[0])) and all(map(_NUMBER.fullmatch, filled[1:]))
 
 
+def _gives_units(row: Sequence[str], below: Sequence[str]) -> bool:
+    """A row under the header that has no number, but a unit where the next row has one."""
+    over_numbers = [cell.strip() for cell, next_ in zip(row, below, strict=False) if _NUMBER.fullmatch(next_.strip())]
+    has_unit = any(unit_named(cell.strip("()[] ")) or re.fullmatch(r"[(\[].+[)\]]", cell) for cell in over_numbers)
+    return has_unit and not any(map(_is_data, _filled(row)))
+
+
 def write_grid(out: Builder, grid: Iterable[Sequence[str]], title: str = "", decimal_comma: bool = False) -> None:
     """Write the rows as records, and any titles, notes and totals around them as text."""
-    rows = (row for row in grid if _filled(row))
+    rows = (row for row in grid if _filled(row) and not row[0].startswith("```"))
     head = list(islice(rows, _LOOK_AHEAD))
     if not head:
         return
@@ -52,10 +60,13 @@ def write_grid(out: Builder, grid: Iterable[Sequence[str]], title: str = "", dec
         out.text(" ".join(_filled(row)))
     has_header = sum(map(_is_data, _filled(head[first]))) * 2 < len(_filled(head[first]))
     header = head[first] if has_header else [""] * len(head[first])
-    names = column_names(header)
+    names, body = column_names(header), head[first + has_header :]
+    if has_header and len(body) > 1 and _gives_units(body[0], body[1]):
+        units = (cell.strip("()[] ") for cell in chain(body.pop(0), repeat("")))
+        names = [f"{name} ({unit})" if unit_named(unit) else name for name, unit in zip(names, units, strict=False)]
     out.sheet(title, decimal_comma)
     before = 0
-    for row in chain(head[first + has_header :], rows):
+    for row in chain(body, rows):
         filled = _filled(row)
         is_note = len(filled) == 1 and typical > 2 and (len(filled[0].split()) > 3 or filled[0][0] == "#")
         if is_note or is_total(row):

@@ -44,6 +44,8 @@ def read_pdf(data: bytes) -> Document:
             else:
                 out.text(text)
             open_columns = len(rows[0]) if is_table else 0
+        for text in page.figures:
+            out.text(text)
     return out.done()
 
 

@@ -19,6 +19,7 @@ from tallyhop.ingest.readers import pictures
 _pdfium = threading.Lock()  # pdfium is not thread-safe
 _STAMP = 20  # characters; a scanned page may carry a number or a stamp as text
 _SCAN_SCALE, _MOST_PIXELS = 2.5, 3000
+_LARGE_FIGURE = 0.08  # of the page; smaller pictures are logos and ornaments
 _FEWEST_RULES = 4
 _CELL_GAP = 1.2  # of the type's height; a wider space parts two cells
 
@@ -45,6 +46,8 @@ class Page:
     """The bookmarks that point here, with their levels."""
     is_unread: bool = False
     """It is a picture, and OCR is not installed."""
+    figures: list[str] = field(default_factory=list)
+    """What OCR read in its pictures."""
 
 
 def pages_of(data: bytes) -> list[Page]:
@@ -74,14 +77,32 @@ def _page(page: Any, plumbed: Any, n: int) -> Page:
     is_scan = sum(len(line.text) + len(line.rows) * 20 for line in lines) < _STAMP and any(
         page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
     )
+    figures: list[str] = []
     if is_scan and pictures.has_ocr():
         scale = min(_SCAN_SCALE, _MOST_PIXELS / max(page.get_size()))
         lines, is_scan = (
             [Line(*found) for found in pictures.lines_in(page.render(scale=scale).to_pil(), scale)] or lines,
             False,
         )
+    elif pictures.has_ocr():
+        figures = _figures(page, lines)
     page.close()
-    return Page(height, lines, is_unread=is_scan)
+    return Page(height, lines, is_unread=is_scan, figures=figures)
+
+
+def _figures(page: Any, lines: list[Line]) -> list[str]:
+    """The text of large pictures. One that has lines on top of it is a background, or a scan that was read before."""
+    width, height = page.get_size()
+    found = []
+    for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
+        left, bottom, right, top = image.get_bounds()
+        is_covered = any(left <= line.left < right and bottom < height - line.top < top for line in lines)
+        margins = [max(margin, 0) for margin in (left, bottom, width - right, height - top)]
+        shown = max(width - margins[0] - margins[2], 0) * max(height - margins[1] - margins[3], 0)
+        if shown >= _LARGE_FIGURE * width * height and not is_covered:
+            scale = min(_SCAN_SCALE, _MOST_PIXELS / max(width, height))
+            found.append(pictures.text_in(page.render(scale=scale, crop=margins).to_pil()))
+    return found
 
 
 def _lines(text_page: Any, height: float) -> list[Line]:

@@ -10,6 +10,8 @@ from PIL import Image, ImageOps, ImageSequence
 from tallyhop.core.errors import UnreadableError, install_hint
 from tallyhop.ingest.document import Builder, Document
 
+_SMALLEST = 300  # pixels along the longer side; anything smaller is an icon or a logo
+
 Line = tuple[list[str], float, float, float]
 """Its cells, its left and top, and the height of its type."""
 
@@ -46,6 +48,21 @@ def lines_in(picture: Image.Image, scale: float = 1) -> list[Line]:
     return lines
 
 
+def text_in(picture: Image.Image) -> str:
+    return "\n".join(" ".join(cells) for cells, *_ in lines_in(picture))
+
+
+def embedded_text(data: bytes) -> str:
+    """The text of a picture inside a document. Without OCR, or of an icon or a drawing format, there is none."""
+    if not has_ocr():
+        return ""
+    try:
+        picture = Image.open(io.BytesIO(data)).convert("RGB")
+    except (OSError, Image.DecompressionBombError):
+        return ""
+    return text_in(picture) if max(picture.size) >= _SMALLEST else ""
+
+
 def read_picture(data: bytes) -> Document:
     if not has_ocr():
         raise needs_ocr()
@@ -53,5 +70,5 @@ def read_picture(data: bytes) -> Document:
     for frame in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
         if picture.format == "TIFF":
             out.page()
-        out.text("\n".join(" ".join(cells) for cells, *_ in lines_in(ImageOps.exif_transpose(frame))))
+        out.text(text_in(ImageOps.exif_transpose(frame)))
     return out.done()

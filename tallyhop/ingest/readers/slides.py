@@ -6,6 +6,7 @@ from typing import Any
 import pptx
 
 from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.readers.pictures import embedded_text
 from tallyhop.ingest.readers.styled import Run, open_package, write_paragraph
 
 
@@ -45,3 +46,5 @@ def _shape(out: Builder, shape: Any) -> None:
                 )
     else:
         out.text(" ".join(shape._element.xpath("./*/p:cNvPr/@descr")))
+        for link in shape._element.xpath("./p:blipFill/a:blip/@r:embed"):
+            out.text(embedded_text(shape.part.related_part(link).blob))

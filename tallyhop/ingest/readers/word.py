@@ -11,6 +11,7 @@ from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
 
 from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.readers.pictures import embedded_text
 from tallyhop.ingest.readers.styled import Run, open_package, write_paragraph
 
 _SPACING = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
@@ -36,6 +37,9 @@ def read_word(data: bytes) -> Document:
             _paragraph(out, Paragraph(element, document))
         for picture in element.iter(qn("wp:docPr")):
             out.text(picture.get("descr") or "")
+        for link in element.xpath(".//a:blip/@r:embed"):
+            if part := document.part.related_parts.get(link):
+                out.text(embedded_text(part.blob))
         for kind in ("footnote", "endnote"):
             for mark in element.iter(qn(f"w:{kind}Reference")):
                 out.text(notes.get((kind, mark.get(qn("w:id"))), ""))

@@ -10,6 +10,8 @@ from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.grid import write_grid
 from tallyhop.ingest.readers.styled import open_package
 
+_NOTE_ROWS = 3  # a sheet with so few cells, one under another, is a note about the others
+
 
 def read_workbook(data: bytes) -> Document:
     if data.startswith(b"PK"):
@@ -32,7 +34,11 @@ def read_workbook(data: bytes) -> Document:
         if any(map(any, grid)):
             if len(workbook.sheet_names) > 1:
                 out.heading(1, name)
-            write_grid(out, grid, name)
+            cells = [[cell for cell in row if cell] for row in grid if any(row)]
+            if len(workbook.sheet_names) > 1 and len(cells) <= _NOTE_ROWS and all(len(row) == 1 for row in cells):
+                out.text("\n".join(row[0] for row in cells))
+            else:
+                write_grid(out, grid, name)
     return out.done()
 
 
