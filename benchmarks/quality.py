@@ -1,35 +1,35 @@
-"""Answer and score the shared question sets. See docs/benchmarks.md.
+"""Counts, lists and comparisons over the shared collections, beside ordinary RAG. See docs/benchmarks.md.
 
-python benchmarks/quality.py [--model local] [--store weaviate://HOST:PORT] [COLLECTION...]
+python benchmarks/quality.py
+python benchmarks/quality.py manual incidents --model local --strategies agentic
 """
 
-import argparse
-import subprocess
-import sys
-from pathlib import Path
+from harness import make_parser, print_line, read_cases, run_set
 
-from tallyhop.core.settings import cache_folder
+from tallyhop.evaluation.results import Evaluation
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+COLLECTIONS = ["peps", "srd", "licenses", "manual", "incidents"]
+MEASURES = ("right", "sure", "misleading", "quoted", "seconds")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("collections", nargs="*", default=["peps", "srd", "licenses", "manual", "incidents"])
-    parser.add_argument("--model", default="none")
-    parser.add_argument("--store", help="a Weaviate address without a name; each collection gets its own")
-    parser.add_argument("--work", type=Path, default=cache_folder() / "benchmarks", help="for stores and answers")
+    parser = make_parser(__doc__, strategies=["agentic", "standard"])
+    parser.add_argument("collections", nargs="*", default=COLLECTIONS)
+    parser.add_argument("--needs", nargs="+", choices=["fields", "prose"], default=["fields", "prose"])
     args = parser.parse_args()
-    args.work.mkdir(parents=True, exist_ok=True)
-    for name in args.collections:
-        folder = SHARED / "data" / "collections" / name
-        questions, docs, answers = folder / "questions.jsonl", folder / "docs", args.work / f"{name}.jsonl"
-        host, mark, options = (args.store or "").partition("?")
-        store = f"{host.rstrip('/')}/{name}{mark}{options}" if args.store else args.work / name
-        print(f"== {name}", flush=True)
-        batch = ["batch", questions, "--docs", docs, "--store", store, "--model", args.model, "--out", answers]
-        subprocess.run([sys.executable, "-m", "tallyhop", *batch], check=True)
-        subprocess.run([sys.executable, SHARED / "tools" / "score.py", questions, answers, "--docs", docs], check=True)
+    for strategy in args.strategies:
+        results = []
+        for name in args.collections:
+            folder = args.shared / "data" / "collections" / name
+            cases = [case for case in read_cases(folder / "questions.jsonl") if case["needs"] in args.needs]
+            if cases:
+                results.append(run_set(args, name, folder / "docs", cases[: args.first], strategy, name))
+                for needs, part in results[-1].by("needs").items():
+                    print_line(f"{name} {needs}", strategy, part, MEASURES)
+        whole = Evaluation.joined(results)
+        for needs, part in whole.by("needs").items():
+            print_line(f"all {needs}", strategy, part, MEASURES)
+        print_line("all", strategy, whole, MEASURES)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-"""Read a file of questions for `batch`."""
+"""Read a file of questions."""
 
 import csv
 import io
 import json
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from tallyhop.core.errors import InputError, UnreadableError
 from tallyhop.ingest.readers.decoding import decode
@@ -16,8 +19,28 @@ class Question:
     question: str
 
 
-def read_questions(path: Path) -> list[Question]:
-    """One a line in .txt; `question` and optionally `id` in .csv and .jsonl. Without an id, its number is one."""
+class Row(NamedTuple):
+    """A question as it was written, with its other columns."""
+
+    line: int
+    question: Question
+    columns: dict[str, Any]
+
+
+def questions_in(given: str | os.PathLike[str] | Iterable[str]) -> list[Question]:
+    """The questions of a file, or of a list. Without an id, a question's number is its id."""
+    if isinstance(given, str | os.PathLike):
+        return [row.question for row in read_rows(Path(given))]
+    questions = [Question(number, text) for number, text in enumerate(given, 1)]
+    if not questions or not all(isinstance(each.question, str) for each in questions):
+        raise InputError("The questions must be a file, or a list of one or more strings.")
+    return questions
+
+
+def read_rows(path: Path) -> list[Row]:
+    """One a line in .txt; `question` and optionally `id` in .csv and .jsonl."""
+    if path.suffix.lower() in (".json", ".yaml", ".yml", ".xlsx", ".xls", ".docx", ".pdf"):
+        raise InputError(f"Questions cannot be read from a {path.suffix} file. Save them as .txt, .csv or .jsonl.")
     try:
         text = decode(path.read_bytes())
     except (OSError, UnreadableError) as error:
@@ -41,7 +64,8 @@ def read_questions(path: Path) -> list[Question]:
     for number, (line, row) in enumerate(rows, 1):
         if not isinstance(row, dict) or not isinstance(row.get("question"), str) or not row["question"].strip():
             raise InputError(f'Line {line} of {path} has no "question". Give each row one.')
-        questions.append(Question(number if row.get("id") in (None, "") else row["id"], row["question"]))
+        question = Question(number if row.get("id") in (None, "") else row["id"], row["question"])
+        questions.append(Row(line, question, row))
     if not questions:
         raise InputError(f"{path} holds no questions. Write one a line.")
     return questions

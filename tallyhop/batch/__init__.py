@@ -1,0 +1,1 @@
+"""Answer many questions, keep each answer, and go on after a stop."""

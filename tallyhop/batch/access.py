@@ -1,0 +1,64 @@
+"""What batches, evaluations and reports need of a collection beyond its public methods."""
+
+from collections.abc import Coroutine
+from contextlib import AbstractAsyncContextManager
+from importlib import import_module
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from tallyhop.collection import Collection
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import digest_of
+from tallyhop.ingest.vectors import check_embedder
+from tallyhop.store.protocol import View
+
+_T = TypeVar("_T")
+_SHAPING = ("strategy", "vectors", "context_tokens", "max_tokens", "max_steps", "max_seconds", "instructions")
+
+
+class Setup(BaseModel):
+    """All that shapes an answer, but for the question and the documents. It holds no address and no key."""
+
+    version: str
+    models: dict[str, str]
+    settings: dict[str, str]
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.model_dump_json())
+
+
+def wait(collection: Collection, work: Coroutine[Any, Any, _T]) -> _T:
+    """Run async work for a sync caller, on the loop that the collection's connections belong to."""
+    return collection._loop.run(work)
+
+
+def view_of(collection: Collection) -> AbstractAsyncContextManager[tuple[View, Catalog]]:
+    return collection._view()
+
+
+def has_remote_model(collection: Collection) -> bool:
+    return collection._chat is not None and not collection._chat.backend.is_small
+
+
+async def setup_of(collection: Collection) -> Setup:
+    """Raises if the store and the embedder disagree, so that this shows before any work."""
+    settings, chat = collection.settings, collection._chat
+    embedder = (await collection._models()).embedder.name
+    await check_embedder(collection._store(), embedder)
+    shaping = {name: str(value) for name in _SHAPING if (value := getattr(settings, name)) != ""}
+    if collection._where:
+        shaping["where"] = " and ".join(collection._where)
+    if chat:
+        shaping["prompts"] = digest_of(repr(collection._prompts))[:12]
+    if chat and settings.base_url:
+        shaping["server"] = digest_of(settings.base_url)[:12]
+    models = {
+        "chat model": chat.backend.name.partition(" at ")[0] if chat else "none",
+        "embedder": embedder,
+        "reranker": settings.reranker,
+        "judge": settings.judge,
+        "reader": settings.reader,
+    }
+    return Setup(version=import_module("tallyhop").__version__, models=models, settings=shaping)

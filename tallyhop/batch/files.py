@@ -1,0 +1,56 @@
+"""Write a result whole or not at all, and never over a file that is something else."""
+
+import os
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+
+from tallyhop.core.errors import InputError
+
+MARK = "Made by Tallyhop"
+"""In the head or the properties of a result, so that a later run knows that it may replace the file."""
+_HEAD_BYTES = 65536
+
+
+def check_output(out: Path, suffixes: Collection[str], force: bool) -> None:
+    if out.is_dir() or not out.parent.is_dir() or (out.exists() and not out.is_file()):
+        raise InputError(f"The result cannot be written to {out}. Name a file in a folder that exists.")
+    if out.is_file() and out.stat().st_size and not force and not _is_result(out):
+        raise InputError(
+            f"The result cannot be written to {out}: that file holds something else. Name another, or add --force."
+        )
+    if out.suffix.lower() not in suffixes:
+        raise InputError(f"The result cannot be written to {out}. End its name with one of {', '.join(suffixes)}.")
+
+
+def check_not_input(out: Path, given: object) -> None:
+    if isinstance(given, str | os.PathLike) and out.exists() and out.samefile(given):
+        raise InputError(f"The result cannot be written to {out}, which is the input. Name another file.")
+
+
+def _is_result(path: Path) -> bool:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return "docProps/core.xml" in archive.namelist() and MARK.encode() in archive.read("docProps/core.xml")
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
+    first = head.partition("\n")[0]
+    return (
+        MARK in head[:300]
+        or first.startswith("id,question,status,value,unit,text,")
+        or (first.startswith('{"id":') and all(f'"{key}":' in first for key in ("question", "status", "text")))
+    )
+
+
+def replace_file(out: Path, content: bytes) -> None:
+    target = out.resolve()  # a link stays a link
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.write_bytes(content)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(out)) from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,86 @@
+"""A batch's answers as JSON Lines, CSV or Excel."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from tallyhop.batch.questions import Question
+from tallyhop.core.answer import Answer, Coverage, Item, Value
+from tallyhop.core.quantities import show_value
+
+Answered: TypeAlias = Sequence[tuple[Question, Answer]]
+_COUNTS = list(Coverage.model_fields)
+_COLUMNS = ["id", "question", "status", "value", "unit", "text", "items", *_COUNTS, "citations", "warnings"]
+
+
+def json_lines(answered: Answered) -> bytes:
+    rows = ({"id": asked.id, **answer.model_dump(), "question": asked.question} for asked, answer in answered)
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def csv_lines(answered: Answered) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([_inert(cell) for cell in _flat(*each)] for each in answered)
+    return text.getvalue().encode()
+
+
+def _csv(answered: Answered) -> bytes:
+    """The byte order mark tells Excel that this is UTF-8."""
+    return (",".join(_COLUMNS) + "\r\n").encode("utf-8-sig") + csv_lines(answered)
+
+
+def _excel(answered: Answered) -> bytes:
+    from tallyhop.batch.workbook import Workbook
+
+    book = Workbook("Answers")
+    book.table("Answers", _COLUMNS, [_flat(*each) for each in answered])
+    items: list[list[Value]] = [
+        [_id(asked), item.name, item.value, item.unit, certain, ", ".join(map(str, item.citations))]
+        for asked, answer in answered
+        for certain, own in ((True, answer.items), (False, answer.unsure))
+        for item in own
+    ]
+    book.table("Items", ["id", "name", "value", "unit", "certain", "citations"], items)
+    quotes: list[list[Value]] = [
+        [_id(asked), c.n, c.source, c.record, c.section, c.page, c.quote]
+        for asked, answer in answered
+        for c in answer.citations
+    ]
+    book.table("Citations", ["id", "n", "source", "record", "section", "page", "quote"], quotes)
+    return book.content()
+
+
+def _flat(asked: Question, answer: Answer) -> list[Value]:
+    counts = [getattr(answer.coverage, name, None) for name in _COUNTS]
+    quotes = (f"[{c.n}] {c.source}{f', page {c.page}' if c.page else ''}: {c.quote}" for c in answer.citations)
+    return [
+        _id(asked), answer.question, answer.status, answer.value, answer.unit, answer.text,
+        "; ".join(map(_item, answer.items)), *counts, "\n".join(quotes), "\n".join(answer.warnings),
+    ]  # fmt: skip
+
+
+def _id(asked: Question) -> Value:
+    return asked.id if isinstance(asked.id, int) else str(asked.id).encode("utf-8", "replace").decode()
+
+
+def _item(item: Item) -> str:
+    return item.name if item.value is None else f"{item.name}: {show_value(item.value, item.unit or '')}"
+
+
+def _inert(cell: Value) -> Value:
+    """A spreadsheet takes text that starts like a formula for one, unless an apostrophe comes first."""
+    if isinstance(cell, bool):
+        return show_value(cell)
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+Writer: TypeAlias = Callable[[Answered], bytes]
+FORMATS: dict[str, tuple[Writer, Writer | None]] = {
+    ".jsonl": (json_lines, json_lines),
+    ".ndjson": (json_lines, json_lines),
+    ".csv": (_csv, csv_lines),
+    ".xlsx": (_excel, None),
+}
+"""For each ending, how to write a whole file, and how to write rows that are added to one."""

@@ -1,0 +1,1 @@
+"""Measure answers against the truth that a user wrote down."""
