@@ -54,7 +54,7 @@ def test_every_shared_question_is_judged_alike_when_answered_well_or_badly(share
 
 
 def test_a_real_run_has_the_same_figures(shared, tmp_path, encoders):
-    scorer, folder = runpy.run_path(shared / "tools" / "score.py"), shared / "data" / "collections" / "licenses"
+    scorer, folder = runpy.run_path(shared / "tools" / "score.py"), shared / "data" / "collections" / "srd"
     rows = [row for row in scorer["rows"](folder / "questions.jsonl") if row["needs"] == "fields"][:8]
     with Collection("store", vectors=False) as collection:
         collection.ingest(folder / "docs")
