@@ -9,6 +9,7 @@ from tallyhop.agent import plan as p
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema
 from tallyhop.agent.find import question_of
+from tallyhop.agent.grammar.facts import want_of
 from tallyhop.agent.model_planner import SEARCHES, Search, add_searches
 from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
@@ -17,12 +18,18 @@ from tallyhop.core.tokens import count_tokens
 from tallyhop.tools.results import Result
 
 MOST_RETRIES = 3
+_RETRIED = 0.4  # a retry sets the structure of the question aside, so it must do clearly better
 
 
 def answer_step(results: Mapping[int, Result], attempts: list[int]) -> int:
-    """The attempt to report: the first that is sure, else the first that found anything."""
+    """The attempt to report: the likeliest of those that found anything."""
     found = [n for n in attempts if not results[n].failure and (results[n].rows or results[n].value is not None)]
-    return next((n for n in found if not results[n].doubts), found[0] if found else attempts[0])
+    return max(found, key=lambda n: _promise(results[n], n == attempts[0]), default=attempts[0])
+
+
+def _promise(result: Result, is_first: bool) -> tuple[bool, float]:
+    chance = result.leads[0].chance if result.leads else float(not result.doubts)
+    return result.value is not None, chance * (1 if is_first else _RETRIED)
 
 
 async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]) -> bool:
@@ -35,11 +42,14 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         or len(attempts) > MOST_RETRIES + len(run.retrievers)
     ):
         return False
+    if isinstance(first, p.Weigh) and best.value is None:
+        first = p.Find(question, want=want_of(question))
     if not isinstance(first, p.Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)
-    if (not best.failure and not (best.doubts and first.after)) or (
-        "never mention" in best.failure and not run.retrievers
-    ):
+    is_weak_chain = bool(best.doubts and first.after) and len(attempts) == 1
+    if (best.rows and best.value is not None and not is_weak_chain) or (not best.failure and first.want != "fact"):
+        return False
+    if "never mention" in best.failure and not run.retrievers:
         return False
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
@@ -71,11 +81,11 @@ def _signature(step: p.Find) -> tuple[object, ...]:
 
 def _alternatives(run: Run, question: str, first: p.Find) -> Iterator[tuple[str, p.Find]]:
     whole = replace(first, question=question, after=())
-    if first.within is None:
+    if first.within is None and not first.clauses:
         asked = wording.keys_in(question)
         for name, _ in sorted(run.retrievers.items(), key=lambda r: -len(asked & wording.keys_in(r[1].description))):
             yield f"asking {name}", replace(whole, retriever=name)
-        yield "following the names in the best passages", replace(whole, tool="hybrid", widen=True)
+        yield "following links", replace(whole, tool="hybrid", widen=True, beside=first.after)
         yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 
 

@@ -19,6 +19,12 @@ _VERBS = {
     "difference": "difference in",
 }
 
+_WEIGHINGS = {
+    "min": "the lesser of", "max": "the greater of", "more": "whether the first is greater:",
+    "less": "whether the first is less:", "same": "whether these are the same:", "all": "whether both hold:",
+    "likeliest": "which holds:", "shared": "what these share:",
+}  # fmt: skip
+
 
 def _operand(operand: object) -> str:
     if isinstance(operand, Quantity):
@@ -83,6 +89,8 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
             return f"{describe_attribute(step.attribute, kind)} of {of(step.of)}"
         case p.Join():
             return "; ".join(of(earlier) for _, earlier in step.parts)
+        case p.Weigh():
+            return f"{_WEIGHINGS[step.op]} {' and '.join(f'({of(earlier)})' for _, earlier in step.parts)}"
     if step.op == "group":
         return (
             f"{step.within} by {of(step.of)}"

@@ -1,79 +1,116 @@
-"""Run a `find` step: search, rerank, and read the best passages."""
+"""Run a `find` step. It builds on the best answer of each earlier hop, or on a rival if that leads nowhere."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import product
 
-from tallyhop.agent.caller import NoReply
-from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.tokens import Words
+from tallyhop.agent.finding import follow, hop
+from tallyhop.agent.finding.gather import gather
+from tallyhop.agent.finding.provenance import provenance_in
+from tallyhop.agent.finding.support import agree
 from tallyhop.agent.plan import Find
-from tallyhop.agent.reading import wording
-from tallyhop.agent.reading.generative import Excerpt, ModelReader
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
-from tallyhop.core.data import Hit, Passage
-from tallyhop.core.errors import ModelError
+from tallyhop.core.data import Hit
 from tallyhop.core.quantities import find_quantities
-from tallyhop.core.text import CJK, clip, identifiers, phrase_key, proper_names
+from tallyhop.core.text import clip, identifiers, proper_names
 from tallyhop.core.tokens import count_tokens
 from tallyhop.tools.metadata import plain_number
-from tallyhop.tools.results import Place, Result, Row
-from tallyhop.tools.scan import Ask, Sentence, phrase_pattern, sentences_in
+from tallyhop.tools.results import Lead, Result, Row
 
-_CANDIDATES = 16
-_PASSAGES_READ = 4
-_BEST_SENTENCES = 6
-_IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is about something else
-_RELEVANT = -3.0
-_AKIN = 0.22  # cosine from which a passage is on a related subject
-_FIRM_ODDS = 3.0  # the reader's log-odds against "no answer" from which an answer is sure
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    text: str
-    place: Place
-    sentence: str
-    odds: float
-    relevance: float
+_MOST_CHAINS = 3
+_MOST_EVIDENCE = 10
+_FEW_PASSAGES = 16  # of named records; all of them are ranked, whatever a search finds
 
 
 def question_of(step: Find, results: Mapping[int, Result]) -> str:
-    question = step.question
-    for number in step.after:
-        question = question.replace(f"{{{number}}}", str(results[number].value))
-    return question
+    return _filled(step, [str(results[number].value) for number in step.after])
+
+
+def _filled(step: Find, answers: Sequence[str]) -> str:
+    given = dict(zip(map(str, step.after), answers, strict=True))
+    return re.sub(r"\{(\d+)\}", lambda mark: given.get(mark[1], mark[0]), step.question)
 
 
 async def find(run: Run, step: Find, results: Mapping[int, Result]) -> Result:
-    question = question_of(step, results)
+    if step.within is not None and not results[step.within].rows:
+        return Result(failure="No record fits the question.")
+    tries: list[Result] = []
+    for start in sorted(product(*(_leads_of(results[n]) for n in step.after)), key=_chance, reverse=True)[
+        :_MOST_CHAINS
+    ]:
+        # A chain is no likelier than its start, so a weaker start is tried only if it can still win.
+        if tries and (_chance(start) <= max(_chance(t.leads[:1]) * bool(t.leads) for t in tries) or run.caller):
+            break
+        result = await _hop(run, step, _filled(step, [lead.text for lead in start]), results)
+        if result.rows and not result.leads:  # sentences to show, which no rival start can be weighed against
+            before = _extended(start, Lead("", (), 1))
+            rows = [replace(row, places=before.places + row.places) for row in result.rows]
+            return replace(result, rows=rows, doubts=[*before.doubts, *result.doubts])
+        result.leads = [_extended(start, lead) for lead in result.leads]
+        tries.append(result)
+    best = max(tries, key=lambda result: _chance(result.leads[:1]) * bool(result.leads))
+    if best.leads and not isinstance(best.value, bool):
+        best.leads = sorted((lead for result in tries for lead in result.leads), key=lambda lead: -lead.chance)
+    return _concluded(step.question, best)
+
+
+def _leads_of(result: Result) -> list[Lead]:
+    places = result.rows[0].places if result.rows else ()
+    return result.leads or [Lead(str(result.value), places, 1, tuple(result.doubts))]
+
+
+def _chance(leads: Sequence[Lead]) -> float:
+    return math.prod(lead.chance for lead in leads)
+
+
+def _extended(start: Sequence[Lead], lead: Lead) -> Lead:
+    """Every hop is cited, and a doubt about any is a doubt about the whole."""
+    places = tuple(dict.fromkeys(place for each in (*start, lead) for place in each.places))
+    return Lead(lead.text, places, _chance([*start, lead]), tuple(d for each in (*start, lead) for d in each.doubts))
+
+
+def _concluded(question: str, result: Result) -> Result:
+    if not result.leads:
+        return result
+    lead, unit = result.leads[0], ""
+    value: bool | float | str = result.value if isinstance(result.value, bool) else lead.text
+    quantities = find_quantities(lead.text)
+    is_amount = len(quantities) == 1 and re.search(r"\bhow (?:many|much)\b", question, re.IGNORECASE)
+    if is_amount and len(lead.text) - (quantities[0].end - quantities[0].start) < 16:
+        value, unit = plain_number(quantities[0].amount), quantities[0].unit
+    row = Row(lead.places[-1].record, lead.places[-1].record_id, lead.places, value, unit)
+    return replace(result, rows=[row], value=value, unit=unit, doubts=list(dict.fromkeys(lead.doubts)))
+
+
+async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result]) -> Result:
     where: f.Filter = f.EVERYTHING
+    given = [hit.passage for number in step.beside for hit in results[number].evidence[:3]]
     if step.within is not None:
-        if not results[step.within].rows:
-            return Result(failure="No record fits the question.")
         where = f.Equals(f.ID, tuple(row.record_id or "" for row in results[step.within].rows))
-    tool: str
-    if step.retriever:
-        tool, hits = step.retriever, await run.retrievers[step.retriever].search(question)
-    else:
-        tool, hits = await run.searcher.search(question, step.tool, _CANDIDATES, where)
-    passages = [hit.passage for hit in hits]
-    passages += [hit.passage for number in step.beside for hit in results[number].evidence[:3]]
-    if step.within is not None and len(passages) < _PASSAGES_READ:
-        passages += [passage async for passage in run.view.passages(where)][:_CANDIDATES]
-    ranked = await run.searcher.rerank(question, passages)
-    if step.widen:
-        ranked = await _follow_names(run, question, ranked)
-    ranked = _packed(ranked, run.budget.context_tokens)
-    result = await _answer(run, step, question, ranked)
-    result.evidence = ranked
-    for earlier in (results[number] for number in step.after):  # every hop is cited
-        result.doubts += earlier.doubts
-        result.rows = [replace(row, places=earlier.rows[0].places + row.places) for row in result.rows]
-    said = result.failure or (f"{len(result.rows)} sentences" if result.value is None else str(result.value))
-    run.report("find", tool + " and links" * step.widen, question, f"{len(ranked)} passages: {clip(said, 100)}")
+        given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
+    if not step.retriever and (absent := await _absent(run, question)):
+        run.report("find", "keyword", question, absent)
+        return Result(failure=absent)
+    gathered = await gather(run, step, question, where, given)
+    pairs = []
+    if (step.widen and gathered.hits and not gathered.by_clause) and (
+        step.beside or run.settings.strategy == "graph" or follow.is_open(question, gathered.hits[0].passage)
+    ):
+        pairs = await follow.follow(run, question, gathered, where)
+        gathered.hits = follow.in_order(pairs, gathered.hits)
+    gathered.hits = _packed(gathered.hits, run.budget.context_tokens)
+    result = await hop.answer(run, step, question, gathered, pairs)
+    if step.widen:  # what an earlier attempt found on the way is not the answer at its end
+        bridges = [str(results[n].value) for n in step.beside if results[n].leads]
+        result.leads = [lead for lead in result.leads if not any(agree(lead.text, text) for text in bridges)]
+        result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
+    result.evidence = gathered.hits
+    said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
+    tool = gathered.tool + " and links" * bool(pairs)
+    run.report("find", tool, question, f"{len(gathered.hits)} passages: {clip(said, 100)}")
     return result
 
 
@@ -88,191 +125,27 @@ def _packed(hits: Sequence[Hit], tokens: int) -> list[Hit]:
             if tokens < 0 and kept:
                 break
             kept.append(hit)
-    return kept[:10]
+    return kept[:_MOST_EVIDENCE]
 
 
-async def _follow_names(run: Run, question: str, ranked: list[Hit]) -> list[Hit]:
-    """Put the records that the best passages name right behind them."""
-    best = [hit.passage for hit in ranked[:2]]
-    names = {phrase_key(p.text[start:end]) for p in best for start, end in proper_names(p.text)}
-    where = f.all_of(f.Equals(f.NAME, tuple(sorted(names))), f.Not(f.Equals(f.ID, tuple(p.record_id for p in best))))
-    _, linked = await run.searcher.search(question, "hybrid", 6, where)
-    followed = (await run.searcher.rerank(question, [hit.passage for hit in linked]))[:2]
-    raised = [Hit(hit.passage, max(hit.score, ranked[0].score - 3)) for hit in followed]
-    return [*ranked[:2], *raised, *ranked[2:]]
-
-
-async def _answer(run: Run, step: Find, question: str, ranked: list[Hit]) -> Result:
-    if not step.retriever and (unknown := await _unknown_name(run, question)):
-        return Result(failure=f'The documents never mention "{unknown}".')
-    keys = wording.topic_keys(Ask("text", question))
-    is_english = not re.search(f"[{CJK}]", question)
-    # The cross-encoder was trained on tidy prose and scores notes low, so meaning alone can keep a passage in.
-    cosines = await run.searcher.similarity(question, [hit.passage.titled for hit in ranked])
-    near = [
-        hit
-        for hit, cosine in zip(ranked, cosines, strict=True)
-        if hit.score > _IRRELEVANT
-        or cosine > _AKIN
-        or wording.overlap(keys, hit.passage.titled) >= 0.3
-        or step.within is not None
-        or not is_english
-    ]
-    if not near:
-        return Result(failure="No passage is about this.")
-    sentences = await best_sentences(run, question, near, 3 * _BEST_SENTENCES if run.caller else _BEST_SENTENCES)
-    if not sentences:
-        return Result(failure="No passage is about this.")
-    closest = [Row(s.place.record, s.place.record_id, (s.place,), s.text, number=score) for score, s in sentences]
-    if step.want == "sentences":
-        weak = max(score for score, _ in sentences) < _RELEVANT and near[0].score < _RELEVANT
-        return Result(closest, doubts=["These are the nearest sentences, and may not answer the question."] * weak)
-    if run.caller:
-        result = await _read_with_model(run, step, question, [sentence for _, sentence in sentences])
-    elif step.want == "yes_no" or not is_english or near[0].passage.language not in ("en", ""):
-        reason = "decide yes or no" if step.want == "yes_no" else "read this language"
-        return Result(closest[:3], doubts=[f"The built-in reader cannot {reason}, so these are the best sentences."])
-    else:
-        try:
-            result = await _read(run, question, near[:_PASSAGES_READ], keys, named=step.within is not None)
-        except ModelError as error:
-            return Result(closest[:3], doubts=[f"These are the best sentences, since the reader is missing. {error}"])
-    if result.failure:
-        result.silent = closest[:3]
-    return result
-
-
-async def _unknown_name(run: Run, question: str) -> str | None:
-    """A code, or a name that shares no word with any document."""
+async def _absent(run: Run, question: str) -> str:
+    """Why no search can help: a code, a name or a cited source that no document has."""
+    origin = provenance_in(question, run.catalog)
+    if origin.unknown and len(origin.unknown) >= len(origin.sources):
+        return f'The documents never mention "{origin.unknown[0]}" as their source.'
     for code in identifiers(question):
-        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(
-            re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]
-        ):
-            return code[0]
+        if re.fullmatch(r"\d{4}-\d{2,4}", code[0]):  # a span of years
+            continue
+        spaced = re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]
+        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(spaced):
+            return f'The documents never mention "{code[0]}".'
     if len(run.searcher.languages) > 1:  # a name may be written otherwise in another language
-        return None
+        return ""
+    known: dict[str, bool | None] = {}
     for start, end in proper_names(question):
         name = question[start:end]
-        if start and not any([await run.searcher.occurs(word) for word in name.split()]):
-            return name
-    return None
-
-
-async def best_sentences(run: Run, question: str, hits: Sequence[Hit], most: int) -> list[tuple[float, Sentence]]:
-    """The sentences of the best passages that best answer the question, each weighed with its passage."""
-    pairs = [(hit, s) for hit in hits[:6] for s in sentences_in([hit.passage])]
-    prose = [(hit, s) for hit, s in pairs if not s.text.startswith("#") and s.text != hit.passage.record] or pairs
-    prose = list({s.text: (hit, s) for hit, s in reversed(prose)}.values())[::-1]
-    scores = await run.searcher.relevance(question, [f"{hit.passage.record}: {s.text}" for hit, s in prose])
-    if max(scores, default=0) < _RELEVANT:  # its order means little down there
-        cosines = await run.searcher.similarity(question, [sentence.text for _, sentence in prose])
-        scores = [score + 20 * (cosine - max(cosines)) for score, cosine in zip(scores, cosines, strict=True)]
-    ranked = sorted(
-        ((score + hit.score) / 2, n) for n, (score, (hit, _)) in enumerate(zip(scores, prose, strict=True))
-    )[::-1]
-    reach = math.inf if run.caller else 6  # log-odds below the best at which a sentence stops being worth showing
-    return [(score, prose[n][1]) for score, n in ranked[:most] if score >= ranked[0][0] - reach]
-
-
-async def _read_with_model(run: Run, step: Find, question: str, sentences: list[Sentence]) -> Result:
-    assert run.caller
-    kept = sentences[: 6 if run.caller.is_small else None]
-    titled = [
-        s if s.place.record in s.text else Sentence(f"({clip(s.place.record, 60)}) {s.text}", s.place) for s in kept
-    ]
-    ask = Ask("claim" if step.want == "yes_no" else "text", question, question=question)
-    try:
-        [reading] = await ModelReader(run, run.caller).read_excerpts(
-            ask, [Excerpt("", kept[0].place.span.source_id, titled)]
-        )
-    except NoReply as error:
-        return Result(failure=f"The model failed: {error}.")
-    if reading.state == "not_stated":
-        return Result(failure="The passages found do not say.")
-    if reading.value is None or reading.place is None:
-        rows = [Row(s.place.record, s.place.record_id, (s.place,), s.text) for s in kept[:3]]
-        return Result(
-            rows, doubts=["The model gave no answer that a sentence bears out, so these are the best sentences."]
-        )
-    doubts = ["The cited sentence does not give the answer in these words."] * (reading.state != "stated")
-    value = reading.value if isinstance(reading.value, bool) else str(reading.value)
-    return _found(question, value, reading.place, doubts)
-
-
-async def _read(run: Run, question: str, hits: Sequence[Hit], keys: wording.Keys, named: bool) -> Result:
-    """Sum each answer's support over the passages, rather than trusting the first."""
-    codes = [phrase_pattern(code[0]) for code in identifiers(question)]
-    hits = [hit for hit in hits if all(code.search(hit.passage.titled) for code in codes)] or (
-        [] if len(codes) == 1 else hits
-    )
-    extracts = await run.encoders.reader.read([(question, hit.passage.titled) for hit in hits], most=8)
-    support: dict[str, float] = {}
-    best: dict[str, _Candidate] = {}
-    for hit, found in zip(hits, extracts, strict=True):
-        candidates = (_candidate(hit, e.start, e.end, e.odds) for e in found if e.odds > -2)
-        if candidate := next((c for c in candidates if c and _is_expected(question, c)), None):
-            key = phrase_key(candidate.text)
-            support[key] = support.get(key, 0) + math.exp((min(candidate.odds, 12) + candidate.relevance) / 2)
-            best.setdefault(key, candidate)
-    if not support:
-        return Result(failure="The passages found do not say.")
-    first, *others = sorted(support, key=lambda key: -support[key])
-    answer = best[first]
-    passage = next(
-        hit.passage
-        for hit in hits
-        if hit.passage.record_id == answer.place.record_id and answer.sentence in hit.passage.text
-    )
-    covered = wording.overlap(keys, passage.titled)
-    is_off_topic = not named and answer.relevance < _RELEVANT and covered < 0.6
-    if (answer.odds < 0 and answer.relevance < 2) or (is_off_topic and answer.odds < 2 * _FIRM_ODDS):
-        return Result(failure="The passages found do not say.")
-    doubts = []
-    if rival := next(
-        (k for k in others if support[k] > support[first] / 2 and k not in first and first not in k), None
-    ):
-        doubts.append(f'Another passage gives "{best[rival].text}".')
-    if (answer.odds < _FIRM_ODDS and not (covered == 1 and answer.relevance > 6)) or (
-        covered < 0.7 and answer.relevance < 4
-    ):
-        doubts.append("The reader is not sure of this answer; check the quote.")
-    return _found(question, answer.text, answer.place, doubts)
-
-
-def _candidate(hit: Hit, start: int, end: int, odds: float) -> _Candidate | None:
-    passage: Passage = hit.passage
-    text = passage.titled[start:end].strip(" \n.,;:*")
-    shift = len(passage.titled) - len(passage.text)
-    start, end = passage.start + max(start - shift, 0), passage.start + max(end - shift, 1)
-    around = [s for s in sentences_in([passage]) if s.place.span.start < end and s.place.span.end > start]
-    if len(around) != 1 or not text:
-        return None
-    return _Candidate(" ".join(text.split()), around[0].place, around[0].text, odds, hit.score)
-
-
-def _is_expected(question: str, candidate: _Candidate) -> bool:
-    """The answer is of the type asked for, and is not just words of the question."""
-    words, text = Words(question), candidate.text
-    if f" {phrase_key(text)} " in f" {phrase_key(question)} " and not words.find("or"):
-        return False
-    if counted := words.find(r"how many \S+"):  # a number beside some other noun is no answer
-        noun = words.low(counted[-1])
-        return bool(find_quantities(text)) and (
-            noun in en.LIGHT
-            or wording.key_of(noun) in wording.keys_in(candidate.sentence)
-            or any(q.unit for q in find_quantities(text))
-        )
-    if words.find("how much|how long|(?:what|which) year"):
-        return bool(find_quantities(text)) or not words.find("year")
-    return not (words.find("^who") and not any(map(str.isalpha, text)))
-
-
-def _found(question: str, value: str | bool, place: Place, doubts: list[str]) -> Result:
-    quantities = find_quantities(value) if isinstance(value, str) else []
-    is_amount = len(quantities) == 1 and re.search(r"\bhow (?:many|much)\b", question, re.IGNORECASE)
-    if is_amount and len(str(value)) - (quantities[0].end - quantities[0].start) < 16:
-        amount, unit = plain_number(quantities[0].amount), quantities[0].unit
-        return Result(
-            [Row(place.record, place.record_id, (place,), amount, unit)], value=amount, unit=unit, doubts=doubts
-        )
-    return Result([Row(place.record, place.record_id, (place,), value)], value=value, doubts=doubts)
+        known[name] = any([await run.searcher.occurs(word) for word in name.split()]) if start else None
+    unknown = [name for name, is_known in known.items() if is_known is False]
+    # One odd word among several names that the documents have is more likely a slip.
+    is_slip = len(unknown) == 1 and " " not in unknown[0] and sum(map(bool, known.values())) > 1
+    return f'The documents never mention "{unknown[0]}".' if unknown and not is_slip else ""

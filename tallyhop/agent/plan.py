@@ -11,6 +11,10 @@ from tallyhop.tools.compute import Op
 from tallyhop.tools.metadata import FieldTest, Measure
 from tallyhop.tools.scan import Ask
 
+Want: TypeAlias = Literal["fact", "name", "sentences", "yes_no"]
+"""A `name` is a fact that a later step builds on."""
+Weighing: TypeAlias = Literal["min", "max", "more", "less", "same", "all", "likeliest", "shared"]
+
 FILES = "file"
 """The kind that is always there: each source, whatever records it holds."""
 
@@ -103,7 +107,7 @@ class Find:
 
     question: str
     tool: Mode = "hybrid"
-    want: Literal["fact", "sentences", "yes_no"] = "fact"
+    want: Want = "fact"
     within: int | None = None
     after: tuple[int, ...] = ()
     beside: tuple[int, ...] = ()
@@ -112,6 +116,8 @@ class Find:
     """Also follow the names in the best passages."""
     retriever: str = ""
     """One of the host's retrievers, to use instead of `tool`."""
+    clauses: tuple[str, ...] = ()
+    """The parts of a long question, each of which gets a search of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,7 +150,15 @@ class Join:
     parts: tuple[tuple[str, int], ...]
 
 
-Step: TypeAlias = Find | Select | Extract | Compute | Join
+@dataclass(frozen=True, slots=True)
+class Weigh:
+    """Compare what was found about each of several named things."""
+
+    op: Weighing
+    parts: tuple[tuple[str, int], ...]
+
+
+Step: TypeAlias = Find | Select | Extract | Compute | Join | Weigh
 
 
 def inputs_of(step: Step) -> list[int]:
@@ -157,7 +171,7 @@ def inputs_of(step: Step) -> list[int]:
             needed = [step.of]
         case Compute():
             needed = [step.of, step.other]
-        case Join():
+        case Join() | Weigh():
             needed = [number for _, number in step.parts]
     return [number for number in needed if number is not None]
 

@@ -8,6 +8,7 @@ from tallyhop.agent import sets
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.describe import describe_attribute, describe_condition
 from tallyhop.agent.find import find
+from tallyhop.agent.finding.weigh import weigh
 from tallyhop.agent.run import Run
 from tallyhop.core.text import clip
 from tallyhop.tools import compute
@@ -23,6 +24,10 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
     step = plan.steps[number]
     if isinstance(step, p.Join):
         return _join(step, results)
+    if isinstance(step, p.Weigh):
+        result = await weigh(run, step, results)
+        run.report("compute", step.op, " and ".join(label for label, _ in step.parts), _summary(result))
+        return result
     for earlier in (results[n] for n in p.inputs_of(step) if not (isinstance(step, p.Find) and n in step.beside)):
         if earlier.failure:
             return Result(failure=earlier.failure, evidence=earlier.evidence)

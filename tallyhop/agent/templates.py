@@ -55,6 +55,9 @@ class Templates:
         step = plan.steps[number]
         if isinstance(step, p.Join):
             return f"{self.names(result.rows, values=True)}."
+        if isinstance(step, p.Weigh):
+            verdict = inert(show_value(result.value)) or "undecided"
+            return f"{verdict[0].upper()}{verdict[1:]}. {self.names(result.rows, values=True)}."
         if not isinstance(step, p.Compute):
             if result.value is None:
                 return self.sentences(result.rows)

@@ -223,6 +223,17 @@ def proper_names(text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def name_terms(text: str) -> list[str]:
+    """The terms by which passages that share a name find each other: its pairs of words, or its one word."""
+    terms = []
+    for start, end in proper_names(text):
+        parts = [word for word in words(text[start:end]) if word not in STOPWORDS]
+        opens_sentence = text[max(start - 2, 0) : start].strip() in ("", ".", ":", "#", "-")
+        if len(parts) > 1 or not opens_sentence:
+            terms += [f"#{'_'.join(parts[i : i + 2])}" for i in range(max(len(parts) - 1, 1)) if parts]
+    return list(dict.fromkeys(terms))
+
+
 def clip(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())

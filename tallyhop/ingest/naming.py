@@ -15,7 +15,7 @@ _NUMBERING = re.compile(
     ),
     re.IGNORECASE,
 )
-_CONTAINERS = wordset(
+CONTAINERS = wordset(
     "docs files documents contents downloads uploads inputs sources details datas exports sheets rows results "
     "values corpus misc others attachments examples samples tests fixtures"
 )
@@ -57,7 +57,7 @@ def nouns_in(*titles: str) -> list[str]:
     found = []
     for title in titles:
         parts = [word for word in words(title) if word.isalpha()]
-        plurals = [i for i, word in enumerate(parts) if is_plural(word) and word not in STOPWORDS | _CONTAINERS]
+        plurals = [i for i, word in enumerate(parts) if is_plural(word) and word not in STOPWORDS | CONTAINERS]
         if plurals:
             at = plurals[-1] if not STOPWORDS & set(parts) else plurals[0]
             if " " in title and at + 1 < len(parts) and parts[at + 1] not in STOPWORDS | _LISTS:

@@ -10,7 +10,7 @@ from tallyhop.core.dates import find_dates
 from tallyhop.core.text import label_key, singular, wordset
 from tallyhop.core.values import Style, read_fields, style_of
 from tallyhop.ingest.document import Cell
-from tallyhop.ingest.naming import aliases_of, folder_nouns, nouns_in
+from tallyhop.ingest.naming import CONTAINERS, aliases_of, folder_nouns, nouns_in
 
 ID_WORDS = wordset("id no nr number code ref reference key sku uuid")
 NAME_WORDS = ("name", "title", "full name", "subject", "headline", "label")
@@ -64,7 +64,7 @@ def row_records(
         if len(own) == 1 + (own[-1:] == ["name"]) and own[0] not in (*NAME_WORDS, "first", "full", "column"):
             nouns.append(singular(own[0]))
     shared = tuple(dict.fromkeys(nouns or folder_nouns(source.id)))
-    hints = tuple(singular(word) for word in label_key(stem).split() if word.isalpha())
+    hints = tuple(singular(word) for word in label_key(stem).split() if word.isalpha() and word not in CONTAINERS)
     whole = style_of((text for column in columns.values() for text in column.telling.values()), decimal_comma)
     styles = {label: _style(column, whole) for label, column in columns.items()}
     group = f"rows:{digest_of(*sorted(column.key for column in full))[:12]}:{' '.join(shared)}"

@@ -1,7 +1,7 @@
 """Derive the catalog from all records: what depends on more than one file is worked out here."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tallyhop.core import filters
@@ -15,7 +15,7 @@ from tallyhop.store.protocol import Store, View
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 MOST_NAMES = 6000
-_NOTE = "catalog 3"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 4"  # a new number makes every store derive its catalog again
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
@@ -207,18 +207,25 @@ class _GroupSurvey:
         taken.add(name)
         nouns = [noun for noun, score in self.nouns.most_common() if score * 2 > 90 * self.count]
         names = Counter(phrase_key(each) for each in self.names)
+        infos = {key: seen.info(key) for key, seen in self.fields.items()}
         return Kind(
             name=name,
             nouns=list(dict.fromkeys([*options, *nouns, *shared_word(self.names[:500])])),
             hints=hints,
             groups=sorted(self.groups),
             count=self.count,
-            fields={key: seen.info(key) for key, seen in self.fields.items()},
+            fields={key: info for key, info in infos.items() if not _is_from_prose(key, infos)},
             names=self.names[:MOST_NAMES],
             aliases=self.aliases[:MOST_NAMES],
             complete=self.count <= MOST_NAMES,
             repeated=sorted(key for key, count in names.items() if count > 1) if self.form == "file" else [],
         )
+
+
+def _is_from_prose(key: str, infos: Mapping[str, FieldInfo]) -> bool:
+    """A number that a few sentences happen to have is no field of the kind."""
+    outer = infos.get(key.rpartition(" > ")[0])
+    return outer is not None and outer.type == "prose" and infos[key].count * 4 < outer.count
 
 
 async def current_catalog(store: Store, view: View) -> Catalog:

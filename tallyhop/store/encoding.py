@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from tallyhop.core.data import Field, Passage, Record, Source, Span
-from tallyhop.core.text import index_terms
+from tallyhop.core.text import index_terms, name_terms
 
 SHEET = 16_384  # characters; a source's text is kept in sheets, so that a quote does not load a whole book
 
@@ -37,7 +37,7 @@ def load_source(data: str) -> Source:
 
 
 def terms_of(passage: Passage) -> str:
-    return " ".join(index_terms(passage.titled, passage.language))
+    return " ".join([*index_terms(passage.titled, passage.language), *name_terms(passage.titled)])
 
 
 def sheets_of(text: str) -> Iterator[tuple[int, str]]:

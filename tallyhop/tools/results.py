@@ -62,6 +62,18 @@ class Verdict:
     row: Row
 
 
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """A candidate answer at the end of a chain of facts."""
+
+    text: str
+    places: tuple[Place, ...]
+    """One for each hop."""
+    chance: float
+    """That every hop is right."""
+    doubts: tuple[str, ...] = ()
+
+
 @dataclass(slots=True)
 class Result:
     rows: list[Row] = field(default_factory=list)
@@ -72,6 +84,8 @@ class Result:
     value: Value = None
     unit: str = ""
     evidence: list[Hit] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)
+    """The answer that was found and its rivals, best first."""
     doubts: list[str] = field(default_factory=list)
     """Each makes the answer partial."""
     failure: str = ""

@@ -63,6 +63,10 @@ class Searcher:
                 mode = "keyword"
         return mode, await self._view.search(Query(mode, query, query_terms(query, self.languages), vector), where, k)
 
+    async def by_terms(self, text: str, terms: Sequence[str], k: int, where: Filter = EVERYTHING) -> list[Hit]:
+        """The best passages for index terms. `text` says the same in words, for a store that has no such terms."""
+        return await self._view.search(Query("keyword", text, terms, None), where, k)
+
     async def rerank(self, query: str, passages: Sequence[Passage]) -> list[Hit]:
         """The passages by the cross-encoder's log-odds. Without that model they keep their order, at even odds."""
         distinct = list(dict.fromkeys(passages))

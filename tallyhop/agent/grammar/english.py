@@ -54,6 +54,29 @@ NEGATING = r"(?:something |anything )?other than|apart from|aside from|outside(?
 ABSENCE = wordset("no never without lack lacks lacking missing")
 AUXILIARIES = wordset("is are was were be been has have had do does did can could will would must should may")
 WH_WORDS = wordset("who whom whose what which when where why how")
+PREPOSITIONS = wordset("of in on at to for from by with into after before during under about near as")
+IRREGULAR_VERBS = wordset(
+    """born wrote written made built bought sold won led ran held took taken gave given came went gone began begun
+    became known knew sang sung drew drawn grew grown spoke spoken chose chosen sent paid met lost taught brought
+    kept told said shot flew flown drove driven saw seen done got shown broke broken fell fought"""
+)
+# Nouns that ask for "who". Most are known by their endings.
+PEOPLE = wordset(
+    """person man woman child son wife husband spouse sibling uncle aunt cousin nephew niece king queen prince princess
+    chief head lead boss chair chairman ceo star host coach individual figure poet judge chef captain employee"""
+)
+PERSON_ENDINGS = ("er", "or", "ist", "ent", "ant", "ian", "ess")
+NOT_PEOPLE = wordset(
+    """number order colour color river water paper center centre quarter border chapter letter matter sector floor
+    error motor sensor filter server cluster computer tower power event department government continent agreement
+    document payment equipment component incident movement tournament settlement plant restaurant process business
+    address success headquarter"""
+)
+TIMES = r"day\b|spring|summer|autumn|winter|century|week|month|year|after|before|during|when"
+NAMED_WITH_OF = wordset("city town village island state province county republic kingdom month")
+# Fields that say where a text comes from, and the wording by which a question names such a source.
+PROVENANCE = wordset("source publisher publication outlet author writer from sender by byline")
+WRITINGS = r"(?:articles?|reports?|pieces?|story|stories|reviews?|posts?|analysis|coverage|e-?mails?|memos?)"
 JOINERS = wordset("and but or , ; that which who whose where with without while yet")
 DETERMINERS = wordset("the a an all any each every our my their these those")
 

@@ -1,18 +1,27 @@
 """From a grounded question to a plan: what is asked for, of which records, under which conditions."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.facts import plan_search
+from tallyhop.agent.grammar.facts import masked, plan_search
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.frames import plan_records
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.subjects import find_subject
-from tallyhop.agent.plan import Find, Join, Plan
+from tallyhop.agent.plan import Extract, Find, Join, Mentions, Plan, Reads, Select, Step, leaves
 from tallyhop.agent.run import Run
+from tallyhop.agent.syntax.clauses import clauses_in
+from tallyhop.agent.syntax.descriptions import innermost
+from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
+from tallyhop.tools.metadata import FieldTest
 
-_SECOND_QUESTION = re.compile(r",? and (?=(?:who|what|when|where|how|which)\b)|, and (?=the \w+\??$)", re.IGNORECASE)
+_READ_THROUGH = 200  # records; reading more on a guess takes minutes
+_ASKED_EARLY = 8  # words; a question about a set says so near its start
+_SECOND_QUESTION = re.compile(
+    r",? and (?=(?:who|what|when|where|how|which)\b(?!['’]s))|, and (?=the \w+\??$)", re.IGNORECASE
+)
 
 
 async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
@@ -24,7 +33,12 @@ async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
             plan.doubts.append("This strategy reads a few passages and counts nothing. Use the default to count.")
         return plan
     parts = _SECOND_QUESTION.split(grounded.words.text)
-    if len(parts) == 1 or not all(len(part.split()) > 1 for part in parts) or not _stand_alone(parts):
+    if (
+        len(parts) == 1
+        or clauses_in(grounded.words.text)
+        or not all(len(part.split()) > 1 for part in parts)
+        or not _stand_alone(parts)
+    ):
         await _plan_one(run, grounded, plan)
         return plan
     joined = []
@@ -45,11 +59,34 @@ def _stand_alone(parts: list[str]) -> bool:
     return not any(re.search(r"\b(?:it|its|they|them|their|those|he|she|his|her)\b", part) for part in parts[1:])
 
 
+def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
+    """Unlike texts are no set to read through, unless the question calls them by their noun."""
+    tests = [leaf for step in steps if isinstance(step, Select) for leaf in leaves(step.where)]
+    keys = [leaf.key for leaf in tests if isinstance(leaf, FieldTest)]
+    keys += [step.attribute.key for step in steps if isinstance(step, Extract) and step.attribute.key]
+    is_read = any(isinstance(leaf, Reads) for leaf in tests) or any(
+        isinstance(step, Find) or (isinstance(step, Extract) and step.attribute.ask) for step in steps
+    )
+    is_asked_for = frame.subject.head is not None and frame.subject.head in frame.asked and not frame.subject.assumed
+    if is_asked_for and not (is_read and frame.asked.start > _ASKED_EARLY):
+        return False
+    kind = frame.kind
+    telling = {key for key, info in kind.fields.items() if info.type != "prose" and key[0] != "@"}
+    telling -= {*NAME_WORDS, *ID_WORDS}
+    is_bare = not any(map(frame.index.is_usual, telling))
+    if (kind.is_unnamed and is_bare) or (kind.count > _READ_THROUGH and (kind.is_unnamed or is_bare)):
+        return is_read or (telling.isdisjoint(keys) and not any(isinstance(leaf, Mentions) for leaf in tests))
+    if clauses_in(frame.words.text):
+        return is_read
+    return is_read and bool(frame.names) and innermost(masked(frame.grounded).parts) is not None
+
+
 async def _plan_one(run: Run, grounded: Grounded, plan: Plan) -> None:
     before = replace(plan, steps=list(plan.steps), doubts=list(plan.doubts), notes=list(plan.notes))
     subject = await find_subject(run, grounded)
-    if subject is None or not await plan_records(Frame(run, grounded, subject, plan)):
-        plan.steps, plan.doubts, plan.notes = before.steps, before.doubts, before.notes
+    frame = Frame(run, grounded, subject, plan) if subject else None
+    if frame is None or not await plan_records(frame) or _is_better_searched(frame, plan.steps[len(before.steps) :]):
+        plan.steps, plan.doubts, plan.notes, plan.refusal = before.steps, before.doubts, before.notes, before.refusal
         plan_search(grounded, plan)
         grounded.words.use(range(len(grounded.words)), used=False)
         if grounded.words.find(f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}") and isinstance(
