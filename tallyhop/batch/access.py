@@ -1,5 +1,6 @@
 """What batches, evaluations and reports need of a collection beyond its public methods."""
 
+import threading
 from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
@@ -14,6 +15,7 @@ from tallyhop.ingest.vectors import check_embedder
 from tallyhop.store.protocol import View
 
 _T = TypeVar("_T")
+_UNWIND_SECONDS = 30
 _SHAPING = ("strategy", "vectors", "context_tokens", "max_tokens", "max_steps", "max_seconds", "instructions")
 
 
@@ -31,7 +33,19 @@ class Setup(BaseModel):
 
 def wait(collection: Collection, work: Coroutine[Any, Any, _T]) -> _T:
     """Run async work for a sync caller, on the loop that the collection's connections belong to."""
-    return collection._loop.run(work)
+    ended = threading.Event()
+
+    async def watched() -> _T:
+        try:
+            return await work
+        finally:
+            ended.set()
+
+    try:
+        return collection._loop.run(watched())
+    except KeyboardInterrupt:
+        ended.wait(_UNWIND_SECONDS)  # the work was cancelled, and must put its files away before the loop closes
+        raise
 
 
 def view_of(collection: Collection) -> AbstractAsyncContextManager[tuple[View, Catalog]]:

@@ -53,7 +53,8 @@ class Answering:
     def require_all(self) -> None:
         if self.stopped:
             done = len(self.answers) - len(self.failed)
-            raise TallyhopError(f"Stopped after {done:,} of {len(self._questions):,} questions. {self.stopped}")
+            kept = " Their answers are saved, and a rerun goes on from there." * self._journal.is_kept
+            raise TallyhopError(f"Stopped after {done:,} of {len(self._questions):,} questions. {self.stopped}{kept}")
 
     async def recall(self) -> list[str]:
         """Questions that failed before come last, so that they can never hold up the others."""

@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-from collections.abc import Collection
 from pathlib import Path
 
 from tallyhop.core.errors import InputError
@@ -12,15 +11,13 @@ MARK = "Made by Tallyhop"
 _HEAD_BYTES = 65536
 
 
-def check_output(out: Path, suffixes: Collection[str], force: bool) -> None:
+def check_output(out: Path, force: bool) -> None:
     if out.is_dir() or not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise InputError(f"The result cannot be written to {out}. Name a file in a folder that exists.")
     if out.is_file() and out.stat().st_size and not force and not _is_result(out):
         raise InputError(
             f"The result cannot be written to {out}: that file holds something else. Name another, or add --force."
         )
-    if out.suffix.lower() not in suffixes:
-        raise InputError(f"The result cannot be written to {out}. End its name with one of {', '.join(suffixes)}.")
 
 
 def check_not_input(out: Path, given: object) -> None:

@@ -4,10 +4,12 @@ import csv
 import io
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 from tallyhop.batch.questions import Question
 from tallyhop.core.answer import Answer, Coverage, Item, Value
+from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import show_value
 
 Answered: TypeAlias = Sequence[tuple[Question, Answer]]
@@ -15,12 +17,12 @@ _COUNTS = list(Coverage.model_fields)
 _COLUMNS = ["id", "question", "status", "value", "unit", "text", "items", *_COUNTS, "citations", "warnings"]
 
 
-def json_lines(answered: Answered) -> bytes:
+def _json_lines(answered: Answered) -> bytes:
     rows = ({"id": asked.id, **answer.model_dump(), "question": asked.question} for asked, answer in answered)
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
-def csv_lines(answered: Answered) -> bytes:
+def _csv_lines(answered: Answered) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in _flat(*each)] for each in answered)
     return text.getvalue().encode()
@@ -28,7 +30,7 @@ def csv_lines(answered: Answered) -> bytes:
 
 def _csv(answered: Answered) -> bytes:
     """The byte order mark tells Excel that this is UTF-8."""
-    return (",".join(_COLUMNS) + "\r\n").encode("utf-8-sig") + csv_lines(answered)
+    return (",".join(_COLUMNS) + "\r\n").encode("utf-8-sig") + _csv_lines(answered)
 
 
 def _excel(answered: Answered) -> bytes:
@@ -77,10 +79,13 @@ def _inert(cell: Value) -> Value:
 
 
 Writer: TypeAlias = Callable[[Answered], bytes]
-FORMATS: dict[str, tuple[Writer, Writer | None]] = {
-    ".jsonl": (json_lines, json_lines),
-    ".ndjson": (json_lines, json_lines),
-    ".csv": (_csv, csv_lines),
-    ".xlsx": (_excel, None),
-}
-"""For each ending, how to write a whole file, and how to write rows that are added to one."""
+
+
+def writers_of(out: Path) -> tuple[Writer, Writer | None]:
+    """How to write the whole file, and how to write rows that are added to it."""
+    suffix = out.suffix.lower()
+    if suffix in (".xls", ".ods", ".tsv", ".docx", ".pdf", ".md", ".html"):  # JSON under these names would mislead
+        raise InputError(f"A batch cannot be written as {suffix}. End the name with .jsonl, .csv or .xlsx.")
+    if suffix == ".xlsx":
+        return _excel, None
+    return (_csv, _csv_lines) if suffix == ".csv" else (_json_lines, _json_lines)

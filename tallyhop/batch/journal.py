@@ -32,8 +32,8 @@ class Entry:
 class Journal:
     """Answers by question, for one setup. Those of other questions and setups stay in the file, untouched."""
 
-    def __init__(self, connection: sqlite3.Connection, setup: str) -> None:
-        self._db, self._setup = connection, setup
+    def __init__(self, connection: sqlite3.Connection, setup: str, is_kept: bool) -> None:
+        self._db, self._setup, self.is_kept = connection, setup, is_kept
 
     def get(self, question: str) -> Entry | None:
         sql = "SELECT answer, corpus, failed FROM answers WHERE key = ?"
@@ -70,7 +70,7 @@ def open_journal(path: Path | None, setup: str) -> Iterator[Journal]:
             if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 raise InputError(f"{path} was written by a newer Tallyhop. Upgrade, or delete it to start again.")
             db.executescript(_SCHEMA)
-            yield Journal(db, setup)
+            yield Journal(db, setup, is_kept=path is not None)
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise InputError(f"Another run is using {path}. Wait for it, or name another output.") from None

@@ -10,7 +10,7 @@ from tallyhop.batch.access import wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import Answering, answering
 from tallyhop.batch.files import check_not_input, check_output, replace_file
-from tallyhop.batch.formats import FORMATS
+from tallyhop.batch.formats import writers_of
 from tallyhop.batch.journal import journal_beside
 from tallyhop.batch.questions import Question, questions_in
 from tallyhop.collection import Collection
@@ -35,7 +35,8 @@ def prepare_batch(questions: _Path | Iterable[str], out: _Path | None, force: bo
     asked = questions_in(questions)
     if out is not None:
         check_not_input(Path(out), questions)
-        check_output(Path(out), FORMATS, force)
+        check_output(Path(out), force)
+        writers_of(Path(out))
     return asked
 
 
@@ -84,9 +85,11 @@ async def answer_into(
         if out:
             output = _Output(out, asked, work.answers)
             work.on_start, work.on_answer = output.write, output.add
-        await work.run()
-        if out:
-            output.write()
+        try:
+            await work.run()
+        finally:
+            if out and output.is_begun:
+                output.write()
     return work
 
 
@@ -95,7 +98,8 @@ class _Output:
 
     def __init__(self, path: Path, asked: Sequence[Question], answers: dict[str, Answer]) -> None:
         self._path, self._asked, self._answers = path, asked, answers
-        self._whole, self._rows = FORMATS[path.suffix.lower()]
+        self._whole, self._rows = writers_of(path)
+        self.is_begun = False
         self._by_text: dict[str, list[Question]] = {}
         for each in asked:
             self._by_text.setdefault(each.question, []).append(each)
@@ -103,6 +107,7 @@ class _Output:
     def write(self) -> None:
         answered = [(each, self._answers[each.question]) for each in self._asked if each.question in self._answers]
         replace_file(self._path, self._whole(answered))
+        self.is_begun = True
 
     def add(self, question: str) -> None:
         if self._rows:

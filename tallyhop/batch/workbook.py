@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import xlsxwriter
@@ -10,7 +10,7 @@ import xlsxwriter
 from tallyhop.batch.files import MARK
 from tallyhop.core.answer import Value
 
-ACCENT = "#1F4E79"
+_ACCENT = "#1F4E79"
 _LONGEST_CELL = 32_767  # Excel's limits
 _LAST_ROW = 1_048_575
 _EXACT = 10**15  # Excel keeps fifteen digits
@@ -61,9 +61,12 @@ class Workbook:
             # The prefix keeps it text even after someone edits the cell.
             sheet.write_string(row, column, text, self.style(**style | {"quote_prefix": text[0] in "=+-@"}))
 
-    def header(self, sheet: Any, row: int, names: Sequence[str]) -> None:
+    def header(self, sheet: Any, row: int, names: Sequence[str], below: Sequence[Mapping[str, object]] = ()) -> None:
+        """Each name is aligned like the style `below` it."""
         for column, name in enumerate(names):
-            self.put(sheet, row, column, name, bold=True, font_color="white", bg_color=ACCENT, text_wrap=True)
+            style = below[column] if below else {}
+            aligned = {key: style[key] for key in ("align", "indent") if key in style}
+            self.put(sheet, row, column, name, bold=True, font_color="white", bg_color=_ACCENT, **aligned)
 
     def table(self, title: str, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
         """A sheet of one table, with filters and a fixed header. More rows than a sheet takes go on in another."""
@@ -77,7 +80,7 @@ class Workbook:
         self.header(sheet, 0, names)
         for n, row in enumerate(own, 1):
             for column, value in enumerate(row):
-                self.put(sheet, n, column, value, text_wrap=True)
+                self.put(sheet, n, column, value, text_wrap=True, align="left")
             sheet.set_row(n, min(height_of(row, widths), _TALLEST_ROW * _LINE_POINTS))
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)

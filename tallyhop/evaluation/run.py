@@ -7,7 +7,6 @@ from pathlib import Path
 from tallyhop.batch.access import view_of, wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.files import check_not_input, check_output
-from tallyhop.batch.formats import FORMATS
 from tallyhop.batch.questions import Question
 from tallyhop.batch.run import answer_into
 from tallyhop.collection import Collection
@@ -37,7 +36,7 @@ async def aevaluate(
     cases, out = cases_in(questions), None if answers is None else Path(answers)
     if out:
         check_not_input(out, questions)
-        check_output(out, FORMATS, force=False)
+        check_output(out, force=False)
     asked = [Question(case.id, case.question) for case in cases]
     work = await answer_into(collection, asked, out, limits or Limits(), fresh)
     work.require_all()

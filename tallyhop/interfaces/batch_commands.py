@@ -23,7 +23,7 @@ TotalSeconds = Annotated[float | None, Option(help="Start no question after this
 Fresh = Annotated[bool, Option("--fresh", help="Forget saved answers, and ask all again.", rich_help_panel=_RUN)]
 Force = Annotated[bool, Option("--force", help="Replace a file that Tallyhop did not write.", rich_help_panel=_RUN)]
 
-_GO_ON = "The same command goes on from here."
+_GO_ON = "Finished answers are saved, and the same command goes on from here."
 _COMPARABLE = (
     "strategy", "model", "base_url", "prompts", "instructions", "reranker", "judge", "reader", "context_tokens",
     "max_tokens", "max_steps", "max_seconds",
@@ -50,13 +50,45 @@ def batch(
     limits = Limits(parallel, total_tokens, total_seconds)
     prepare_batch(questions, out, force)
     with open_collection(flags, vectors_now=True) as collection:
-        result = run_batch(collection, questions, out, limits=limits, fresh=fresh, force=force)
+        try:
+            result = run_batch(collection, questions, out, limits=limits, fresh=fresh, force=force)
+        except KeyboardInterrupt:
+            note(f"Interrupted. {_GO_ON}")
+            raise
     done = sum(answer is not None for answer in result.answers) - result.failed
     note(f"{done:,} of {len(result.answers):,} answers are in {out}; {result.reused:,} were saved before.", "")
     if result.stopped:
         raise TallyhopError(f"{result.stopped} {_GO_ON}")
     if result.failed:
         raise TallyhopError(f"Failed: {result.failed:,}, each with its cause in {out}. The same command tries again.")
+
+
+@app.command()
+@o.asking
+def report(
+    flags: o.Flags,
+    spec: Annotated[Path, Argument(help="A YAML spec, or a .txt, .csv or .jsonl file of questions.")],
+    out: Annotated[list[Path], Option(help="Where to write it: .md, .html, .docx or .xlsx. Repeat for more.")],
+    parallel: Parallel = None,
+    total_tokens: TotalTokens = None,
+    total_seconds: TotalSeconds = None,
+    fresh: Fresh = False,
+    force: Force = False,
+) -> None:
+    """Write a cited report, with key figures, tables and charts."""
+    from tallyhop.batch.allowance import Limits
+    from tallyhop.interfaces.terminal import note, say
+    from tallyhop.reports.run import prepare_report, write_report
+
+    limits = Limits(parallel, total_tokens, total_seconds)
+    prepare_report(spec, out, force)
+    with open_collection(flags, vectors_now=True) as collection:
+        result = write_report(collection, spec, out, limits=limits, fresh=fresh, force=force)
+    note(f"Questions: {result.questions:,}, of which {result.reused:,} had saved answers.", "")
+    for file in result.files:
+        say(file)
+    if result.failed:
+        raise TallyhopError(f"Failed: {result.failed:,}, as the report says. The same command tries again.")
 
 
 @app.command("eval")

@@ -87,6 +87,28 @@ def test_batch_echoes_ids_and_goes_on_past_a_bad_question(run, write, name, cont
     ]
 
 
+def test_eval_compares_runs_names_misses_and_fails_under_a_threshold(run, write):
+    Path("q.csv").write_text("question,answer,set\nHow many orders are there?,2,[b]\nWhat is the total amount?,13,c\n")
+    command = ["eval", "q.csv", "--docs", write({"orders.csv": ORDERS}), "--no-vectors", "--compare", "max-steps=9"]
+    code, out, _ = run(*command, "--min", "right=0.5", "--by", "set", "--answers", "kept")
+    assert code == 0
+    assert all(part in out for part in ("expected 13, got 12", "misread", "max-steps=9", "[b] (1)", "Citations"))
+    assert sorted(path.name for path in Path("kept").glob("*.jsonl")) == ["base.jsonl", "max-steps-9.jsonl"]
+    code, out, err = run(*command, "--max", "misleading=0.1", "--json")
+    assert (code, "misleading is 0.500, over the maximum of 0.1" in err) == (1, True)
+    assert [(each["name"], each["causes"]) for each in json.loads(out)["runs"]] == [
+        ("base", {"misread": 1}),
+        ("max-steps=9", {"misread": 1}),
+    ]
+
+
+def test_report_prints_the_files_that_it_wrote(run):
+    spec, docs = EXAMPLES / "fleet-supplier-report.yaml", EXAMPLES / "fleet"
+    code, out, _ = run("report", spec, "--docs", docs, "--no-vectors", "--out", "s.md")
+    assert (code, len(out.split())) == (0, 4)
+    assert "9,250 GBP" in Path("s-nordfett-lubricants.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
@@ -97,6 +119,15 @@ def test_batch_echoes_ids_and_goes_on_past_a_bad_question(run, write, name, cont
         (["search", "x", "--mode", "magic"], "vector, keyword or hybrid"),
         (["batch", "missing.txt", "--out", "o.jsonl"], "cannot be read"),
         (["batch", EXAMPLES / "questions.txt", "--out", EXAMPLES / "questions.txt"], "cannot be written"),
+        (["batch", EXAMPLES / "questions.txt", "--out", "o.pdf"], ".jsonl, .csv or .xlsx"),
+        (["batch", EXAMPLES / "questions.txt", "--out", "o.csv", "--parallel", "0"], "above 0"),
+        (["report", EXAMPLES / "fleet-report.yaml", "--out", "o.pdf"], ".docx or .xlsx"),
+        (["report", "missing.yaml", "--out", "o.md"], "cannot be read"),
+        (["eval", EXAMPLES / "questions.txt"], "no expected answer"),
+        (["eval", EXAMPLES / "fleet-eval.csv", "--min", "right=80"], "from 0 to 1"),
+        (["eval", EXAMPLES / "fleet-eval.csv", "--min", "good=1"], "MEASURE=NUMBER"),
+        (["eval", EXAMPLES / "fleet-eval.csv", "--compare", "strategy=fast"], "strategy"),
+        (["eval", EXAMPLES / "fleet-eval.csv", "--by", "colour"], "no column"),
         (["show", "."], "is a folder"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Reports: a spec of questions becomes a cited document."""
