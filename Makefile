@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,local,anthropic,ollama]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,serve,mcp,local,anthropic,ollama]"
 	touch $@ .venv/installed

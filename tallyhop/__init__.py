@@ -5,13 +5,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tallyhop.collection import Collection
-    from tallyhop.core.answer import Answer, Citation, Coverage, Evidence, IngestReport, Item, Step, Usage
+    from tallyhop.core.answer import (
+        Answer,
+        Citation,
+        Coverage,
+        Evidence,
+        Excerpt,
+        IngestReport,
+        Item,
+        SourceSummary,
+        Step,
+        Usage,
+    )
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
 
 __version__ = "0.1.0"
 __all__ = [
-    "Answer", "Citation", "Collection", "Coverage", "Evidence", "IngestReport", "InputError", "Item", "ModelError",
-    "Step", "StoreError", "TallyhopError", "Usage",
+    "Answer", "Citation", "Collection", "Coverage", "Evidence", "Excerpt", "IngestReport", "InputError", "Item",
+    "ModelError", "SourceSummary", "Step", "StoreError", "TallyhopError", "Usage",
 ]  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Let a chat model plan. It fills in a flat form, which small models manage, and code builds the steps."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -31,22 +31,23 @@ _OPS: dict[str, Op] = {
     "highest": "max", "lowest": "min", "group": "group", "compare": "compare", "value": "value",
 }  # fmt: skip
 _TESTS = ("=", "<", "<=", ">", ">=", "contains", "exists", "mentions", "reads")
-SEARCHES = {"type": "array", "items": object_schema(question=STRING, tool=one_of("hybrid", "keyword", "vector"))}
-_SCHEMA = object_schema(
-    answer=one_of(*_OPS, "search", "explain"),
-    kind=STRING,
-    names={"type": "array", "items": STRING},
-    conditions={
+_TOOLS = one_of("hybrid", "keyword", "vector")
+SEARCHES = {"type": "array", "items": object_schema(question=STRING, tool=_TOOLS)}
+_FORM = {
+    "answer": one_of(*_OPS, "search", "explain"),
+    "kind": STRING,
+    "names": {"type": "array", "items": STRING},
+    "conditions": {
         "type": "array",
         "items": object_schema(field=STRING, op=one_of(*_TESTS), value=STRING, negate={"type": "boolean"}),
     },
-    any_of={"type": "boolean"},
-    value=STRING,
-    group_by=STRING,
-    unit=STRING,
-    n={"type": "integer"},
-    searches=SEARCHES,
-)
+    "any_of": {"type": "boolean"},
+    "value": STRING,
+    "group_by": STRING,
+    "unit": STRING,
+    "n": {"type": "integer"},
+}
+_SCHEMA = object_schema(**_FORM, searches=SEARCHES)
 
 
 class _Test(BaseModel, coerce_numbers_to_str=True):
@@ -59,6 +60,7 @@ class _Test(BaseModel, coerce_numbers_to_str=True):
 class Search(BaseModel):
     question: str
     tool: Mode = "hybrid"
+    retriever: str = ""
 
 
 class _Form(BaseModel):
@@ -101,19 +103,30 @@ async def plan_by_model(run: Run, caller: Caller, grounded: Grounded, problems: 
         }
 
     try:
-        form = _Form.model_validate(await caller.json("plan", fill, _REPLY_TOKENS, _SCHEMA))
+        form = _Form.model_validate(await caller.json("plan", fill, _REPLY_TOKENS, _schema(run)))
     except ValidationError as error:
         raise NoReply("its plan did not follow the schema") from error
     return await _Builder(run, form, question).build()
 
 
+def _schema(run: Run) -> dict[str, object]:
+    if not run.retrievers:
+        return _SCHEMA
+    search = object_schema(question=STRING, tool=_TOOLS, retriever=one_of("", *run.retrievers))
+    return object_schema(**_FORM, searches={"type": "array", "items": search})
+
+
 def _catalog_lines(run: Run, question: str) -> list[str]:
-    """The kinds, then their fields: first those that share words with the question, then the fullest."""
+    """The kinds and retrievers, then fields: first those that share words with the question, then the fullest."""
     asked = set(content_stems(question))
     tokens = list(enumerate(Words(question).tokens))
     lines = [
         f"kind {i.kind.name}: {i.kind.count} records, such as {clip('; '.join(i.kind.names[:2]), 80)}"
         for i in run.vocabulary.kinds[:12]
+    ]
+    lines += [
+        f'other source, searched if a search has "retriever": "{name}": {clip(retriever.description, 300)}'
+        for name, retriever in run.retrievers.items()
     ]
     fields = []
     for index in run.vocabulary.kinds:
@@ -131,7 +144,11 @@ def _catalog_lines(run: Run, question: str) -> list[str]:
 
 
 def add_searches(
-    plan: p.Plan, searches: list[Search], want: Literal["fact", "sentences", "yes_no"], within: int | None = None
+    plan: p.Plan,
+    searches: list[Search],
+    want: Literal["fact", "sentences", "yes_no"],
+    within: int | None = None,
+    retrievers: Container[str] = (),
 ) -> None:
     """`#1` in a search stands for the answer to the first."""
     first, searches = len(plan.steps), searches[:_MOST_SEARCHES]
@@ -140,9 +157,10 @@ def add_searches(
         question = search.question
         for number in after:
             question = question.replace(f"#{number - first + 1}", f"{{{number}}}")
-        plan.add(
-            p.Find(question, search.tool, want if n == len(searches) - 1 else "fact", None if after else within, after)
-        )
+        retriever = search.retriever if search.retriever in retrievers else ""
+        wanted = want if n == len(searches) - 1 else "fact"
+        among = None if after or retriever else within
+        plan.add(p.Find(question, search.tool, wanted, among, after, retriever=retriever))
 
 
 class _Builder:
@@ -175,7 +193,7 @@ class _Builder:
                 if is_yes_no and " or " not in self.question
                 else "fact"
             )
-            add_searches(plan, form.searches or [Search(question=self.question)], want, within)
+            add_searches(plan, form.searches or [Search(question=self.question)], want, within, self.run.retrievers)
             finds = [n for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
             ends = [n for n in finds if not any(n in p.inputs_of(step) for step in plan.steps)]
             if len(ends) > 1 and want == "fact":

@@ -98,6 +98,26 @@ class Answer(BaseModel):
         return self.text
 
 
+class Excerpt(BaseModel):
+    """The stored text of a source from `start` to `end`, with what stands before and after it."""
+
+    source: str
+    page: int | None = None
+    start: int
+    end: int
+    before: str
+    quote: str
+    after: str
+
+
+class SourceSummary(BaseModel):
+    """A file in the collection. `source` is its name in citations, and `problem` says why it could not be read."""
+
+    id: str
+    source: str
+    problem: str | None = None
+
+
 class Skipped(BaseModel):
     source: str
     reason: str

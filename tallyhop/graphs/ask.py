@@ -1,10 +1,14 @@
 """The ask graph."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, Literal, TypedDict
 
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
@@ -133,14 +137,19 @@ def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
     return graph.compile(name="ask", checkpointer=False)
 
 
-async def run_graph(run: Run, question: str) -> Answer:
-    """Answer one question. A tracing switch in the environment is not consent to send documents anywhere."""
+async def run_graph(run: Run, question: str, callbacks: Sequence[BaseCallbackHandler] = ()) -> Answer:
+    """Answer one question. The callbacks of a calling LangChain run are inherited, and these are added."""
     from langsmith import tracing_context
 
-    with tracing_context(enabled=False):
-        state = await ask_graph().ainvoke(
-            {"question": question, "results": {}}, {"max_concurrency": run.settings.concurrency}, context=run
-        )
+    config: RunnableConfig = {
+        "max_concurrency": run.settings.concurrency,
+        "callbacks": list(callbacks),
+        "tags": [TAG_NOSTREAM],  # plans and readings are not messages for a host's chat
+    }
+    # A tracing switch in the environment is not consent to send documents anywhere. Handing us the tracer is.
+    is_wanted = any(type(handler).__name__ == "LangChainTracer" for handler in callbacks)
+    with tracing_context(enabled=is_wanted):
+        state = await ask_graph().ainvoke({"question": question, "results": {}}, config, context=run)
     answer: Answer = state["answer"]
     return answer
 

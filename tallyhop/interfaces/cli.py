@@ -11,7 +11,7 @@ import typer
 
 from tallyhop import __version__
 from tallyhop.core.errors import InputError, TallyhopError
-from tallyhop.interfaces import batch_commands
+from tallyhop.interfaces import batch_commands, serve_commands
 from tallyhop.interfaces import options as o
 from tallyhop.interfaces.opening import flags_in, open_collection
 
@@ -49,12 +49,19 @@ def ingest(
 
 @app.command()
 @o.asking
-def ask(flags: o.Flags, question: str, as_json: o.Json = False) -> None:
+def ask(
+    flags: o.Flags,
+    question: str,
+    thread: Annotated[
+        str | None, typer.Option(help="Follow up the last answer that was given under this name.")
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
     """Answer a question, with the rows behind the answer and a quote for each."""
     with open_collection(flags) as collection:
         from tallyhop.interfaces.terminal import show_answer, show_step
 
-        answer = collection.ask(question, on_step=None if as_json else show_step)
+        answer = collection.ask(question, thread=thread, on_step=None if as_json else show_step)
     print(answer.model_dump_json()) if as_json else show_answer(answer)
 
 
@@ -139,6 +146,7 @@ def copy(
 
 
 app.add_typer(batch_commands.app)
+app.add_typer(serve_commands.app)
 
 
 def main() -> None:

@@ -39,18 +39,23 @@ def note(text: object, style: str = "yellow") -> None:
 def progress_bars(shown: bool) -> Iterator[Progress]:
     tasks: dict[str, TaskID] = {}
     columns = (*Bars.get_default_columns(), MofNCompleteColumn())
-    with Bars(
-        *columns, console=err, transient=True, redirect_stdout=False, disable=not (shown and err.is_terminal)
-    ) as bars:
+    bars = Bars(*columns, console=err, transient=True, redirect_stdout=False, disable=not (shown and err.is_terminal))
 
-        def update(task: str, done: int, total: int) -> None:
-            if done < total:
-                tasks[task] = tasks[task] if task in tasks else bars.add_task(task)
-                bars.update(tasks[task], completed=done, total=total)
-            elif task in tasks:
-                bars.remove_task(tasks.pop(task))
+    def update(task: str, done: int, total: int) -> None:
+        """The display runs only while there is a bar, so that it does not draw over a prompt."""
+        if done < total:
+            bars.start()
+            tasks[task] = tasks[task] if task in tasks else bars.add_task(task)
+            bars.update(tasks[task], completed=done, total=total)
+        elif task in tasks:
+            bars.remove_task(tasks.pop(task))
+            if not tasks:
+                bars.live.stop()
 
+    try:
         yield update
+    finally:
+        bars.live.stop()
 
 
 def show_step(step: Step) -> None:

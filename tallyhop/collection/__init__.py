@@ -1,0 +1,351 @@
+"""The one object behind every interface."""
+
+import asyncio
+import os
+import warnings
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+
+from tallyhop.collection import sources as stored
+from tallyhop.collection.resources import Resources
+from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary, Step
+from tallyhop.core.catalog import CatalogSummary
+from tallyhop.core.data import digest_of
+from tallyhop.core.errors import InputError, ModelError
+from tallyhop.core.settings import DEFAULT_EMBEDDER, LONGEST_QUESTION, THREADS
+from tallyhop.ingest import roots, vectors
+from tallyhop.ingest.copying import copy_store
+from tallyhop.ingest.sync import Sync, stored_layout
+from tallyhop.store.opening import folder_of
+from tallyhop.store.protocol import Outdated
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+    from langchain_core.retrievers import BaseRetriever
+    from langchain_core.tools import BaseTool
+    from langgraph.graph.state import CompiledStateGraph
+    from llama_index.core.base.base_query_engine import BaseQueryEngine
+    from llama_index.core.base.base_retriever import BaseRetriever as LlamaIndexRetriever
+
+    from tallyhop.graphs.conversation import Kept
+
+_T = TypeVar("_T")
+_REREADS = 4
+_Path = str | os.PathLike[str]
+_Mode = Literal["vector", "keyword", "hybrid"]
+_OnStep = Callable[[Step], None] | None
+
+
+class Collection(Resources):
+    """Documents in a store, and the means to ask them.
+
+    `store` is a folder, a `weaviate://` address or an open Weaviate client. `model` and `embedder` are names or
+    LangChain objects. `where` fixes a scope, as `FIELD OP VALUE` conditions that no question can leave.
+    `retrievers` are named searches of your own, `checkpointer` keeps threads, and `callbacks` trace runs. Any other
+    keyword is a setting. Each method that reads or writes has an async twin whose name starts with `a`.
+    """
+
+    async def aingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+        """Bring the store in step with files and folders, or add LangChain or LlamaIndex documents, or lists of either.
+
+        With `vectors_now=False`, vectors are left to the first question that needs them. `reindex` makes them all
+        again, as a change of embedder needs.
+        """
+        if not paths:
+            raise InputError("There is nothing to ingest. Name at least one file or folder.")
+        given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
+        found = [roots.existing(each) for each in given if isinstance(each, str | os.PathLike)]
+        store, embedder = self._store(create=True), (await self._models()).embedder
+        async with store.writer() as writer:
+            if reindex:
+                await embedder.query("test")  # a mistyped name must fail before the old vectors go
+                await writer.drop_vectors()
+                await store.remember({vectors.EMBEDDER_NOTE: ""})
+            await vectors.check_embedder(store, embedder.name)
+            sync = Sync(writer, await stored_layout(store, self._settings), self.progress, folder_of(self._named_store))
+            for path in found:
+                await sync.path(path)
+            if len(found) < len(given):
+                await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
+            if sync.report.removed:
+                await writer.remove(THREADS)
+        return await self._indexed(sync.report, vectors_now)
+
+    async def aupload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
+        """Add or replace files, given by name and content. Only `remove` takes them out again."""
+        self._unscoped("An upload could replace a source outside the scope")
+        named = {stored.upload_path(name): data for name, data in files.items()}
+        store = self._store(create=True)
+        async with store.writer() as writer:
+            upload = stored.Upload(writer, await stored_layout(store, self._settings), self.progress, None)
+            await upload.files(named)
+        return await self._indexed(upload.report, vectors_now)
+
+    async def _indexed(self, report: IngestReport, vectors_now: bool) -> IngestReport:
+        """Derive the catalog and make the vectors, after sources were written."""
+        store, embedder = self._store(), (await self._models()).embedder
+
+        async def derive() -> set[str]:
+            async with store.view() as view:
+                catalog = await self._catalog(view)
+                if self._settings.vectors and vectors_now:
+                    try:
+                        await vectors.fill_vectors(store, view, embedder, self.progress)
+                    except ModelError as error:
+                        report.warnings.append(f"Vectors are missing, so searches use keywords. {error}")
+            return set(catalog.languages)
+
+        if await _fresh(derive) - {"en"} and embedder.name == DEFAULT_EMBEDDER and (report.added or report.updated):
+            report.warnings.append(
+                "Some files are not in English. To search across languages, "
+                "ingest with --embedder multilingual --reindex."
+            )
+        return report
+
+    async def aremove(self, *sources: _Path) -> IngestReport:
+        """Forget files or folders, named as citations show them or by their paths.
+
+        Their cached readings go too, and so do the store's threads, since an earlier answer may repeat them.
+        """
+        self._unscoped("A removal takes whole sources")
+        names = [os.fspath(source) for source in sources]
+        async with self._store().writer() as writer:
+            if set(names) <= {source.id for source in await writer.sources()}:  # an id is never read as a path
+                for name in set(names):
+                    await writer.remove(name)
+                report = IngestReport(removed=len(set(names)))
+            else:
+                report = await Sync.forget(writer, names)
+            await writer.remove(THREADS)
+        await self.acatalog()
+        return report
+
+    def _unscoped(self, reason: str) -> None:
+        if self._where:
+            raise InputError(f"{reason}, so it cannot have a scope. Leave out `where`.")
+
+    async def acatalog(self) -> CatalogSummary:
+        """The kinds of record that were found, with their fields."""
+
+        async def read() -> CatalogSummary:
+            async with self._view() as (_, catalog):
+                return catalog.summary()
+
+        return await _fresh(read)
+
+    async def asources(self) -> list[SourceSummary]:
+        """The files in scope."""
+
+        async def read() -> list[SourceSummary]:
+            async with self._view() as (view, catalog):
+                return await stored.summaries(view, catalog)
+
+        return await _fresh(read)
+
+    async def aexcerpt(self, source: str, start: int, end: int, around: int = 1500) -> Excerpt:
+        """The text that a citation points at, with up to `around` characters of the scope on each side."""
+
+        async def read() -> Excerpt:
+            async with self._view() as (view, catalog):
+                return await stored.excerpt(view, catalog, source, start, end, around)
+
+        return await _fresh(read)
+
+    async def afingerprint(self) -> str:
+        """A digest of the sources in scope. It changes when one is added, edited or removed, and not otherwise."""
+
+        async def read() -> str:
+            async with self._view() as (view, _):
+                return digest_of(*(f"{s.id} {s.digest} {n}" for s, n in await stored.in_scope(view) if n))
+
+        return await _fresh(read)
+
+    async def acopy_to(self, target: "Collection") -> IngestReport:
+        """Copy every source into another store, with its vectors, so that nothing is embedded again."""
+        self._unscoped("A copy takes whole sources")
+        source = self._store()
+        return await _fresh(lambda: copy_store(source, target._store(create=True), self.progress))
+
+    async def asearch(self, query: str, mode: _Mode = "hybrid", k: int = 5) -> list[Evidence]:
+        """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
+        from tallyhop.agent.citing import evidence_of
+
+        if mode not in ("vector", "keyword", "hybrid") or not 0 < k <= 1000:
+            raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
+
+        async def read() -> list[Evidence]:
+            async with self._run() as run:
+                _, hits = await run.searcher.search(_checked(query), mode, k)
+                for warning in (*run.warnings, *run.view.warnings):
+                    warnings.warn(warning, stacklevel=2)
+                return [evidence_of(hit, run.catalog) for hit in hits]
+
+        return await _fresh(read)
+
+    async def aask(
+        self, question: str, *, thread: str | None = None, on_step: _OnStep = None, max_tokens: int | None = None
+    ) -> Answer:
+        """Answer a question.
+
+        In a `thread`, which is any name, a question can follow up the answer before it. `on_step` is told of each
+        step as it ends. `max_tokens` lowers this question's budget.
+        """
+        from tallyhop.graphs.ask import run_graph
+
+        asked = _checked(question)
+        if thread is not None:
+            return await self._thread(thread).ask(lambda kept: self._follow_up(asked, kept, on_step, max_tokens))
+
+        async def read() -> Answer:
+            async with self._run(on_step, max_tokens) as run:
+                return await run_graph(run, asked, self._callbacks)
+
+        return await _fresh(read)
+
+    async def _follow_up(
+        self, question: str, kept: "Kept | None", on_step: _OnStep = None, max_tokens: int | None = None
+    ) -> "tuple[Answer, Kept | None]":
+        from tallyhop.graphs.conversation import follow_up
+
+        async def read() -> "tuple[Answer, Kept | None]":
+            async with self._run(on_step, max_tokens) as run:
+                return await follow_up(run, _checked(question), kept, self._callbacks)
+
+        return await _fresh(read)
+
+    async def astream(self, question: str, *, thread: str | None = None) -> AsyncIterator[Step | Answer]:
+        """The steps as they end, and last the answer."""
+        queue: asyncio.Queue[Step | None] = asyncio.Queue()
+        task = asyncio.create_task(self.aask(question, thread=thread, on_step=queue.put_nowait))
+        task.add_done_callback(lambda _: queue.put_nowait(None))
+        try:
+            while step := await queue.get():
+                yield step
+            yield await task
+        finally:
+            task.cancel()
+
+    async def aend_thread(self, thread: str) -> None:
+        """Forget what a thread has kept."""
+        await self._thread(thread).end()
+
+    async def aclose(self) -> None:
+        if self._opened is not None:
+            store, self._opened = self._opened, None
+            await store.close()
+
+    def ingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+        return self._loop.run(self.aingest(*paths, vectors_now=vectors_now, reindex=reindex))
+
+    def upload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
+        return self._loop.run(self.aupload(files, vectors_now=vectors_now))
+
+    def remove(self, *sources: _Path) -> IngestReport:
+        return self._loop.run(self.aremove(*sources))
+
+    def copy_to(self, target: "Collection") -> IngestReport:
+        try:
+            return self._loop.run(self.acopy_to(target))
+        finally:
+            self._loop.run(target.aclose())  # its connection was made on this collection's loop
+
+    def catalog(self) -> CatalogSummary:
+        return self._loop.run(self.acatalog())
+
+    def sources(self) -> list[SourceSummary]:
+        return self._loop.run(self.asources())
+
+    def excerpt(self, source: str, start: int, end: int, around: int = 1500) -> Excerpt:
+        return self._loop.run(self.aexcerpt(source, start, end, around))
+
+    def fingerprint(self) -> str:
+        return self._loop.run(self.afingerprint())
+
+    def search(self, query: str, mode: _Mode = "hybrid", k: int = 5) -> list[Evidence]:
+        return self._loop.run(self.asearch(query, mode, k))
+
+    def ask(
+        self, question: str, *, thread: str | None = None, on_step: _OnStep = None, max_tokens: int | None = None
+    ) -> Answer:
+        return self._loop.run(self.aask(question, thread=thread, on_step=on_step, max_tokens=max_tokens))
+
+    def end_thread(self, thread: str) -> None:
+        self._loop.run(self.aend_thread(thread))
+
+    def close(self) -> None:
+        self._loop.run(self.aclose())
+        self._loop.close()
+
+    def as_tools(self, *, max_tokens: int = 1000, prefix: str = "", about: str = "") -> "list[BaseTool]":
+        """The LangChain tools ask, search and catalog. Each returns at most `max_tokens` of cited text.
+
+        `prefix` goes before their names, and `about` into their descriptions.
+        """
+        from tallyhop.interfaces.langchain import tools_of
+
+        return tools_of(self, max_tokens, prefix, about)
+
+    def as_retriever(self, mode: _Mode = "hybrid", k: int = 5) -> "BaseRetriever":
+        """A LangChain retriever."""
+        from tallyhop.interfaces.langchain import TallyhopRetriever
+
+        return TallyhopRetriever(collection=self, mode=mode, k=k)
+
+    def as_graph(self, *, max_tokens: int = 1000) -> "CompiledStateGraph[Any, Any, Any, Any]":
+        """A LangGraph subgraph that answers the last human message in `messages`, and adds its reply."""
+        from tallyhop.interfaces.subgraph import graph_of
+
+        return graph_of(self, max_tokens)
+
+    def as_llamaindex_retriever(self, mode: _Mode = "hybrid", k: int = 5) -> "LlamaIndexRetriever":
+        """A LlamaIndex retriever."""
+        from tallyhop.interfaces.llamaindex import TallyhopRetriever
+
+        return TallyhopRetriever(self, mode, k)
+
+    def as_query_engine(self) -> "BaseQueryEngine":
+        """A LlamaIndex query engine, whose source nodes are the citations."""
+        from tallyhop.interfaces.llamaindex import TallyhopQueryEngine
+
+        return TallyhopQueryEngine(self)
+
+    def as_app(self, **options: Any) -> "FastAPI":
+        """The HTTP API and the page, as an ASGI application. docs/serving.md lists the options."""
+        from tallyhop.interfaces.extras import needing
+
+        with needing("serve"):
+            from tallyhop.interfaces.http.app import app_of
+
+        return app_of(self, **options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+        self._loop.close()
+
+
+async def _fresh(read: Callable[[], Awaitable[_T]]) -> _T:
+    """Read again if an ingest deleted the versions that were being read."""
+    for _ in range(_REREADS):
+        with suppress(Outdated):
+            return await read()
+    return await read()
+
+
+def _checked(question: object) -> str:
+    if not isinstance(question, str) or not any(map(str.isalnum, question)):
+        raise InputError("The question has no words. Type a question.")
+    if len(question) > LONGEST_QUESTION:
+        raise InputError(
+            f"The question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}. Shorten it."
+        )
+    return question.encode("utf-8", "replace").decode().replace("\0", " ")

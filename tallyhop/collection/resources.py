@@ -1,0 +1,177 @@
+"""What a collection keeps open between calls: its store, its models and its catalogs."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from tallyhop.core.answer import Step
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import digest_of
+from tallyhop.core.filters import EVERYTHING, Filter
+from tallyhop.core.loops import BackgroundLoop, PerLoop
+from tallyhop.core.progress import Progress, silent
+from tallyhop.core.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
+from tallyhop.core.where import parse_where, split_condition
+from tallyhop.ingest import vectors
+from tallyhop.ingest.survey import current_catalog
+from tallyhop.models import encoders
+from tallyhop.store.opening import folder_of, open_store
+from tallyhop.store.protocol import Store, View
+
+if TYPE_CHECKING:
+    from langchain_core.callbacks import BaseCallbackHandler
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
+    from tallyhop.agent.grammar.vocabulary import Vocabulary
+    from tallyhop.agent.retrievers import Adapter
+    from tallyhop.agent.run import Run
+    from tallyhop.graphs.conversation import Thread
+
+
+class Resources:
+    """Each is opened when a call first needs it."""
+
+    def __init__(
+        self,
+        store: "str | os.PathLike[str] | object | None" = None,
+        model: "str | BaseChatModel | None" = None,
+        embedder: "str | Embeddings | None" = None,
+        where: str | Sequence[str] | None = None,
+        *,
+        retrievers: Mapping[str, object] | None = None,
+        checkpointer: "BaseCheckpointSaver[Any] | None" = None,
+        callbacks: "Sequence[BaseCallbackHandler]" = (),
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> None:
+        names = {key: value for key, value in (("model", model), ("embedder", embedder)) if isinstance(value, str)}
+        self._settings = Settings.load(settings | names)
+        self._named_store = self._settings.store if store is None else store
+        self._embeddings = None if isinstance(embedder, str) else embedder
+        self._where = [where] if isinstance(where, str) else list(where or ())
+        for condition in self._where:
+            split_condition(condition)
+        self.progress = progress
+        self._checkpointer, self._callbacks = checkpointer, list(callbacks)
+        self._loop = BackgroundLoop()
+        self._opened: Store | None = None
+        self._encoders: encoders.Encoders | None = None
+        self._catalogs: dict[Filter, Catalog] = {}
+        self._surveying = PerLoop(asyncio.Lock)
+        self._vocabulary: Vocabulary | None = None
+        self._retrievers: list[Adapter] = []
+        if retrievers:
+            from tallyhop.agent.retrievers import adapters_of
+
+            self._retrievers = adapters_of(retrievers)
+        if checkpointer is not None:
+            from tallyhop.graphs.conversation import check_checkpointer
+
+            check_checkpointer(checkpointer)
+        self._chat = None
+        if (chosen := self._settings.model if model is None else model) not in (None, "none"):
+            from tallyhop.models.chat import open_chat
+            from tallyhop.prompts import load_prompts
+
+            assert chosen is not None
+            self._prompts = load_prompts(self._settings.prompts)
+            self._chat = open_chat(chosen, self._settings, progress)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force."""
+        return self._settings
+
+    @property
+    def where(self) -> tuple[str, ...]:
+        """The conditions of the scope."""
+        return tuple(self._where)
+
+    def _store(self, create: bool = False) -> Store:
+        if self._opened is None:
+            has_embedder = bool(self._embeddings or self._settings.embedder)
+            self._opened = open_store(self._named_store, self._settings, create, has_embedder=has_embedder)
+        return self._opened
+
+    async def _models(self) -> encoders.Encoders:
+        """With no embedder named, a store keeps the one that it has."""
+        if self._encoders is None:
+            settings, embedder = self._settings, self._embeddings
+            name = settings.embedder or await vectors.stored_embedder(self._store()) or DEFAULT_EMBEDDER
+            self._encoders = encoders.Encoders(
+                encoders.LangChainEmbedder(embedder)
+                if embedder
+                else encoders.OnnxEmbedder(MULTILINGUAL_EMBEDDER if name == "multilingual" else name),
+                encoders.Reranker(settings.reranker),
+                encoders.Judge(settings.judge),
+                encoders.Reader(settings.reader),
+            )
+        return self._encoders
+
+    async def _catalog(self, view: View) -> Catalog:
+        if (known := self._catalogs.get(view.scope)) and known.revision == view.revision:
+            return known
+        async with self._surveying.get():  # questions that arrive together after a change share one survey
+            known = self._catalogs.get(view.scope)
+            if known is None or known.revision != view.revision:
+                known = await current_catalog(self._store(), view)
+                if not view.warnings:
+                    self._catalogs[view.scope] = known
+            return known
+
+    @asynccontextmanager
+    async def _view(self) -> AsyncIterator[tuple[View, Catalog]]:
+        """The store at this moment, seen only through the scope."""
+        scope: Filter = EVERYTHING
+        if self._where:
+            async with self._store().view() as whole:
+                scope = parse_where(self._where, await self._catalog(whole))
+        async with self._store().view(scope) as view:
+            yield view, await self._catalog(view)
+
+    @asynccontextmanager
+    async def _run(
+        self, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
+    ) -> "AsyncIterator[Run]":
+        from tallyhop.agent.budget import Budget
+        from tallyhop.agent.caller import Caller
+        from tallyhop.agent.grammar.vocabulary import Vocabulary
+        from tallyhop.agent.retrievers import attach
+        from tallyhop.agent.run import Run
+
+        async with self._view() as (view, catalog):
+            models = await self._models()
+            await vectors.check_embedder(self._store(), models.embedder.name)
+            if self._vocabulary is None or self._vocabulary.catalog is not catalog:
+                self._vocabulary = Vocabulary(catalog)
+            settings = self._settings
+            if max_tokens is not None:
+                settings = settings.model_copy(update={"max_tokens": min(max_tokens, settings.max_tokens)})
+            budget, on_step = Budget(settings), on_step or (lambda step: None)
+            run = Run(self._store(), view, self._vocabulary, models, settings, budget, self.progress, on_step)
+            if self._chat:
+                run.caller = Caller(self._chat, self._prompts, budget, run.warn)
+            if self._retrievers:
+                attach(run, self._retrievers)
+            yield run
+
+    def _identity(self) -> str:
+        """Tells this store, tenant and scope from any other that shares a host's checkpointer."""
+        if (folder := folder_of(self._named_store)) is not None:
+            return digest_of(str(folder), *sorted(self._where))
+        from tallyhop.store.weaviate.address import address_of
+
+        address = address_of(self._named_store, self._settings)  # without its host: any node of a cluster will do
+        return digest_of(address.name, address.settings.weaviate_tenant or "", *sorted(self._where))
+
+    def _thread(self, name: str) -> "Thread":
+        from tallyhop.graphs.conversation import Thread
+        from tallyhop.graphs.conversation_store import StoreSaver
+
+        if self._checkpointer is not None:
+            return Thread(self._checkpointer, self._identity(), name)
+        return Thread(StoreSaver(self._store()), digest_of(*sorted(self._where)), name)

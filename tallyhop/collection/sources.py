@@ -1,0 +1,101 @@
+"""A collection's sources one by one: list them, show their text, and add some that are on no disk."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from functools import partial
+
+from tallyhop.core import filters as f
+from tallyhop.core.answer import Excerpt, Skipped, SourceSummary
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import Source, Span, digest_of
+from tallyhop.core.errors import InputError, UnreadableError
+from tallyhop.ingest import readers
+from tallyhop.ingest.sync import Sync
+from tallyhop.store.protocol import View
+
+UPLOADS = "uploads"
+_LONGEST_NAME = 1000
+_LONGEST_EXCERPT = 20_000  # characters of the quote, and of the text on each side
+
+
+class NoSuchTextError(InputError):
+    """Text outside the scope gives the same error as text that does not exist."""
+
+
+async def in_scope(view: View) -> list[tuple[Source, int]]:
+    """Each source with its number of records. An unread file has no fields to place it in a scope."""
+    records = await view.group(f.FILE, f.EVERYTHING)
+    is_whole = view.scope == f.EVERYTHING
+    return [(each, records.get(each.id, 0)) for each in await view.sources() if is_whole or each.id in records]
+
+
+async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
+    return [
+        SourceSummary(id=source.id, source=catalog.path_of(source.id), problem=source.problem or None)
+        for source, _ in await in_scope(view)
+    ]
+
+
+async def excerpt(view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
+    if not (0 <= start <= end <= start + _LONGEST_EXCERPT and 0 <= around <= _LONGEST_EXCERPT):
+        raise InputError(
+            f"An excerpt needs 0 <= start <= end, with at most {_LONGEST_EXCERPT:,} characters between and around them."
+        )
+    missing = NoSuchTextError(f"The collection has no source {name!r} with text from {start} to {end}. Ask again.")
+    sources = [source for source, _ in await in_scope(view)]
+    # A citation names its root only where there are several, and one may have been added since.
+    named = [s for s in sources if catalog.path_of(s.id) == name] or [s for s in sources if name in (s.id, s.path)]
+    if len(named) != 1 or end > named[0].length:
+        raise missing
+    [source] = named
+    first, last = max(start - around, 0), min(end + around, source.length)
+    [text] = await view.cut([Span(source.id, first, last)])
+    hidden = [] if view.scope == f.EVERYTHING else await _hidden(view, source, text, first)
+    if any(start <= at < end for at in hidden):
+        raise missing
+    opens = max((at + 1 for at in hidden if at < start), default=first)
+    closes = min((at for at in hidden if at >= end), default=last)
+    return Excerpt(
+        source=catalog.path_of(source.id),
+        page=bisect_right(source.pages, start) or None,
+        start=start,
+        end=end,
+        before=text[opens - first : start - first],
+        quote=text[start - first : end - first],
+        after=text[end - first : closes - first],
+    )
+
+
+async def _hidden(view: View, source: Source, text: str, first: int) -> list[int]:
+    """The offsets of the characters that no record in scope holds. Records in and out of it can share a file."""
+    where = f.Equals(f.FILE, (source.id,))
+    spans = [passage.span async for passage in view.passages(where)]
+    async for record in view.records(where):
+        spans += [record.span(), *map(record.span, record.fields)]
+    hidden = {at for at, character in enumerate(text, first) if not character.isspace()}
+    for span in spans:
+        hidden.difference_update(range(max(span.start, first), min(span.end, first + len(text))))
+    return sorted(hidden)
+
+
+def upload_path(name: str) -> str:
+    """The name to store a file under. It is only ever a name: nothing is written to that path."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part.strip() not in ("", ".", "..")]
+    path = "/".join(parts).encode("utf-8", "replace").decode()
+    if not path or len(path) > _LONGEST_NAME or any(character < " " for character in path):
+        raise InputError(f"{name[:80]!r} cannot name a file; nothing was added. Give a name such as notes.md.")
+    return path
+
+
+class Upload(Sync):
+    async def files(self, files: Mapping[str, bytes]) -> None:
+        known = {source.id: source for source in await self._writer.sources()}
+        for path, data in files.items():
+            source = Source(UPLOADS, path, readers.format_of(path), digest=digest_of(data, self._recipe))
+            try:
+                if (old := known.get(source.id)) and old.origin:
+                    raise UnreadableError("a file in a synced folder has that name; rename one of them")
+                await self._put(source, old, partial(readers.read, path, data))
+            except UnreadableError as error:
+                # Unlike a file in a folder, it is no part of the collection, so the store keeps no note of it.
+                self.report.skipped.append(Skipped(source=path, reason=str(error)))

@@ -1,0 +1,113 @@
+"""The routes under /v1."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, UploadFile
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from tallyhop.collection import Collection
+from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary
+from tallyhop.core.catalog import CatalogSummary
+from tallyhop.core.settings import LONGEST_QUESTION
+from tallyhop.graphs.conversation import LONGEST_THREAD
+from tallyhop.interfaces.http.events import EVENT_STREAM, AnswerEvents
+from tallyhop.interfaces.http.failures import Failure
+from tallyhop.interfaces.http.leaving import while_connected
+from tallyhop.interfaces.suggestions import suggest
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    question: str = Field(min_length=1, max_length=LONGEST_QUESTION, examples=["How many files are there?"])
+    thread: str | None = Field(
+        None, min_length=1, max_length=LONGEST_THREAD, description="Any name. A question can follow up the one before."
+    )
+
+
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    query: str = Field(min_length=1, max_length=LONGEST_QUESTION)
+    mode: Literal["vector", "keyword", "hybrid"] = "hybrid"
+    k: int = Field(5, ge=1, le=1000)
+
+
+class Sources(BaseModel):
+    sources: list[SourceSummary]
+    read_only: bool
+
+
+def routes_of(collection: Collection, read_only: bool, upload_bytes: int, uploaded: Callable[[], None]) -> APIRouter:
+    router = APIRouter(
+        prefix="/v1",
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks the token
+        responses={status: {"model": Failure} for status in (400, 401, 403, 404, 422, 429, 502, 503)},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+    def check_writable() -> None:
+        if read_only:
+            raise HTTPException(403, "This server is read-only, since it has --read-only or a scope.")
+
+    @router.post("/ask", response_model=Answer, responses={200: {"content": {EVENT_STREAM: {}}}})
+    async def ask(body: Question, request: Request) -> Any:
+        """Answer a question. With `Accept: text/event-stream`, send `step` events and then `answer` or `error`."""
+        if EVENT_STREAM in request.headers.get("accept", ""):
+            return AnswerEvents(lambda on_step: collection.aask(body.question, thread=body.thread, on_step=on_step))
+        return await while_connected(request.receive, collection.aask(body.question, thread=body.thread))
+
+    @router.post("/search")
+    async def search(body: Search, request: Request) -> list[Evidence]:
+        """The passages that best match a query."""
+        return await while_connected(request.receive, collection.asearch(body.query, body.mode, body.k))
+
+    @router.get("/catalog")
+    async def catalog() -> CatalogSummary:
+        """The kinds of record, with their fields."""
+        return await collection.acatalog()
+
+    @router.get("/suggestions")
+    async def suggestions() -> list[str]:
+        """Questions to start with, made from the catalog."""
+        return suggest(await collection.acatalog())
+
+    @router.get("/excerpt")
+    async def excerpt(
+        source: str,
+        start: Annotated[int, Query(ge=0)],
+        end: Annotated[int, Query(ge=0)],
+        around: Annotated[int, Query(ge=0, description="Characters on each side.")] = 1500,
+    ) -> Excerpt:
+        """The stored text around a citation."""
+        return await collection.aexcerpt(source, start, end, around)
+
+    @router.get("/sources")
+    async def sources() -> Sources:
+        """The files in the collection."""
+        return Sources(sources=await collection.asources(), read_only=read_only)
+
+    @router.post("/sources", max_body_size=upload_bytes)
+    async def upload(files: list[UploadFile]) -> IngestReport:
+        """Add files, or replace uploads of the same names."""
+        check_writable()
+        contents = {file.filename or "": await file.read() for file in files}
+        if len(contents) < len(files):
+            raise HTTPException(422, "Two of the files have the same name; nothing was added. Rename one.")
+        report = await collection.aupload(contents, vectors_now=False)
+        uploaded()
+        return report
+
+    @router.delete("/sources")
+    async def remove(source: Annotated[str, Query(description="Its id, or its name in citations.")]) -> IngestReport:
+        """Forget one source. No file on a disk is touched."""
+        check_writable()
+        listed = await collection.asources()
+        ids = [each.id for each in listed if each.id == source] or [each.id for each in listed if each.source == source]
+        if not ids:
+            raise HTTPException(404, "The collection has no such source. GET /v1/sources lists them.")
+        return await collection.aremove(ids[0])
+
+    return router

@@ -1,0 +1,57 @@
+"""A collection as LangChain tools and as a LangChain retriever."""
+
+from typing import Any, Literal
+
+from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from tallyhop.collection import Collection
+from tallyhop.core.answer import Evidence
+from tallyhop.interfaces.toolkit import Tool, toolkit
+
+
+def tools_of(collection: Collection, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
+    return [_tool(collection, each) for each in toolkit(collection, collection.catalog(), max_tokens, prefix, about)]
+
+
+def _tool(collection: Collection, tool: Tool) -> BaseTool:
+    async def acall(**arguments: Any) -> tuple[str, dict[str, Any]]:
+        text, result = await tool.call(arguments)
+        if result is None:
+            raise ToolException(text)
+        return text, result
+
+    def call(**arguments: Any) -> tuple[str, dict[str, Any]]:
+        return collection._loop.run(acall(**arguments))
+
+    return StructuredTool(
+        name=tool.name,
+        description=tool.description,
+        args_schema=tool.takes,
+        func=call,
+        coroutine=acall,
+        response_format="content_and_artifact",
+        handle_tool_error=True,
+        handle_validation_error=tool.failure,
+    )
+
+
+class TallyhopRetriever(BaseRetriever):
+    collection: Collection
+    mode: Literal["vector", "keyword", "hybrid"] = "hybrid"
+    k: int = 5
+
+    def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
+        return [_document(hit) for hit in self.collection.search(query, self.mode, self.k)]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun
+    ) -> list[Document]:
+        return [_document(hit) for hit in await self.collection.asearch(query, self.mode, self.k)]
+
+
+def _document(hit: Evidence) -> Document:
+    metadata = hit.model_dump(exclude={"text"}, exclude_none=True)
+    return Document(hit.text, id=f"{hit.record_id}@{hit.start}", metadata=metadata)

@@ -1,0 +1,45 @@
+"""Questions to start with, made from a collection's kinds and fields."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary
+from tallyhop.core.text import plural
+
+_MOST = 6
+_MOST_GROUPS = 9  # the catalog shows ten values, so with fewer it has shown them all
+_NOT_AMOUNTS = ("id", "no", "nr", "number", "code", "year", "zip", "phone")
+
+
+def suggest(catalog: CatalogSummary) -> list[str]:
+    """The best question of each kind, then the second best of each, and so on."""
+    rounds = zip_longest(*(_about(kind) for kind in sorted(catalog.kinds, key=lambda kind: not kind.fields)))
+    return list(dict.fromkeys(question for each in rounds for question in each if question))[:_MOST]
+
+
+def _about(kind: KindSummary) -> Iterator[str]:
+    many = plural(kind.name)
+    usual = [
+        f for f in kind.fields if f.count * 2 > kind.count > 1 and f.name.replace(" ", "").replace("_", "").isalpha()
+    ]
+    groups = [f for f in usual if f.type == "text" and 1 < len(f.values) <= min(_MOST_GROUPS, f.count - 1)]
+    amounts = [
+        f for f in usual if f.type == "number" and _name(f).split()[-1].lower() not in (*_NOT_AMOUNTS, kind.name)
+    ]
+    if groups:
+        yield f"Break the {many} down by {_name(groups[0])}"
+    if amounts:
+        yield f"Which {kind.name} has the highest {_name(amounts[-1])}?"
+    if groups and amounts:
+        yield f"What is the average {_name(amounts[0])} of the {many} by {_name(groups[0])}?"
+    if groups and len(value := groups[-1].values[0]) <= 40:
+        yield f"How many {many} have the {_name(groups[-1])} {value}?"
+    if kind.count > 1:
+        yield f"How many {many} are there?"
+    if kind.examples and len(kind.examples[0]) <= 60 and not amounts:
+        yield f"Summarise {kind.examples[0]}"
+
+
+def _name(field: FieldSummary) -> str:
+    name = field.name.replace("_", " ")
+    return name.lower() if name[1:].islower() else name
