@@ -14,6 +14,7 @@ _ACCENT = "#1F4E79"
 _LONGEST_CELL = 32_767  # Excel's limits
 _LAST_ROW = 1_048_575
 _EXACT = 10**15  # Excel keeps fifteen digits
+_A4 = 9  # its code for that paper
 _WIDEST_COLUMN = 70
 _LINE_POINTS = 15
 _TALLEST_ROW = 8  # lines
@@ -43,6 +44,7 @@ class Workbook:
         self._names.add(name.lower())
         sheet = self.book.add_worksheet(name)
         sheet.set_landscape()
+        sheet.set_paper(_A4)
         sheet.fit_to_pages(1, 0)
         return sheet
 

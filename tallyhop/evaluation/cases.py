@@ -57,6 +57,8 @@ class Case(BaseModel):
     unanswerable: bool = False
     sources: _Texts = []
     facts: _Texts = []
+    converts: bool = False
+    """Whether an answer that is a quantity or a date may come in another unit or spelling."""
     labels: dict[str, str] = {}
     """Its other columns, by which the results can be broken down."""
 
@@ -100,10 +102,11 @@ def _case(row: Row) -> Case:
     for name in ("answer", "expected"):
         if not isinstance(value := columns.get(name), bool | list) and _NUMBER.fullmatch(str(value).strip()):
             columns["number"] = str(columns.pop(name)).replace(",", "")
+    converts = "answer" in columns or "expected" in columns
     columns = {_OTHER_NAMES.get(name, name): value for name, value in columns.items()}
     labels = {
         name: str(value)
         for name, value in columns.items()
         if name not in Case.model_fields and isinstance(value, str | int)
     }
-    return Case.model_validate(columns | {"id": row.question.id, "labels": labels})
+    return Case.model_validate(columns | {"id": row.question.id, "labels": labels, "converts": converts})

@@ -11,10 +11,11 @@ from tallyhop.core.filters import EVERYTHING
 from tallyhop.core.text import clip
 from tallyhop.evaluation.cases import Case
 from tallyhop.evaluation.grading import names_source, places_seen
-from tallyhop.evaluation.matching import phrase, tokens
+from tallyhop.evaluation.matching import contains, phrase, tokens
 from tallyhop.store.protocol import View
 
 Cause: TypeAlias = Literal["absent", "not_retrieved", "misread", "not_understood", "invented", "failed"]
+_TOTALS = ("total", "sum", "altogether", "average", "mean", "median", "share", "percentage")
 _EDGE_WORDS = 8  # a long fact may lie across two passages, so its start or its end will do
 
 
@@ -37,7 +38,13 @@ class Holdings:
     sources: set[str] = field(default_factory=set)
 
 
-def clues_of(case: Case, answer: Answer) -> list[Clue]:
+def is_computed(case: Case, catalog: Catalog) -> bool:
+    """Whether its number is a count of records or a total, which no passage need state."""
+    counts = (f"{words} {kind.plural}" for kind in catalog.kinds for words in ("how many", "number of"))
+    return case.number is not None and any(contains(case.question, cue) for cue in (*_TOTALS, *counts))
+
+
+def clues_of(case: Case, answer: Answer, catalog: Catalog) -> list[Clue]:
     """What should stand in the documents word for word. A computed figure, a yes and a no do not."""
     if case.facts:
         edges = {fact: (tokens(fact)[:_EDGE_WORDS], tokens(fact)[-_EDGE_WORDS:]) for fact in case.facts}
@@ -45,14 +52,14 @@ def clues_of(case: Case, answer: Answer) -> list[Clue]:
     spellings = case.items or case.members or [[label] for label in case.cells or ()]
     if case.answers and not {"yes", "no"} & {answer.casefold() for answer in case.answers}:
         spellings = [case.answers]
-    elif case.number is not None and not spellings and not _examined_all(answer):
+    elif case.number is not None and not (spellings or _examined_all(answer) or is_computed(case, catalog)):
         spellings = [[phrase(case.number).strip()]]
     return [Clue(names[0], tuple(map(phrase, names))) for names in spellings if names]
 
 
 async def survey(view: View, catalog: Catalog, misses: Sequence[tuple[Case, Answer]]) -> Holdings:
     """One pass over all passages, so that "absent" does not depend on the search under test."""
-    clues = {clue for case, answer in misses for clue in clues_of(case, answer)}
+    clues = {clue for case, answer in misses for clue in clues_of(case, answer, catalog)}
     sources = {source for case, _ in misses for source in case.sources}
     held, last_record = Holdings(), ""
     if clues or sources:
@@ -68,7 +75,7 @@ async def survey(view: View, catalog: Catalog, misses: Sequence[tuple[Case, Answ
     return held
 
 
-def diagnose(case: Case, answer: Answer, held: Holdings) -> tuple[Cause, str]:
+def diagnose(case: Case, answer: Answer, held: Holdings, catalog: Catalog) -> tuple[Cause, str]:
     """The cause of a miss, and the reason for thinking so."""
     if has_failed(answer):
         return "failed", answer.text
@@ -76,7 +83,7 @@ def diagnose(case: Case, answer: Answer, held: Holdings) -> tuple[Cause, str]:
         return "invented", "the documents hold no answer, but it did not say so"
     if lacking := [source for source in case.sources if source not in held.sources]:
         return "absent", f"the collection has no source {lacking[0]!r}"
-    clues = clues_of(case, answer)
+    clues = clues_of(case, answer, catalog)
     # Where its sources are there, an answer that is not may be worded otherwise in them, or be computed.
     if (case.facts or not case.sources) and (absent := [clue for clue in clues if clue not in held.clues]):
         return "absent", f"no passage has {clip(absent[0].label, 80)!r}"
@@ -85,6 +92,8 @@ def diagnose(case: Case, answer: Answer, held: Holdings) -> tuple[Cause, str]:
     seen = places_seen(answer)
     if _examined_all(answer):
         return "misread", f"it examined every record, as: {clip(answer.understood_as, 120)}"
+    if is_computed(case, catalog) and not case.facts and not answer.coverage:
+        return "not_retrieved", "it made a search, where the figure needs every record"
     if unseen := [source for source in case.sources if not any(names_source(source, *place) for place in seen)]:
         return "not_retrieved", f"{unseen[0]!r} is not in its evidence"
     texts = [f"{e.source} {e.record} {e.text}" for e in answer.evidence]

@@ -7,7 +7,7 @@ from tallyhop.batch.answering import has_failed
 from tallyhop.core.answer import Answer, Evidence
 from tallyhop.core.text import fold
 from tallyhop.evaluation.cases import Case
-from tallyhop.evaluation.matching import assign, equals_number, members_f1, states, words_f1
+from tallyhop.evaluation.matching import assign, converts_to, equals_number, members_f1, states, words_f1
 
 MEASURES = {
     "Answers": ("right", "sure", "misleading", "f1"),
@@ -31,13 +31,17 @@ def is_right(case: Case, answer: Answer) -> bool:
     if case.items is not None:
         return members_f1(case.items, answer.items) == 1
     if case.answers:
-        return any(states(answer.value, truth) for truth in case.answers)
+        return any(states(answer.value, truth) for truth in case.answers) or _is_converted(case, answer)
     labels = list(case.groups or case.cells or ())
     found = {labels[n]: item.value for n, item in assign([[label] for label in labels], answer.items).items()}
     if case.groups:  # a group that the truth lacks is wrong, unless it is empty
         has_extra = sum(bool(item.value) for item in answer.items) > len(labels)
         return not has_extra and all(equals_number(found.get(label), truth) for label, truth in case.groups.items())
     return all(states(found.get(label), truth) for label, truth in (case.cells or {}).items())
+
+
+def _is_converted(case: Case, answer: Answer) -> bool:
+    return case.converts and any(converts_to(answer.value, answer.unit, truth) for truth in case.answers or ())
 
 
 def names_source(wanted: str, source: str, record_id: str, record: str) -> bool:
@@ -68,7 +72,7 @@ def measure(case: Case, answer: Answer) -> dict[str, float]:
         "misleading": is_answered and not right,
     }
     if case.answers:
-        found["f1"] = max(words_f1(answer.value, truth) for truth in case.answers)
+        found["f1"] = _is_converted(case, answer) or max(words_f1(answer.value, truth) for truth in case.answers)
     elif members := case.items or case.members:
         found["f1"] = members_f1(members, answer.items)
     if case.sources and not case.has_no_answer:

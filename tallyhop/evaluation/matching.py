@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tallyhop.core.answer import Item, Value
+from tallyhop.core.dates import find_dates
+from tallyhop.core.quantities import find_quantities
 from tallyhop.core.text import fold
+from tallyhop.core.units import dimension_of, from_base, to_base
 
 _SPARE_WORDS = 25  # an answer may wrap the truth in a phrase, but a pasted paragraph is no answer
 _ROUNDING = 0.005  # a truth with decimals was probably rounded
@@ -51,6 +54,24 @@ def equals_number(value: Value, truth: float, tolerance: float | None = None) ->
         return False
     share = _ROUNDING * (truth % 1 != 0) if tolerance is None else tolerance
     return abs(float(found[0]) - truth) <= share * abs(truth) + 1e-9
+
+
+def converts_to(value: Value, unit: str | None, truth: str) -> bool:
+    """Whether a value is the day or the quantity that the truth spells: 24 months is "2 years"."""
+    whole = (0, len(truth))
+    for period in find_dates(truth):
+        if (period.start, period.end) == whole and not period.ambiguous:
+            return any((own.first, own.last) == (period.first, period.last) for own in find_dates(str(value)))
+    wanted = next((each for each in find_quantities(truth) if (each.start, each.end) == whole), None)
+    if wanted is None or value is None or isinstance(value, bool):
+        return False
+    written = [(each.amount, each.unit) for each in find_quantities(value)] if isinstance(value, str) else []
+    for amount, own in written[:1] if isinstance(value, str) else [(value, unit or "")]:
+        if not own or not wanted.unit:
+            return equals_number(amount, wanted.amount)
+        if dimension_of(own) == wanted.dimension:
+            return equals_number(from_base(to_base(amount, own), wanted.unit), wanted.amount)
+    return False
 
 
 def assign(members: Sequence[Sequence[str]], items: Sequence[Item]) -> dict[int, Item]:

@@ -73,7 +73,7 @@ async def grade(collection: Collection, answered: Sequence[tuple[Case, Answer]])
         if (quoted := files.quoted(answer)) is not None:
             verdict.measures["quoted"] = quoted
         if not verdict.measures["right"]:
-            verdict.cause, verdict.reason = diagnose(case, answer, held)
+            verdict.cause, verdict.reason = diagnose(case, answer, held, catalog)
         verdicts.append(verdict)
     return Evaluation(verdicts=verdicts)
 

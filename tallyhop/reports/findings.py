@@ -116,6 +116,8 @@ class Finding:
         if answer.unsure and not self._is_of_one_record:
             names = ", ".join(item.name for item in answer.unsure[:_MOST_NAMED])
             parts.append(f"Unsure for {self._records(len(answer.unsure))}: {names}{_more(len(answer.unsure))}.")
+        if self._is_of_one_record and not answer.citations:
+            parts.append("No passage is quoted for this answer.")
         parts += [warning for warning in answer.warnings if "add --model" not in warning]  # advice to the author
         return clean(" ".join(parts)) or ("The answer is not certain." if answer.status == "partial" else "")
 
@@ -134,7 +136,8 @@ class Finding:
             if len(answer.items) == coverage.total:
                 return Cell(f"{self._records(coverage.total)}.")
             return Cell(f"{len(answer.items):,} of {self._records(coverage.total)}{doubt}.")
-        return None if answer.value is None else self.cell()
+        is_in_table = [item.name for item in answer.items] == [answer.value] and not self._is_lookup
+        return None if answer.value is None or is_in_table else self.cell()
 
     def _prose(self) -> list[Paragraph]:
         """The answer's own text, less the lines that only name a file."""
@@ -172,7 +175,7 @@ class Finding:
         if not coverage or coverage.total < 2:
             return ""
         counts = {
-            "matched" if self._operation in _MEMBERSHIP else "stated": coverage.matched,
+            "matched" if self._operation in _MEMBERSHIP or coverage.rejected else "stated": coverage.matched,
             "did not match": coverage.rejected,
             "not stated": coverage.not_stated,
             "unsure": coverage.unsure,

@@ -38,7 +38,13 @@ def items(**values):
         ({"answer": 7}, answer(7.01), False),
         ({"answer": 0}, answer(0), True),
         ({"answer": 1.04}, answer(1.04135), True),
-        ({"answer": "007"}, answer(7), False),
+        ({"answer": "2 years"}, answer(24, unit="month"), True),
+        ({"answer": "2 years"}, answer(2, unit="month"), False),
+        ({"answer": "1300 kg"}, answer("1.3 tonnes"), True),
+        ({"answer": "£65,450"}, answer(65450, unit="GBP"), True),
+        ({"answer": "30 September 2027"}, answer("2027-09-30"), True),
+        ({"answer": "30 September 2027"}, answer("2027-09-03"), False),
+        ({"answers": ["007"]}, answer(7), False),
         ({"answer": False}, answer(False), True),
         ({"answer": 2, "members": "a | b"}, answer(2, items=items(a=1, c=1)), False),
         ({"items": "MIT | MIT-0"}, answer(items=[Item(name="MIT-0"), Item(name="MIT")]), True),
@@ -77,6 +83,8 @@ def test_each_miss_has_its_cause(collect):
         ("absent", case(answer="no", facts="Mira has left the firm"), answer(True, seen=["a.txt"])),
         ("not_retrieved", case(answer="Oskar"), answer("Mira", seen=["a.txt"])),
         ("not_retrieved", case(answer="yes", sources="b.txt"), answer(False, seen=["a.txt"])),
+        ("absent", case(answer=12), answer(status="not_found")),
+        ("not_retrieved", case(answer=12, question="What is the total pay?"), answer(5, seen=["a.txt"])),
         ("misread", case(answer="Oskar"), answer("Mira", seen=["a.txt", "b.txt"])),
         ("misread", case(answer=2), answer(1, coverage=Coverage(total=2, matched=1, rejected=1))),
         ("not_understood", case(answer="Mira"), answer(status="unclear")),
@@ -86,7 +94,7 @@ def test_each_miss_has_its_cause(collect):
     collection = collect(NOTES)
     result = wait(collection, grade(collection, [pair for _, *pair in misses]))
     assert [verdict.cause for verdict in result.verdicts] == [cause for cause, *_ in misses]
-    assert result.figures["right"] == 0.1
+    assert result.figures["right"] == 1 / len(misses)
 
 
 def test_a_quote_is_checked_against_the_file(collect):

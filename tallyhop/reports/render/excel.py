@@ -90,6 +90,7 @@ class _Sheet:
         self._widths = list(longest.values())
         if (room := _TEXT_WIDTH - sum(self._widths)) > 0:
             self._widths.append(room)
+            self._sheet.set_portrait()
         for n, width in enumerate(self._widths):
             self._sheet.set_column(n, n, width)
 
