@@ -1,8 +1,9 @@
 """Choose the planner. A model's plan gets one round of repair; after that the grammar's stands."""
 
+from tallyhop.agent import followup
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import NoReply
-from tallyhop.agent.grammar.ground import Grounded
+from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.planner import plan_by_grammar
 from tallyhop.agent.model_planner import BadPlan, plan_by_model
 from tallyhop.agent.plan import Plan
@@ -12,7 +13,22 @@ MODEL_ROUNDS = 2
 
 
 async def make_plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> Plan:
-    """`refused` has the problems of each plan that failed its check."""
+    """`refused` has the problems of each plan that failed its check. A follow-up is first written out in place."""
+    if not refused:
+        if run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
+            run.report("ground", "thread", grounded.words.text, whole.question)
+            run.among = whole.among
+            grounded.become(await ground(whole.question, run.vocabulary, run.view, run.searcher))
+        elif word := followup.dangling(grounded):
+            return Plan(refusal=("unclear", f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'))
+        run.question = grounded.words.text
+    plan = await _plan(run, grounded, refused)
+    if run.earlier and run.among is not None:
+        followup.narrow(plan, run.earlier, run.among)
+    return plan
+
+
+async def _plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> Plan:
     grounded.words.use(range(len(grounded.words)), used=False)
     caller = run.caller if run.settings.strategy == "agentic" else None
     if caller and caller.is_small and not refused:

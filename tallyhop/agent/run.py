@@ -26,6 +26,9 @@ class Turn(TypedDict):
     kind: str
     record_ids: list[str]
     value: Value
+    unsure: int
+    among: list[str] | None
+    """The records that the question was itself kept to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,9 @@ class Run:
     retrievers: Mapping[str, HostRetriever] = field(default_factory=dict)
     earlier: Turn | None = None
     """The turn before, in a thread."""
+    question: str = ""
+    """As it was planned: a follow-up is written out."""
+    among: list[str] | None = None
     turn: Turn | None = None
     """Set when the answer is written, unless it leaves nothing to follow up."""
     searcher: Searcher = field(init=False)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from tallyhop.agent import plan as p
 from tallyhop.agent.citing import MOST_QUOTED, Citer, evidence_of
 from tallyhop.agent.describe import describe, describe_attribute, describe_condition
+from tallyhop.agent.followup import turn_of
 from tallyhop.agent.run import Run
 from tallyhop.agent.synthesis import MARK, marked
 from tallyhop.agent.templates import Templates
@@ -70,6 +71,7 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
         if result.text and not isinstance(plan.steps[number], p.Find):
             answer.text += f"\n{templates.text(plan, number, result)}"
         answer.text = re.sub(r"\n ", "\n", answer.text).strip()
+        run.turn = turn_of(run, plan, number, results, answer.understood_as)
         answer.unsure = citer.items(result.unsure)
         if len(result.rows) > MOST_QUOTED:
             run.warn(

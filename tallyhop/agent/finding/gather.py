@@ -1,9 +1,9 @@
 """Choose the tools for a sub-question, and rank the passages that they find."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from tallyhop.agent.finding.provenance import Provenance, provenance_in
 from tallyhop.agent.plan import Find
@@ -14,7 +14,10 @@ from tallyhop.store.protocol import Mode
 from tallyhop.tools import links
 
 _CANDIDATES = 12
-_OF_A_CLAUSE = 8
+_OF_A_CLAUSE = 30
+MODES = ("hybrid",)
+W_WHOLE = 1
+K = 2
 _OF_NAMED = 6
 NAMED = 4.0  # log-odds that a passage gains by belonging to a record that the question names
 
@@ -25,7 +28,7 @@ class Gathered:
     hits: list[Hit]
     named: set[str] = field(default_factory=set)
     """The records that the question names."""
-    by_clause: list[tuple[str, list[Hit]]] = field(default_factory=list)
+    by_clause: list[tuple[str, list[Passage]]] = field(default_factory=list)
 
 
 async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Sequence[Passage]) -> Gathered:
@@ -62,24 +65,23 @@ async def _search(
 
 
 async def _by_clause(run: Run, step: Find, whole: Provenance, where: f.Filter) -> Gathered:
-    """Each clause gets its turn in the ranking, so that one well-covered clause cannot crowd out the others."""
+    """Records are ranked by their places for each clause, so that one well-covered clause cannot crowd out the others.
 
-    async def search(own: Provenance) -> tuple[str, list[Hit]]:
-        tool, passages = await _search(run, "hybrid", own, whole, where, _OF_A_CLAUSE)
-        return tool, await run.searcher.rerank(own.rest, passages)
-
-    clauses = [provenance_in(clause, run.catalog) for clause in step.clauses]
-    overall = Provenance(whole.rest, whole.sources)
-    (tool, for_all), *found = await asyncio.gather(*map(search, [overall, *clauses]))
-    rankings = [_one_a_record(hits) for hits in (for_all, *(hits for _, hits in found))]
-    turns = [hit for turn in zip_longest(*rankings) for hit in turn if hit]
-    by_clause = [(own.rest, hits) for own, (_, hits) in zip(clauses, found, strict=True)]
-    return Gathered(tool, _one_a_record(turns), by_clause=[(whole.rest, for_all), *by_clause])
-
-
-def _one_a_record(hits: Sequence[Hit]) -> list[Hit]:
-    """Each record's first passage, and then the others."""
-    first: dict[str, Hit] = {}
-    for hit in hits:
-        first.setdefault(hit.passage.record_id, hit)
-    return [*first.values(), *(hit for hit in hits if first[hit.passage.record_id] is not hit)]
+    The cross-encoder is left out: it knows short questions, and clauses are neither.
+    """
+    clauses = [Provenance(whole.rest, whole.sources), *(provenance_in(text, run.catalog) for text in step.clauses)]
+    searches = [(own, mode) for own in clauses for mode in MODES]
+    found = await asyncio.gather(*(_search(run, mode, own, whole, where, _OF_A_CLAUSE) for own, mode in searches))
+    records, passages = Counter[str](), Counter[Passage]()
+    for n, (_, ranked) in enumerate(found):
+        weight = W_WHOLE if n < len(MODES) else 1
+        for rank, id_ in enumerate(dict.fromkeys(passage.record_id for passage in ranked)):
+            records[id_] += weight / (K + rank)
+        for rank, passage in enumerate(ranked):
+            passages[passage] += weight / (K + rank)
+    best: dict[str, Passage] = {}
+    for passage, _ in passages.most_common():
+        best.setdefault(passage.record_id, passage)
+    hits = [Hit(best[id_], score) for id_, score in records.most_common()]
+    by_clause = [(own.rest, ranked) for own, (_, ranked) in zip(clauses, found[:: len(MODES)], strict=True)]
+    return Gathered(found[0][0], hits, by_clause=by_clause[1:])

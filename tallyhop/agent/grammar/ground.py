@@ -50,6 +50,11 @@ class Grounded:
     """Where a kind is named, and which."""
     notes: list[str] = field(default_factory=list)
 
+    def become(self, other: "Grounded") -> None:
+        """Take another wording of the question, and keep the instructions."""
+        self.words, self.quotes, self.amounts = other.words, other.quotes, other.amounts
+        self.names, self.kinds, self.notes = other.names, other.kinds, other.notes
+
 
 async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Searcher) -> Grounded:
     asked, instructions = split_instructions(question)

@@ -7,11 +7,13 @@ from tallyhop.core.text import words
 
 _BREAK = re.compile(
     r"[,;] (?:and |but |yet |or |while |whereas )?(?!\d{4})| (?:while|whereas|compared (?:to|with)|in contrast to) |"
-    r" and (?=(?:is|was|has|had|also|the|an?|another|\w+ed) )"
+    r" and (?=(?:is|was|has|had|also|the|an?|another|\w+ed) )| (?:as|than|with|from) (?=the (?:\S+ ){1,4}"
+    rf"{en.WRITINGS}\b)"
 )
 _LONG = 16  # content words; one search for more than this finds only part of what they say
-_FEWEST_WORDS = 5
-_MOST_CLAUSES = 4
+_CITING = 3  # each document that a question speaks of makes it worth splitting this many words sooner
+_FEWEST_WORDS = 4
+_MOST_CLAUSES = 5
 
 
 def _content(text: str) -> int:
@@ -20,7 +22,7 @@ def _content(text: str) -> int:
 
 def clauses_in(question: str) -> list[str]:
     """None for a short question. A piece too slight to search for stays with its neighbour."""
-    if _content(question) < _LONG:
+    if _content(question) < _LONG - _CITING * len(re.findall(en.WRITINGS, question)):
         return []
     pieces = [piece for piece in _BREAK.split(question.rstrip("?")) if piece.strip()]
     while len(pieces) > 1:
