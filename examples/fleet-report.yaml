@@ -30,7 +30,7 @@ sections:
       columns:
         Oil change: How often is the oil changed on the {machine}?
         Air filter: How often is the air filter replaced on the {machine}?
-        Warranty: How long is the warranty of the {machine}, in months?
+        Warranty: How long is the warranty of the {machine}?
 
   - title: Purchasing
     questions:

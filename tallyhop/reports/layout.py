@@ -1,5 +1,6 @@
 """Lay an outline and its answers out as a document."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,8 +32,9 @@ class Provenance:
 
 
 class Layout:
-    def __init__(self, outline: Outline, answers: Mapping[str, Answer], made: Provenance) -> None:
-        self._outline, self._answers, self._made = outline, answers, made
+    def __init__(self, outline: Outline, answers: dict[str, Answer], made: Provenance) -> None:
+        self._outline, self._made = outline, made
+        self._answers = ChainMap(dict(_doubted(outline, answers)), answers)
         self._sources = Sources()
 
     def document(self) -> Document:
@@ -126,6 +128,18 @@ class Layout:
             "Work": f"questions: {len(usages):,}; chat model tokens: {tokens:,}",
         }
         return Section("About this report", [Table([], [[Cell(k), Cell(clean(v))] for k, v in facts.items()])])
+
+
+def _doubted(outline: Outline, answers: Mapping[str, Answer]) -> Iterator[tuple[str, Answer]]:
+    """A cell that quotes only the records of other rows may hold a neighbour's value, so it is not certain."""
+    for grid in filter(None, (part.grid for chapter in outline.chapters for part in chapter.parts)):
+        names = {name for name, _ in grid.rows}
+        for name, question in ((name, question) for name, row in grid.rows for question in row):
+            answer = answers[question]
+            is_foreign = [c.record != name and c.record in names and name not in c.quote for c in answer.citations]
+            if answer.status in ("answered", "partial") and is_foreign and all(is_foreign):
+                doubt = {"status": "partial", "warnings": ["The quote is from another row's record."]}
+                yield question, answer.model_copy(update=doubt)
 
 
 def _paragraphs(text: str) -> list[Paragraph]:

@@ -8,7 +8,7 @@ import pytest
 from fpdf import FPDF
 from selectolax.lexbor import LexborHTMLParser
 
-from tallyhop import InputError, TallyhopError
+from tallyhop import Collection, InputError, TallyhopError
 from tallyhop.batch.allowance import Limits
 from tallyhop.reports.run import write_report
 from tests.support import EXAMPLES
@@ -63,6 +63,16 @@ def test_each_cell_of_a_matrix_points_at_its_own_quote_and_a_gap_is_listed(repor
     assert "| Alder | 300 EUR [1] |\n| Birch | 1,200 EUR [2] |\n| Cedar | not stated |" in text
     assert re.search(r"^2\. pumps/1.md, Birch: “Price: 1200 EUR”", text, re.MULTILINE)
     assert "| All: Cost | Cedar. The documents do not say. |" in text
+
+
+def test_a_cell_that_quotes_only_another_row_is_not_shown_as_certain(report, monkeypatch):
+    ask = Collection.aask
+    monkeypatch.setattr(
+        Collection, "aask", lambda self, text, **more: ask(self, text.replace("Cedar", "Alder"), **more)
+    )
+    report("sections:\n- title: All\n  matrix:\n    rows: pump\n    columns:\n      Cost: What is the price of {pump}?")
+    text = Path("r.md").read_text("utf-8")
+    assert all(part in text for part in ("| Alder | 300 EUR [1] |", "| Cedar | 300 EUR (unsure) [1] |", "another row"))
 
 
 def test_a_report_for_each_value_holds_a_section_for_each_of_its_records(report):
