@@ -30,7 +30,7 @@ sections:
       columns:
         Oil change: How often is the oil changed on the {machine}?
         Air filter: How often is the air filter replaced on the {machine}?
-        Warranty: How long is the warranty of the {machine}?
+        Warranty: How many months does the warranty last on the {machine}?
 
   - title: Purchasing
     questions:

@@ -64,6 +64,8 @@ async def setup_of(collection: Collection) -> Setup:
     shaping = {name: str(value) for name in _SHAPING if (value := getattr(settings, name)) != ""}
     if collection._where:
         shaping["where"] = " and ".join(collection._where)
+    if collection._retrievers:
+        shaping["retrievers"] = ", ".join(adapter.name for adapter in collection._retrievers)
     if chat:
         shaping["prompts"] = digest_of(repr(collection._prompts))[:12]
     if chat and settings.base_url:
