@@ -1,24 +1,19 @@
 """The one object behind every interface."""
 
 import asyncio
-import os
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tallyhop.collection import sources as stored
-from tallyhop.collection.resources import Resources
+from tallyhop.collection.resources import fresh
+from tallyhop.collection.writing import Writing
 from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.data import digest_of
-from tallyhop.core.errors import InputError, ModelError
-from tallyhop.core.settings import DEFAULT_EMBEDDER, LONGEST_QUESTION, THREADS
-from tallyhop.ingest import roots, vectors
+from tallyhop.core.errors import InputError
+from tallyhop.core.settings import LONGEST_QUESTION
 from tallyhop.ingest.copying import copy_store
-from tallyhop.ingest.sync import Sync, stored_layout
-from tallyhop.store.opening import folder_of
-from tallyhop.store.protocol import Outdated
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -30,14 +25,11 @@ if TYPE_CHECKING:
 
     from tallyhop.graphs.conversation import Kept
 
-_T = TypeVar("_T")
-_REREADS = 4
-_Path = str | os.PathLike[str]
 _Mode = Literal["vector", "keyword", "hybrid"]
 _OnStep = Callable[[Step], None] | None
 
 
-class Collection(Resources):
+class Collection(Writing):
     """Documents in a store, and the means to ask them.
 
     `store` is a folder, a `weaviate://` address or an open Weaviate client. `model` and `embedder` are names or
@@ -46,85 +38,6 @@ class Collection(Resources):
     keyword is a setting. Each method that reads or writes has an async twin whose name starts with `a`.
     """
 
-    async def aingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
-        """Bring the store in step with files and folders, or add LangChain or LlamaIndex documents, or lists of either.
-
-        With `vectors_now=False`, vectors are left to the first question that needs them. `reindex` makes them all
-        again, as a change of embedder needs.
-        """
-        if not paths:
-            raise InputError("There is nothing to ingest. Name at least one file or folder.")
-        given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
-        found = [roots.existing(each) for each in given if isinstance(each, str | os.PathLike)]
-        store, embedder = self._store(create=True), (await self._models()).embedder
-        async with store.writer() as writer:
-            if reindex:
-                await embedder.query("test")  # a mistyped name must fail before the old vectors go
-                await writer.drop_vectors()
-                await store.remember({vectors.EMBEDDER_NOTE: ""})
-            await vectors.check_embedder(store, embedder.name)
-            sync = Sync(writer, await stored_layout(store, self._settings), self.progress, folder_of(self._named_store))
-            for path in found:
-                await sync.path(path)
-            if len(found) < len(given):
-                await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
-            if sync.report.removed:
-                await writer.remove(THREADS)
-        return await self._indexed(sync.report, vectors_now)
-
-    async def aupload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
-        """Add or replace files, given by name and content. Only `remove` takes them out again."""
-        self._unscoped("An upload could replace a source outside the scope")
-        named = {stored.upload_path(name): data for name, data in files.items()}
-        store = self._store(create=True)
-        async with store.writer() as writer:
-            upload = stored.Upload(writer, await stored_layout(store, self._settings), self.progress, None)
-            await upload.files(named)
-        return await self._indexed(upload.report, vectors_now)
-
-    async def _indexed(self, report: IngestReport, vectors_now: bool) -> IngestReport:
-        """Derive the catalog and make the vectors, after sources were written."""
-        store, embedder = self._store(), (await self._models()).embedder
-
-        async def derive() -> set[str]:
-            async with store.view() as view:
-                catalog = await self._catalog(view)
-                if self._settings.vectors and vectors_now:
-                    try:
-                        await vectors.fill_vectors(store, view, embedder, self.progress)
-                    except ModelError as error:
-                        report.warnings.append(f"Vectors are missing, so searches use keywords. {error}")
-            return set(catalog.languages)
-
-        if await _fresh(derive) - {"en"} and embedder.name == DEFAULT_EMBEDDER and (report.added or report.updated):
-            report.warnings.append(
-                "Some files are not in English. To search across languages, "
-                "ingest with --embedder multilingual --reindex."
-            )
-        return report
-
-    async def aremove(self, *sources: _Path) -> IngestReport:
-        """Forget files or folders, named as citations show them or by their paths.
-
-        Their cached readings go too, and so do the store's threads, since an earlier answer may repeat them.
-        """
-        self._unscoped("A removal takes whole sources")
-        names = [os.fspath(source) for source in sources]
-        async with self._store().writer() as writer:
-            if set(names) <= {source.id for source in await writer.sources()}:  # an id is never read as a path
-                for name in set(names):
-                    await writer.remove(name)
-                report = IngestReport(removed=len(set(names)))
-            else:
-                report = await Sync.forget(writer, names)
-            await writer.remove(THREADS)
-        await self.acatalog()
-        return report
-
-    def _unscoped(self, reason: str) -> None:
-        if self._where:
-            raise InputError(f"{reason}, so it cannot have a scope. Leave out `where`.")
-
     async def acatalog(self) -> CatalogSummary:
         """The kinds of record that were found, with their fields."""
 
@@ -132,7 +45,7 @@ class Collection(Resources):
             async with self._view() as (_, catalog):
                 return catalog.summary()
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def asources(self) -> list[SourceSummary]:
         """The files in scope."""
@@ -141,7 +54,7 @@ class Collection(Resources):
             async with self._view() as (view, catalog):
                 return await stored.summaries(view, catalog)
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def aexcerpt(self, source: str, start: int, end: int, around: int = 1500) -> Excerpt:
         """The text that a citation points at, with up to `around` characters of the scope on each side."""
@@ -150,7 +63,7 @@ class Collection(Resources):
             async with self._view() as (view, catalog):
                 return await stored.excerpt(view, catalog, source, start, end, around)
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def afingerprint(self) -> str:
         """A digest of the sources in scope. It changes when one is added, edited or removed, and not otherwise."""
@@ -159,13 +72,13 @@ class Collection(Resources):
             async with self._view() as (view, _):
                 return digest_of(*(f"{s.id} {s.digest} {n}" for s, n in await stored.in_scope(view) if n))
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def acopy_to(self, target: "Collection") -> IngestReport:
         """Copy every source into another store, with its vectors, so that nothing is embedded again."""
         self._unscoped("A copy takes whole sources")
         source = self._store()
-        return await _fresh(lambda: copy_store(source, target._store(create=True), self.progress))
+        return await fresh(lambda: copy_store(source, target._store(create=True), self.progress))
 
     async def asearch(self, query: str, mode: _Mode = "hybrid", k: int = 5) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
@@ -181,7 +94,7 @@ class Collection(Resources):
                     warnings.warn(warning, stacklevel=2)
                 return [evidence_of(hit, run.catalog) for hit in hits]
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def aask(
         self, question: str, *, thread: str | None = None, on_step: _OnStep = None, max_tokens: int | None = None
@@ -201,7 +114,7 @@ class Collection(Resources):
             async with self._run(on_step, max_tokens) as run:
                 return await run_graph(run, asked, self._callbacks)
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def _follow_up(
         self, question: str, kept: "Kept | None", on_step: _OnStep = None, max_tokens: int | None = None
@@ -212,7 +125,7 @@ class Collection(Resources):
             async with self._run(on_step, max_tokens) as run:
                 return await follow_up(run, _checked(question), kept, self._callbacks)
 
-        return await _fresh(read)
+        return await fresh(read)
 
     async def astream(self, question: str, *, thread: str | None = None) -> AsyncIterator[Step | Answer]:
         """The steps as they end, and last the answer."""
@@ -234,15 +147,6 @@ class Collection(Resources):
         if self._opened is not None:
             store, self._opened = self._opened, None
             await store.close()
-
-    def ingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
-        return self._loop.run(self.aingest(*paths, vectors_now=vectors_now, reindex=reindex))
-
-    def upload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
-        return self._loop.run(self.aupload(files, vectors_now=vectors_now))
-
-    def remove(self, *sources: _Path) -> IngestReport:
-        return self._loop.run(self.aremove(*sources))
 
     def copy_to(self, target: "Collection") -> IngestReport:
         try:
@@ -282,9 +186,12 @@ class Collection(Resources):
 
         `prefix` goes before their names, and `about` into their descriptions.
         """
+        return self._loop.run(self.aas_tools(max_tokens=max_tokens, prefix=prefix, about=about))
+
+    async def aas_tools(self, *, max_tokens: int = 1000, prefix: str = "", about: str = "") -> "list[BaseTool]":
         from tallyhop.interfaces.langchain import tools_of
 
-        return tools_of(self, max_tokens, prefix, about)
+        return await tools_of(self, max_tokens, prefix, about)
 
     def as_retriever(self, mode: _Mode = "hybrid", k: int = 5) -> "BaseRetriever":
         """A LangChain retriever."""
@@ -331,14 +238,6 @@ class Collection(Resources):
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
         self._loop.close()
-
-
-async def _fresh(read: Callable[[], Awaitable[_T]]) -> _T:
-    """Read again if an ingest deleted the versions that were being read."""
-    for _ in range(_REREADS):
-        with suppress(Outdated):
-            return await read()
-    return await read()
 
 
 def _checked(question: object) -> str:

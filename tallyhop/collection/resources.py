@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallyhop.core.answer import Step
 from tallyhop.core.catalog import Catalog
@@ -18,7 +18,7 @@ from tallyhop.ingest import vectors
 from tallyhop.ingest.survey import current_catalog
 from tallyhop.models import encoders
 from tallyhop.store.opening import folder_of, open_store
-from tallyhop.store.protocol import Store, View
+from tallyhop.store.protocol import Outdated, Store, View
 
 if TYPE_CHECKING:
     from langchain_core.callbacks import BaseCallbackHandler
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
     from tallyhop.agent.retrievers import Adapter
     from tallyhop.agent.run import Run
     from tallyhop.graphs.conversation import Thread
+
+_T = TypeVar("_T")
+_REREADS = 4
 
 
 class Resources:
@@ -175,3 +178,11 @@ class Resources:
         if self._checkpointer is not None:
             return Thread(self._checkpointer, self._identity(), name)
         return Thread(StoreSaver(self._store()), digest_of(*sorted(self._where)), name)
+
+
+async def fresh(read: Callable[[], Awaitable[_T]]) -> _T:
+    """Read again if an ingest deleted the versions that were being read."""
+    for _ in range(_REREADS):
+        with suppress(Outdated):
+            return await read()
+    return await read()

@@ -40,7 +40,7 @@ async def follow_up(
         return answer, kept
     shown = {each.source for each in answer.citations} | {each.source for each in answer.evidence}
     used = {run.records[id_].source_id for id_ in run.turn["record_ids"] if id_ in run.records}
-    if kept and run.turn["question"] != question:  # it has taken words over from the turn before
+    if kept and (run.turn["among"] or run.turn["question"] != question):  # it builds on the turn before
         used |= kept["sources"].keys()
     sources = {id_: digest for id_, digest in digests.items() if id_ in used or run.catalog.path_of(id_) in shown}
     return answer, Kept(turn=run.turn, sources=sources)

@@ -21,7 +21,7 @@ def check_cap(tokens: int) -> None:
 
 def capped(text: str, tokens: int) -> str:
     room = tokens
-    while not fits(text, tokens):  # a cut can split a token in two, so check the whole again
+    while text and not fits(text, tokens):  # a cut can split a token in two, so check the whole again
         room -= count_tokens(_CUT)
         text = truncate(text.removesuffix(_CUT), room) + _CUT if room > 0 else ""
     return text

@@ -12,8 +12,9 @@ from tallyhop.core.answer import Evidence
 from tallyhop.interfaces.toolkit import Tool, toolkit
 
 
-def tools_of(collection: Collection, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
-    return [_tool(collection, each) for each in toolkit(collection, collection.catalog(), max_tokens, prefix, about)]
+async def tools_of(collection: Collection, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
+    catalog = await collection.acatalog()
+    return [_tool(collection, each) for each in toolkit(collection, catalog, max_tokens, prefix, about)]
 
 
 def _tool(collection: Collection, tool: Tool) -> BaseTool:

@@ -1,6 +1,5 @@
 """The commands that stay running: chat, serve and mcp."""
 
-import asyncio
 from typing import Annotated
 
 import typer
@@ -89,7 +88,7 @@ def mcp(
 
     if not http:
         with open_collection(flags, bars=False) as collection:
-            asyncio.run(protocol.over_stdio(protocol.server_of(collection, tool_tokens)))
+            collection._loop.run(protocol.over_stdio(protocol.server_of(collection, tool_tokens)))
         return
     access = Access(listening.token_for(host), allow_host or ())
     with listening.bind(host, port) as listener, open_collection(flags) as collection:

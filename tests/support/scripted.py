@@ -25,6 +25,11 @@ class Said:
 
 
 @dataclass
+class UsesTools:
+    calls: list[tuple[str, dict]]
+
+
+@dataclass
 class Call:
     role: str
     user: str
@@ -33,7 +38,7 @@ class Call:
 
     @property
     def prompt_tokens(self):
-        return sum(count_tokens(message["content"]) for message in self.body["messages"])
+        return sum(count_tokens(message["content"] or "") for message in self.body["messages"])
 
     @property
     def tokens(self):
@@ -75,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        system, user = [*filter(None, [body.get("system")]), *(message["content"] for message in body["messages"])]
+        system, *_, user = [*filter(None, [body.get("system")]), *(message["content"] for message in body["messages"])]
         call = Call(self.server.roles.get(system, system), user, body, {k.lower(): v for k, v in self.headers.items()})
         with self.server.lock:
             self.server.calls.append(call)
@@ -83,6 +88,14 @@ class _Handler(BaseHTTPRequestHandler):
             reply = reply(call) if callable(reply) else reply
         if isinstance(reply, Fault):
             return self.send(reply.status, {"error": {"message": reply.message}}, reply.headers)
+        if isinstance(reply, UsesTools):
+            functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in reply.calls]
+            calls = [{"id": f"call-{n}", "type": "function", "function": each} for n, each in enumerate(functions)]
+            message = {"role": "assistant", "content": "", "tool_calls": calls}
+            choice = {"index": 0, "message": message, "finish_reason": "tool_calls"}
+            return self.send(
+                200, {"id": "1", "object": "chat.completion", "model": "scripted", "choices": [choice]}, {}
+            )
         said = reply if isinstance(reply, Said) else Said(reply if isinstance(reply, str) else json.dumps(reply))
         if self.path == "/v1/messages":  # Anthropic's form
             reply = {"id": "1", "type": "message", "role": "assistant", "model": "scripted", "stop_reason": "end_turn"}

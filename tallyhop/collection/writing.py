@@ -1,0 +1,104 @@
+"""The half of a collection that changes it: ingest, upload and remove."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from tallyhop.collection import sources as stored
+from tallyhop.collection.resources import Resources, fresh
+from tallyhop.core.answer import IngestReport
+from tallyhop.core.errors import InputError, ModelError
+from tallyhop.core.settings import DEFAULT_EMBEDDER, THREADS
+from tallyhop.ingest import roots, vectors
+from tallyhop.ingest.sync import Sync, stored_layout
+from tallyhop.store.opening import folder_of
+
+_Path = str | os.PathLike[str]
+
+
+class Writing(Resources):
+    async def aingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+        """Bring the store in step with files and folders, or add LangChain or LlamaIndex documents, or lists of either.
+
+        With `vectors_now=False`, vectors are left to the first question that needs them. `reindex` makes them all
+        again, as a change of embedder needs.
+        """
+        if not paths:
+            raise InputError("There is nothing to ingest. Name at least one file or folder.")
+        given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
+        found = [roots.existing(each) for each in given if isinstance(each, str | os.PathLike)]
+        store, embedder = self._store(create=True), (await self._models()).embedder
+        async with store.writer() as writer:
+            if reindex:
+                await embedder.query("test")  # a mistyped name must fail before the old vectors go
+                await writer.drop_vectors()
+                await store.remember({vectors.EMBEDDER_NOTE: ""})
+            await vectors.check_embedder(store, embedder.name)
+            sync = Sync(writer, await stored_layout(store, self._settings), self.progress, folder_of(self._named_store))
+            for path in found:
+                await sync.path(path)
+            if len(found) < len(given):
+                await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
+            if sync.report.removed:
+                await writer.remove(THREADS)
+        return await self._indexed(sync.report, vectors_now)
+
+    async def aupload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
+        """Add or replace files, given by name and content. Only `remove` takes them out again."""
+        self._unscoped("An upload could replace a source outside the scope")
+        named = {stored.upload_path(name): data for name, data in files.items()}
+        store = self._store(create=True)
+        async with store.writer() as writer:
+            upload = stored.Upload(writer, await stored_layout(store, self._settings), self.progress, None)
+            await upload.files(named)
+        return await self._indexed(upload.report, vectors_now)
+
+    async def _indexed(self, report: IngestReport, vectors_now: bool) -> IngestReport:
+        """Derive the catalog and make the vectors, after sources were written."""
+        store, embedder = self._store(), (await self._models()).embedder
+
+        async def derive() -> set[str]:
+            async with store.view() as view:
+                catalog = await self._catalog(view)
+                if self._settings.vectors and vectors_now:
+                    try:
+                        await vectors.fill_vectors(store, view, embedder, self.progress)
+                    except ModelError as error:
+                        report.warnings.append(f"Vectors are missing, so searches use keywords. {error}")
+            return set(catalog.languages)
+
+        if await fresh(derive) - {"en"} and embedder.name == DEFAULT_EMBEDDER and (report.added or report.updated):
+            report.warnings.append(
+                "Some files are not in English. To search across languages, "
+                "ingest with --embedder multilingual --reindex."
+            )
+        return report
+
+    async def aremove(self, *sources: _Path) -> IngestReport:
+        """Forget files or folders, named as citations show them or by their paths.
+
+        Their cached readings go too, and so do the store's threads, since an earlier answer may repeat them.
+        """
+        self._unscoped("A removal takes whole sources")
+        names = [os.fspath(source) for source in sources]
+        async with self._store().writer() as writer:
+            if set(names) <= {source.id for source in await writer.sources()}:  # an id is never read as a path
+                for name in set(names):
+                    await writer.remove(name)
+                report = IngestReport(removed=len(set(names)))
+            else:
+                report = await Sync.forget(writer, names)
+            await writer.remove(THREADS)
+        return await self._indexed(report, vectors_now=False)
+
+    def _unscoped(self, reason: str) -> None:
+        if self._where:
+            raise InputError(f"{reason}, so it cannot have a scope. Leave out `where`.")
+
+    def ingest(self, *paths: object, vectors_now: bool = True, reindex: bool = False) -> IngestReport:
+        return self._loop.run(self.aingest(*paths, vectors_now=vectors_now, reindex=reindex))
+
+    def upload(self, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
+        return self._loop.run(self.aupload(files, vectors_now=vectors_now))
+
+    def remove(self, *sources: _Path) -> IngestReport:
+        return self._loop.run(self.aremove(*sources))
