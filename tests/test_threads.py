@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from tallyhop import Collection, InputError
 from tallyhop.interfaces import cli
@@ -28,6 +29,19 @@ def test_a_thread_survives_a_restart_and_is_its_own(collect, any_store):
         assert docs.ask(HIGHEST, thread="c").value != "O-3"
         docs.end_thread("a")
         assert docs.ask(HIGHEST, thread="a").value != "O-3"
+
+
+def test_a_removal_ends_the_threads_of_either_store(collect, any_store):
+    docs = collect(ORDERS | {"other.txt": "Nothing much."}, any_store)
+    docs.ask(NORTH, thread="a")
+    docs.remove("other.txt")
+    assert docs.ask(HIGHEST, thread="a").value != "O-3"
+
+
+async def test_an_async_checkpointer_keeps_a_thread(collect):
+    for question, expected in ((NORTH, None), (HIGHEST, "O-3")):
+        async with AsyncSqliteSaver.from_conn_string("threads.db") as saver:
+            assert (await collect(ORDERS, checkpointer=saver).aask(question, thread="a")).value == expected
 
 
 def test_a_checkpointer_with_only_sync_methods_keeps_a_thread(collect):
