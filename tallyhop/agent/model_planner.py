@@ -146,7 +146,7 @@ def _catalog_lines(run: Run, question: str) -> list[str]:
 def add_searches(
     plan: p.Plan,
     searches: list[Search],
-    want: Literal["fact", "sentences", "yes_no"],
+    want: Literal["fact", "name", "sentences", "yes_no"],
     within: int | None = None,
     retrievers: Container[str] = (),
 ) -> None:
