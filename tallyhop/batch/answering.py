@@ -39,12 +39,12 @@ class Answering:
         self._faults = 0
 
     async def run(self) -> None:
-        from tallyhop.graphs.batch import run_batch_graph
+        from tallyhop.graphs.batch import Work, run_batch_graph
 
         # Questions that run on this machine's cores only slow each other, and would use up each other's seconds.
         usual = self._collection.settings.concurrency if has_remote_model(self._collection) else 1
         try:
-            await run_batch_graph(self, self._limits.parallel or usual)
+            await run_batch_graph(Work(self.recall, self.answer, self.is_stopped), self._limits.parallel or usual)
         finally:
             self._collection.progress("Answering", len(self._questions), len(self._questions))
         if len(self.answers) == len(self._questions):

@@ -1,7 +1,9 @@
 """The batch graph: take some questions, answer them in parallel, and take more until none is left."""
 
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol, TypedDict
+from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -11,15 +13,14 @@ from langgraph.types import Send
 _WAVE = 256  # questions that are tasks at one time, so that a batch of any size takes little memory
 
 
-class Work(Protocol):
+@dataclass(frozen=True, slots=True)
+class Work:
     """What the nodes do. It saves each answer itself, so the graph needs no checkpoints."""
 
-    async def recall(self) -> list[str]:
-        """The questions that have no saved answer, or a stale one."""
-
-    async def answer(self, question: str) -> None: ...
-
-    def is_stopped(self) -> bool: ...
+    recall: Callable[[], Awaitable[list[str]]]
+    """The questions that have no saved answer, or a stale one."""
+    answer: Callable[[str], Awaitable[None]]
+    is_stopped: Callable[[], bool]
 
 
 class BatchState(TypedDict, total=False):
