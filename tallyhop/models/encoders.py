@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from tallyhop.core.errors import ModelError, TallyhopError
+from tallyhop.models.hub import RETRY_SECONDS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -44,15 +46,16 @@ class _Encoder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._failure: ModelError | None = None
+        self._retry_at = 0.0
 
     def _load(self) -> "Network":
         with _loading:
-            if self._failure:  # a hub that is out of reach is asked once, not once for each record
+            if self._failure and time.monotonic() < self._retry_at:  # the hub is not asked again for each record
                 raise self._failure
             try:
                 network = _network(self.name, self.longest)
             except ModelError as error:
-                self._failure = error
+                self._failure, self._retry_at = error, time.monotonic() + RETRY_SECONDS
                 raise
         if self.needs and not any(name in network.head for name in self.needs):
             raise ModelError(f"{self.name} was not trained as a {type(self).__name__.lower()}. Name one that was.")

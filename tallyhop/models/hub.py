@@ -1,7 +1,9 @@
 """Fetch a model's files from Hugging Face, and keep what is built from them."""
 
+import math
 import os
 import shutil
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,6 +12,9 @@ from tallyhop.core.errors import ModelError
 from tallyhop.core.settings import cache_folder
 
 WEIGHTS = ("*.json", "model*.safetensors", "merges.txt", "vocab.txt", "chat_template.jinja")
+RETRY_SECONDS = 300  # a hub that is out of reach is not waited for again by each model and each question
+_REPLY_SECONDS = 5  # the hub's client would wait for ever where a firewall drops its packets
+_silent_since: dict[str, float] = {}
 
 
 def fetch(name: str, patterns: Sequence[str] = WEIGHTS) -> Path:
@@ -19,15 +24,40 @@ def fetch(name: str, patterns: Sequence[str] = WEIGHTS) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
 
+    is_offline = not _hub_replies()
     try:
-        # A token that happens to be on the machine is not ours to send.
-        folder = snapshot_download(name, allow_patterns=list(patterns), ignore_patterns=["onnx/*"], token=False)
+        folder = snapshot_download(
+            name,
+            allow_patterns=list(patterns),
+            ignore_patterns=["onnx/*"],
+            token=False,  # a token that happens to be on the machine is not ours to send
+            local_files_only=is_offline,
+        )
     except Exception as error:
+        if is_offline:
+            raise ModelError(
+                f"The model {name} could not be fetched, since Hugging Face is out of reach. "
+                "Check the network and HF_HUB_OFFLINE, or give a folder that holds it."
+            ) from error
         raise ModelError(
             f"The model {name} could not be fetched from Hugging Face ({type(error).__name__}). "
             "Check its name and the network, or give a folder that holds it."
         ) from error
     return Path(str(folder))
+
+
+def _hub_replies() -> bool:
+    """Any reply will do. Whether the hub has a model shows when it is asked for."""
+    from huggingface_hub import constants, get_session
+
+    if time.monotonic() - _silent_since.get(constants.ENDPOINT, -math.inf) < RETRY_SECONDS:
+        return False
+    try:
+        get_session().head(constants.ENDPOINT, timeout=_REPLY_SECONDS, follow_redirects=False)
+    except Exception:  # the client's versions use different HTTP libraries, whose errors share no base
+        _silent_since[constants.ENDPOINT] = time.monotonic()
+        return False
+    return True
 
 
 def built(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
