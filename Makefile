@@ -1,13 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint speed installs
 
 demo: .venv/installed
-	@while read -r question; do \
-		printf '\n=== %s\n' "$$question"; \
-		$(BIN)/tallyhop ask "$$question" --docs examples/fleet || exit 1; \
-	done < examples/questions.txt
+	$(BIN)/tallyhop demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
@@ -17,6 +14,16 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The peer's retriever asks for an older PyStemmer than Tallyhop does, and works with the newer one.
+speed: .venv/installed
+	$(BIN)/python -m pip install --quiet "bm25s>=0.3,<0.4"
+	$(BIN)/python -m pip install --quiet --no-deps "llama-index-retrievers-bm25>=0.8,<0.9"
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+installs: .venv/installed
+	$(BIN)/python -m pip install --quiet "uv>=0.9,<1"
+	$(BIN)/python .ci/installs.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,5 +1,6 @@
 """Counted, cited answers from a collection of documents. The names below are the public interface."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
     from tallyhop.evaluation.run import aevaluate, evaluate
     from tallyhop.reports.run import awrite_report, write_report
+
+# onnxruntime reports to its maker unless this is set before it loads, whether for an encoder, for OCR or for speech.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -14,6 +16,8 @@ from tallyhop.core.errors import InputError, TallyhopError
 from tallyhop.interfaces import batch_commands, serve_commands
 from tallyhop.interfaces import options as o
 from tallyhop.interfaces.opening import flags_in, open_collection
+
+_YOUNG_OBJECTS = 50_000  # at the default of 700, the collector keeps walking what the imports have just made
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -145,12 +149,22 @@ def copy(
     print(report.model_dump_json()) if as_json else show_ingest(report)
 
 
+@app.command()
+def demo(as_json: o.Json = False) -> None:
+    """Ask a small example some questions. The last one downloads models."""
+    from tallyhop.interfaces.demo import run_demo
+
+    run_demo(as_json)
+
+
 app.add_typer(batch_commands.app)
 app.add_typer(serve_commands.app)
 
 
 def main() -> None:
     """Exit 0 for any answer, 2 for bad usage or input, and 1 for a failure. No traceback unless asked for."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # the last collection would walk every module, to free memory that is about to go
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")

@@ -1,0 +1,34 @@
+"""Ask the example collection its questions."""
+
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tallyhop.core.errors import TallyhopError
+from tallyhop.interfaces.opening import open_collection
+from tallyhop.interfaces.terminal import say, show_answer, show_step
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def examples_folder() -> Path:
+    """A wheel has the examples inside the package, and a checkout has them beside it."""
+    for folder in (_PACKAGE / "examples", _PACKAGE.parent / "examples"):
+        if (folder / "questions.txt").is_file():
+            return folder
+    raise TallyhopError(f"The example is missing from {_PACKAGE}. Install Tallyhop again.")
+
+
+def run_demo(as_json: bool) -> None:
+    """The store is a temporary one, so that the example never lands in a store that the user's settings name."""
+    folder = examples_folder()
+    docs = folder / "fleet"
+    with TemporaryDirectory(prefix="tallyhop-") as store, open_collection({"docs": docs, "store": store}) as collection:
+        for question in (folder / "questions.txt").read_text("utf-8").splitlines():
+            if as_json:
+                print(collection.ask(question).model_dump_json(), flush=True)
+            else:
+                say(f"\n=== {question}", "bold")
+                show_answer(collection.ask(question, on_step=show_step))
+    if not as_json:
+        say(f'\nAsk your own: tallyhop ask "QUESTION" --docs {shlex.quote(str(docs))}', "bold")
