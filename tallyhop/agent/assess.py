@@ -46,6 +46,8 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         first = p.Find(question, want=want_of(question))
     if not isinstance(first, p.Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)
+    if best.coverage:
+        return False
     is_weak_chain = bool(best.doubts and first.after) and len(attempts) == 1
     if (best.rows and best.value is not None and not is_weak_chain) or (not best.failure and first.want != "fact"):
         return False
@@ -86,7 +88,8 @@ def _alternatives(run: Run, question: str, first: p.Find) -> Iterator[tuple[str,
         for name, _ in sorted(run.retrievers.items(), key=lambda r: -len(asked & wording.keys_in(r[1].description))):
             yield f"asking {name}", replace(whole, retriever=name)
         yield "following links", replace(whole, tool="hybrid", widen=True, beside=first.after)
-        yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
+        if not first.after:  # one passage cannot answer a question that has another inside it
+            yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 
 
 def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -34,7 +34,10 @@ def _filled(step: Find, answers: Sequence[str]) -> str:
     return re.sub(r"\{(\d+)\}", lambda mark: given.get(mark[1], mark[0]), step.question)
 
 
-async def find(run: Run, step: Find, results: Mapping[int, Result]) -> Result:
+async def find(
+    run: Run, step: Find, results: Mapping[int, Result], by_records: Callable[[str], Awaitable[Result | None]]
+) -> Result:
+    """`by_records` answers a hop from fields, or over a set of records, where the catalog allows that."""
     if step.within is not None and not results[step.within].rows:
         return Result(failure="No record fits the question.")
     tries: list[Result] = []
@@ -44,8 +47,12 @@ async def find(run: Run, step: Find, results: Mapping[int, Result]) -> Result:
         # A chain is no likelier than its start, so a weaker start is tried only if it can still win.
         if tries and (_chance(start) <= max(_chance(t.leads[:1]) * bool(t.leads) for t in tries) or run.caller):
             break
-        result = await _hop(run, step, _filled(step, [lead.text for lead in start]), results)
-        if result.rows and not result.leads:  # sentences to show, which no rival start can be weighed against
+        question = _filled(step, [lead.text for lead in start])
+        result = await by_records(question) if step.after or step.want == "name" else None
+        result = result or await _hop(run, step, question, results)
+        if (
+            result.rows or result.coverage
+        ) and not result.leads:  # a set or some sentences, which no rival start can be weighed against
             before = _extended(start, Lead("", (), 1))
             rows = [replace(row, places=before.places + row.places) for row in result.rows]
             return replace(result, rows=rows, doubts=[*before.doubts, *result.doubts])
@@ -96,22 +103,26 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
         return Result(failure=absent)
     gathered = await gather(run, step, question, where, given)
     pairs = []
-    if (step.widen and gathered.hits and not gathered.by_clause) and (
-        step.beside or run.settings.strategy == "graph" or follow.is_open(question, gathered.hits[0].passage)
-    ):
+    if step.widen and gathered.hits and not gathered.by_clause and _needs_links(run, step, question, gathered.hits[0]):
         pairs = await follow.follow(run, question, gathered, where)
         gathered.hits = follow.in_order(pairs, gathered.hits)
     gathered.hits = _packed(gathered.hits, run.budget.context_tokens)
-    result = await hop.answer(run, step, question, gathered, pairs)
-    if step.widen:  # what an earlier attempt found on the way is not the answer at its end
-        bridges = [str(results[n].value) for n in step.beside if results[n].leads]
-        result.leads = [lead for lead in result.leads if not any(agree(lead.text, text) for text in bridges)]
-        result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
+    # After a chain that broke, the answer must still lie beyond its last sure link, and cannot be that link.
+    bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
+    sure = [lead.text.split()[-1] for lead in bridges if not lead.doubts]
+    through = [pair for pair in pairs if all(agree(name, pair.second.titled) for name in sure)]
+    result = await hop.answer(run, step, question, gathered, through) if through or not sure else Result()
+    result.leads = [lead for lead in result.leads if not any(agree(lead.text, each.text) for each in bridges)]
+    result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
     result.evidence = gathered.hits
     said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
     tool = gathered.tool + " and links" * bool(pairs)
     run.report("find", tool, question, f"{len(gathered.hits)} passages: {clip(said, 100)}")
     return result
+
+
+def _needs_links(run: Run, step: Find, question: str, best: Hit) -> bool:
+    return bool(step.beside) or run.settings.strategy == "graph" or follow.is_open(question, best.passage)
 
 
 def _packed(hits: Sequence[Hit], tokens: int) -> list[Hit]:
@@ -131,8 +142,12 @@ def _packed(hits: Sequence[Hit], tokens: int) -> list[Hit]:
 async def _absent(run: Run, question: str) -> str:
     """Why no search can help: a code, a name or a cited source that no document has."""
     origin = provenance_in(question, run.catalog)
-    if origin.unknown and len(origin.unknown) >= len(origin.sources):
+    if origin.unknown:
         return f'The documents never mention "{origin.unknown[0]}" as their source.'
+    names = [origin.rest[start:end] for start, end in proper_names(origin.rest) if start and origin.sources]
+    lacking = [name for name in names if not await run.searcher.occurs(name, f.any_of(*origin.sources))]
+    if 2 * len(lacking) >= len(names) > 0:
+        return f'The sources that the question names never mention "{lacking[0]}".'
     for code in identifiers(question):
         if re.fullmatch(r"\d{4}-\d{2,4}", code[0]):  # a span of years
             continue

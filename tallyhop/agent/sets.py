@@ -7,6 +7,8 @@ from dataclasses import replace
 from tallyhop.agent import plan as p
 from tallyhop.agent.reading.extractive import ExtractiveReader, measured_in
 from tallyhop.agent.reading.generative import ModelReader
+from tallyhop.agent.reading.usage import with_usage
+from tallyhop.agent.reading.weights import SURE, UNLIKELY
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Coverage
@@ -16,13 +18,15 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import phrase_key, stems
 from tallyhop.core.units import from_base
 from tallyhop.tools import metadata
+from tallyhop.tools.joins import by_name, ids_of, places_of, whole_records, with_referred
 from tallyhop.tools.metadata import FieldTest, Logic, plain_number
 from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
-from tallyhop.tools.scan import Ask, Reading, RecordReader, mentions, scan, with_sentences
+from tallyhop.tools.scan import Ask, Reading, RecordReader, Sentence, mentions, scan, with_sentences
 
 _LONG_SCAN = 10  # records; from here the cost is shown first
 _MOST_SILENT = 20  # records that do not say are named if they are this few
 _SAMPLED = 40  # records that show what sort of value a topic has
+_MOST_PEERS = 400
 _TOKENS_A_READING = 250
 _SECONDS_A_READING = {"encoders": 0.3, "small": 5.0, "hosted": 0.5}
 _FLIPPED = {Outcome.MATCHED: Outcome.REJECTED, Outcome.REJECTED: Outcome.MATCHED}
@@ -34,7 +38,7 @@ _OR = [Outcome.MATCHED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.REJECTED]
 def _logic(condition: p.Condition, kind: Kind) -> Logic | None:
     """The condition as filters, if the store can run all of it."""
     if isinstance(condition, FieldTest):
-        return metadata.logic_of(condition, kind.fields[condition.key])
+        return None if condition.key in kind.borrowed else metadata.logic_of(condition, kind.fields[condition.key])
     if isinstance(condition, p.Negated):
         return ~inner if (inner := _logic(condition.of, kind)) else None
     if isinstance(condition, p.AllOf | p.AnyOf):
@@ -74,6 +78,9 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
         records = [run.records[row.record_id] for row in results[step.among].rows if row.record_id]
     elif not kind.groups:
         records = await _files(run)
+    elif kind.described_in:
+        named = [set(condition.ids) for condition in conditions if isinstance(condition, p.Named)]
+        records = [r for r in await whole_records(run.view, kind) if all(ids & set(ids_of(r)) for ids in named)]
     else:
         ids = [f.Equals(f.ID, condition.ids) for condition in conditions if isinstance(condition, p.Named)]
         scope = f.all_of(kind.filter, *ids)
@@ -97,6 +104,15 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
     return result
 
 
+async def _holding(run: Run, kind: Kind, records: Sequence[Record], key: str) -> list[Record]:
+    info = kind.fields[key]
+    if not info.via:
+        return list(records)
+    return await with_referred(
+        run.view, records, info, run.vocabulary.index(kind.fields[info.via].refers_to or "").kind
+    )
+
+
 class _Tester:
     def __init__(self, run: Run, kind: Kind, results: Mapping[int, Result]) -> None:
         self.run, self.kind, self.results = run, kind, results
@@ -116,16 +132,20 @@ class _Tester:
             return {id_: replace(v, outcome=_FLIPPED.get(v.outcome, v.outcome)) for id_, v in verdicts.items()}
         if isinstance(condition, p.Reads):
             ask = replace(condition.ask, bounds=condition.bounds)
-            readings = await read_each(self.run, records, ask)
+            readings = await read_each(self.run, self.kind, records, ask)
             self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
             self.denied += sum(reading.state == "stated" or condition.silence_is_no for reading in readings.values())
             return {r.id: _judge(condition, readings[r.id], self._row(r), negated) for r in records}
         if isinstance(condition, p.Mentions):
-            where = self.kind.filter if self.kind.groups else f.EVERYTHING
+            groups = (*self.kind.groups, *self.kind.described_in)
+            where = f.Equals(f.GROUP, groups) if groups else f.EVERYTHING
             found = await mentions(self.run.view, where, condition.phrase, self.run.searcher.languages)
             if not self.kind.groups:
                 found = {place.span.source_id: place for place in reversed(found.values())}
-            return {r.id: self._verdict(r, r.id in found, *filter(None, [found.get(r.id)])) for r in records}
+            places = {r.id: [found[id_] for id_ in ids_of(r) if id_ in found][:1] for r in records}
+            return {r.id: self._verdict(r, bool(places[r.id]), *places[r.id]) for r in records}
+        if isinstance(condition, FieldTest | p.Refers) and not (isinstance(condition, p.Refers) and condition.inverse):
+            records = await _holding(self.run, self.kind, records, condition.key)
         if isinstance(condition, p.Refers):
             return self._refers(condition, records)
         return {record.id: self._plain(condition, record) for record in records}
@@ -153,7 +173,7 @@ class _Tester:
 
     def _plain(self, test: FieldTest | p.Named | p.NameHas, record: Record) -> Verdict:
         if isinstance(test, p.Named):
-            return self._verdict(record, record.id in test.ids)
+            return self._verdict(record, not set(test.ids).isdisjoint(ids_of(record)))
         if isinstance(test, p.NameHas):
             wanted = f" {' '.join(stems(test.words))} "
             return self._verdict(record, wanted in f" {' '.join(stems(self.kind.name_of(record)))} ")
@@ -173,19 +193,14 @@ class _Tester:
         if not test.inverse and self.kind.fields[test.key].count * 2 > self.kind.count:  # else most refer to nothing
             verdicts |= {r.id: Verdict(Outcome.NOT_STATED, self._row(r)) for r in records if not r.all(test.key)}
         holders, targets = (others, records) if test.inverse else (records, others)
-        named: dict[str, list[Record]] = {}
-        for target in targets:
-            kind = self.run.catalog.kind_of(target)
-            for key in {phrase_key(name) for name in (target.name, *target.aliases)}:
-                for spelling in {key, key.removeprefix(f"{kind.name} ") if kind else key}:
-                    named.setdefault(spelling, []).append(target)
+        named = by_name(targets, self.run.catalog.kind_of(targets[0]) if targets else None)
         for holder in holders:
             for field in holder.all(test.key):
                 for target in (t for text in (field.text, *field.parts) for t in named.get(phrase_key(text), ())):
                     own, other = (target, holder) if test.inverse else (holder, target)
                     if verdicts[own.id].outcome != Outcome.MATCHED:
                         outcome = Outcome.UNSURE if other.id in doubtful else Outcome.MATCHED
-                        verdicts[own.id] = Verdict(outcome, self._row(own, Place.of(holder, field)))
+                        verdicts[own.id] = Verdict(outcome, self._row(own, *places_of(holder, field)))
         return verdicts
 
 
@@ -202,7 +217,15 @@ def _judge(test: p.Reads, reading: Reading, row: Row, negated: bool) -> Verdict:
     row = _with_reading(row, reading, test.ask.unit)
     if reading.state == "not_stated":
         return Verdict(Outcome.REJECTED if test.silence_is_no else Outcome.NOT_STATED, row)
-    if isinstance(reading.value, Quantity):
+    if reading.spread:
+        admits = replace(test.ask, bounds=test.bounds).admits
+        passing = sum(chance for quantity, chance in reading.spread if admits(quantity))
+        failing = sum(chance for _, chance in reading.spread) - passing
+        if passing >= SURE and isinstance(reading.value, Quantity) and admits(reading.value):
+            return Verdict(Outcome.MATCHED, row)
+        if passing <= UNLIKELY and (failing >= SURE or not negated):
+            return Verdict(Outcome.REJECTED if failing >= 0.5 else Outcome.NOT_STATED, row)
+    elif isinstance(reading.value, Quantity):
         options = (reading.value, *reading.rivals)
         passes = set(map(replace(test.ask, bounds=test.bounds).admits, options))
         if len(passes) == 1 and (reading.state == "stated" or (reading.rivals and passes == {False})):
@@ -212,7 +235,16 @@ def _judge(test: p.Reads, reading: Reading, row: Row, negated: bool) -> Verdict:
     return Verdict(Outcome.UNSURE, replace(row, value=None) if isinstance(row.value, bool) else row)
 
 
-async def read_each(run: Run, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
+async def _peers(run: Run, kind: Kind, records: Sequence[Record]) -> list[list[Sentence]]:
+    """The text of the records and, where the kind is small, of the others like them."""
+    if kind.groups and kind.count <= _MOST_PEERS:
+        records = await whole_records(run.view, kind)
+    return [sentences for _, sentences in await with_sentences(run.view, records[:_MOST_PEERS])]
+
+
+async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
+    if records:
+        ask = await with_usage(run, ask, await _peers(run, kind, records))
     reader: RecordReader = ModelReader(run, run.caller) if run.caller else ExtractiveReader(run)
     if len(records) >= _LONG_SCAN:
         pace = _SECONDS_A_READING["encoders" if not run.caller else "small" if run.caller.is_small else "hosted"]
@@ -232,14 +264,14 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
     attribute = step.attribute
     records = [run.records[row.record_id] for row in source.rows if row.record_id]
     if attribute.key is not None:
-        info = kind.fields[attribute.key]
+        info, records = kind.fields[attribute.key], await _holding(run, kind, records, attribute.key)
         verdicts = [metadata.field_value(r, kind.name_of(r), info, attribute.measure, attribute.unit) for r in records]
     else:
         assert attribute.ask
         ask = attribute.ask
         if ask.want != "claim" and not ask.unit and (attribute.is_open or ask.want == "quantity"):
             ask = measured_in(ask, [sentences for _, sentences in await with_sentences(run.view, records[:_SAMPLED])])
-        readings = await read_each(run, records, ask)
+        readings = await read_each(run, kind, records, ask)
         verdicts = _read_values(kind, records, readings, attribute)
     before = {row.record_id: row.places for row in source.rows}
     for i, verdict in enumerate(verdicts):  # keep what put the record in the set, unless that was only its name

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from tallyhop.agent import plan as p
 from tallyhop.agent import sets
@@ -9,10 +10,11 @@ from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.describe import describe_attribute, describe_condition
 from tallyhop.agent.find import find
 from tallyhop.agent.finding.weigh import weigh
+from tallyhop.agent.grammar.planner import plan_hop
 from tallyhop.agent.run import Run
 from tallyhop.core.text import clip
 from tallyhop.tools import compute
-from tallyhop.tools.results import Result, Row
+from tallyhop.tools.results import Lead, Result, Row
 
 
 def ready(plan: p.Plan, results: Mapping[int, Result]) -> list[int]:
@@ -42,10 +44,26 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
                 return Result(failure="An earlier step found no answer to build on.")
             if run.budget.is_spent():
                 raise BudgetSpent(run.budget.spent)
-            return await find(run, step, results)
+            return await find(run, step, results, partial(_by_records, run, step.want == "name"))
         return await _over_records(run, plan, number, results)
     except BudgetSpent as spent:
         return Result(failure=str(spent))
+
+
+async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
+    """One hop of a chain, planned now that the hop before has given its name."""
+    plan = await plan_hop(run, question)
+    if plan is None:
+        return None
+    results: dict[int, Result] = {}
+    for number in range(len(plan.steps)):
+        results[number] = await run_step(run, plan, number, results)
+    result, last = results[len(plan.steps) - 1], plan.steps[-1]
+    result.doubts = [*plan.doubts, *result.doubts]
+    if len(result.rows) == 1 and isinstance(result.value, str) and not result.unsure:
+        return Result(leads=[Lead(result.value, result.rows[0].places, 1, tuple(result.doubts))])
+    is_counted = isinstance(last, p.Compute) and last.op == "count"
+    return result if not is_name and (result.rows or is_counted) else None
 
 
 async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:

@@ -58,6 +58,10 @@ class Templates:
         if isinstance(step, p.Weigh):
             verdict = inert(show_value(result.value)) or "undecided"
             return f"{verdict[0].upper()}{verdict[1:]}. {self.names(result.rows, values=True)}."
+        if result.coverage and not isinstance(step, p.Compute):  # the last hop of a chain went over a set
+            lead = inert(show_value(result.value, result.unit))
+            unsure = f" Unsure: {self.names(result.unsure)}." * bool(result.unsure)
+            return f"{lead}{': ' * bool(lead and result.rows)}{self.names(result.rows, values=True)}.{unsure}"
         if not isinstance(step, p.Compute):
             if result.value is None:
                 return self.sentences(result.rows)

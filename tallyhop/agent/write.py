@@ -65,7 +65,7 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
             answer.text += f"\nThe nearest sentences:\n{templates.sentences(result.silent)}"
     else:
         answer.status, answer.value, answer.unit = status, result.value, result.unit or None
-        if not isinstance(plan.steps[number], p.Find):
+        if not isinstance(plan.steps[number], p.Find) or result.coverage:
             answer.items = citer.items(result.rows)
         answer.text = templates.text(plan, number, result) if not result.text else _renumbered(result, citer)
         if result.text and not isinstance(plan.steps[number], p.Find):

@@ -31,6 +31,8 @@ class FieldInfo(BaseModel):
     day_first: bool | None = None
     refers_to: str | None = None
     """The kind whose records its values name."""
+    via: str = ""
+    """The reference through which it is borrowed from a record of another kind."""
 
     @property
     def ordered(self) -> bool:
@@ -63,6 +65,10 @@ class Kind(BaseModel):
     complete: bool = True
     repeated: list[str] = []
     """The keys of names that several records have."""
+    described_in: list[str] = []
+    """Groups whose records say more about the records of the same names."""
+    borrowed: dict[str, FieldInfo] = {}
+    """Fields that other kinds hold for its records."""
 
     @property
     def plural(self) -> str:

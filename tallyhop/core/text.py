@@ -217,6 +217,7 @@ def proper_names(text: str) -> list[tuple[int, int]]:
             if first.isupper() and len(first) > 1:
                 break
             start += len(first) + 1
+        end = start + len(text[start:end].rstrip("'’-"))
         end -= 2 * text[start:end].endswith(("'s", "’s"))
         if start < end:
             spans.append((start, end))

@@ -15,6 +15,7 @@ _NUMBERING = re.compile(
     ),
     re.IGNORECASE,
 )
+_QUALIFIER = re.compile(r"\(.*\)|,? (?:v|version |rev\.? ?)?\d+\.\d.*", re.IGNORECASE)
 CONTAINERS = wordset(
     "docs files documents contents downloads uploads inputs sources details datas exports sheets rows results "
     "values corpus misc others attachments examples samples tests fixtures"
@@ -72,10 +73,9 @@ def folder_nouns(source_id: str) -> list[str]:
 
 
 def shared_word(names: Sequence[str]) -> list[str]:
-    """The word that most names start or end with, as in "Project A" and "Project B"."""
-    edges = Counter(
-        word for name in names if len(parts := words(re.sub(r"\(.*\)", "", name))) > 1 for word in {parts[0], parts[-1]}
-    )
+    """The word that most names start or end with, as in "Project A" and "Beta Agreement, version 2"."""
+    trimmed = (words(_QUALIFIER.sub("", name)) for name in names)
+    edges = Counter(word for parts in trimmed if len(parts) > 1 for word in {parts[0], parts[-1]})
     common = [word for word, count in edges.most_common(2) if count >= max(2, 0.6 * len(names))]
     return [word for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
 

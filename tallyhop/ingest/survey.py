@@ -8,14 +8,15 @@ from tallyhop.core import filters
 from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, FieldType, Kind
 from tallyhop.core.data import Field, Record, Source
 from tallyhop.core.dates import day_first_in
-from tallyhop.core.text import fold, phrase_key, singular, wordset
+from tallyhop.core.text import fold, phrase_key, wordset
 from tallyhop.core.units import DATE, VERSION
 from tallyhop.ingest.naming import shared_word
+from tallyhop.ingest.relations import have_same_names, relate
 from tallyhop.store.protocol import Store, View
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 MOST_NAMES = 6000
-_NOTE = "catalog 4"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 6"  # a new number makes every store derive its catalog again
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
@@ -129,6 +130,7 @@ class _GroupSurvey:
     hints: Counter[str] = field(default_factory=Counter)
     names: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
+    described_in: list[str] = field(default_factory=list)
 
     @property
     def form(self) -> str:
@@ -178,6 +180,21 @@ class _GroupSurvey:
         same_hint = [hint for hint, _ in self.hints.most_common(1)] == [hint for hint, _ in other.hints.most_common(1)]
         return not mine and not theirs and (same_noun or (same_hint and bool(self.hints)))
 
+    def is_described_by(self, other: "_GroupSurvey") -> bool:
+        """Whether the other says more about the same things, rather than being more things or another sort."""
+        nouns = self.noun(), other.noun()
+        if self.count + other.count > MOST_NAMES or not have_same_names(self.names, other.names):
+            return False
+        is_another_sort = all(nouns) and nouns[0] != nouns[1]
+        return not is_another_sort and (self.usual().isdisjoint(other.usual()) or not self.is_like(other))
+
+    def absorb(self, other: "_GroupSurvey") -> None:
+        known = set(map(phrase_key, self.names))
+        names = [*self.names, *(name for name in other.names if phrase_key(name) not in known)]
+        self.merge(other)
+        self.described_in += other.groups
+        self.names, self.count = names, len(names)
+
     def merge(self, other: "_GroupSurvey") -> None:
         self.groups += other.groups
         self.count += other.count
@@ -208,11 +225,14 @@ class _GroupSurvey:
         nouns = [noun for noun, score in self.nouns.most_common() if score * 2 > 90 * self.count]
         names = Counter(phrase_key(each) for each in self.names)
         infos = {key: seen.info(key) for key, seen in self.fields.items()}
+        for info in infos.values():  # both descriptions of a record may give it
+            info.count = min(info.count, self.count)
         return Kind(
             name=name,
             nouns=list(dict.fromkeys([*options, *nouns, *shared_word(self.names[:500])])),
             hints=hints,
             groups=sorted(self.groups),
+            described_in=sorted(self.described_in),
             count=self.count,
             fields={key: info for key, info in infos.items() if not _is_from_prose(key, infos)},
             names=self.names[:MOST_NAMES],
@@ -260,14 +280,20 @@ class Survey:
     def kinds(self) -> list[Kind]:
         merged: list[_GroupSurvey] = []
         for group in sorted(self._groups.values(), key=lambda group: (-group.count, group.groups[0])):
-            if like := next((other for other in merged if other.is_like(group)), None):
+            alike = (other for other in merged if other.is_like(group) and not other.is_described_by(group))
+            if like := next(alike, None):
                 like.merge(group)
             else:
                 merged.append(group)
+        whole: list[_GroupSurvey] = []
+        for group in sorted(merged, key=lambda group: group.form == "rows"):  # a text stands for its record
+            if first := next((other for other in whole if other.is_described_by(group)), None):
+                first.absorb(group)
+            else:
+                whole.append(group)
         taken: set[str] = set()
-        kinds = [group.kind(taken) for group in sorted(merged, key=lambda group: -group.count)]
-        _find_references(kinds)
-        _name_by_references(kinds)
+        kinds = [group.kind(taken) for group in sorted(whole, key=lambda group: -group.count)]
+        relate(kinds)
         return kinds
 
 
@@ -290,48 +316,3 @@ def _with_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], u
         if source.problem:
             (catalog.stale if source.digest else catalog.missing)[catalog.path_of(source.id)] = source.problem
     return catalog
-
-
-def _name_by_references(kinds: Sequence[Kind]) -> None:
-    """Records that nothing else names are called what the column that refers to them is: `customer_id`."""
-    links = [
-        (info, target)
-        for k in kinds
-        for info in k.fields.values()
-        for target in kinds
-        if info.refers_to == target.name and target is not k
-    ]
-    for info, target in links:
-        noun = singular(info.key.removesuffix(" id").removesuffix(" name"))
-        if target.is_unnamed and noun.isalpha() and all(kind.name != noun for kind in kinds):
-            for other in (other for kind in kinds for other in kind.fields.values() if other.refers_to == target.name):
-                other.refers_to = noun
-            target.name, target.nouns = noun, [noun, *target.nouns]
-
-
-def _find_references(kinds: Sequence[Kind]) -> None:
-    """A field refers to a kind if nearly all its values are names of that kind's records."""
-    for target in kinds:
-        names = {phrase_key(name) for name in (*target.names, *target.aliases)}
-        for kind in kinds:
-            for info in kind.fields.values():
-                if info.key[0] == "@" or not info.values or info.refers_to or info.type in ("date", "boolean"):
-                    continue
-                keys = [phrase_key(part) for value in list(info.values)[:300] for part in value.split(",")]
-                named = sum(key in names and not key.isdigit() for key in keys)
-                # A bare number is a reference only where it is no amount: few records have it, or it says so.
-                says_so = info.key == target.name or info.key.endswith(
-                    (" id", f"{target.name} no", f"{target.name} number")
-                )
-                if says_so or (
-                    kind is target
-                    and not info.unit
-                    and info.count * 2 < kind.count
-                    and len(info.values) * 2 > info.count
-                ):
-                    named += sum(key.isdigit() and (key in names or f"{target.name} {key}" in names) for key in keys)
-                own_name = kind is target and len(info.values) >= 0.9 * min(kind.count, MOST_VALUES)
-                if named >= 0.75 * len(keys) and not own_name:
-                    info.refers_to = target.name
-                    if info.ordered and any(", " in value for value in info.values):
-                        info.type = "list"

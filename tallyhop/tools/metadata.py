@@ -16,6 +16,7 @@ from tallyhop.core.text import fold
 from tallyhop.core.units import CURRENCIES, DATE, VERSION, dimension_of, from_base, to_base
 from tallyhop.core.values import Style, read_fields, version_number
 from tallyhop.core.where import period_filter
+from tallyhop.tools.joins import accounts_of, places_of
 from tallyhop.tools.results import Outcome, Place, Row, Verdict
 
 Measure: TypeAlias = Literal["value", "length", "year", "month"]
@@ -94,7 +95,7 @@ def decide(test: FieldTest, info: FieldInfo, record: Record) -> Outcome:
         passed = f.COMPARE[test.op](len(_members(fields)), test.operand.amount)
         return Outcome.MATCHED if passed else Outcome.REJECTED
     logic = logic_of(test, info)
-    readings = [fields]
+    readings = accounts_of(fields) or [fields]
     if fields and fields[0].dimension == DATE and fields[0].number is None:
         readings = [[each] for each in _readings(fields[0], info)]
     outcomes = set()
@@ -136,7 +137,7 @@ def places_for(test: FieldTest, record: Record) -> tuple[Place, ...]:
     if len(fields) > 1 and isinstance(test.operand, tuple):
         sought = set(map(fold, test.operand))
         fields = [field for field in fields if sought & set(map(fold, (field.text, *field.parts)))] or fields
-    return tuple(Place.of(record, field) for field in fields[:1])
+    return tuple(place for own in accounts_of(fields) for place in places_of(record, own[0]))
 
 
 def plain_number(number: float) -> int | float:
@@ -154,8 +155,11 @@ def field_value(record: Record, name: str, info: FieldInfo, measure: Measure = "
             if is_zero
             else Verdict(Outcome.NOT_STATED, empty)
         )
+    fields, *rivals = accounts = accounts_of(fields)
     field = fields[0]
-    row = Row(name, record.id, (Place.of(record, field),), field.text)
+    row = Row(name, record.id, tuple(place for own in accounts for place in places_of(record, own[0])), field.text)
+    if rivals:  # the documents disagree, so both are shown
+        return Verdict(Outcome.UNSURE, replace(row, value=" or ".join(own[0].text for own in accounts)))
     if measure == "length":
         return Verdict(Outcome.MATCHED, replace(row, value=len(_members(fields)), number=len(_members(fields))))
     if info.type in ("list", "version") or (len(fields) > 1 and not info.ordered):

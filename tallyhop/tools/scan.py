@@ -9,9 +9,10 @@ from typing import Literal, Protocol
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Passage, Record
-from tallyhop.core.quantities import Quantity
+from tallyhop.core.quantities import Quantity, find_quantities
 from tallyhop.core.text import CJK, fold, query_terms, sentences, singular
 from tallyhop.store.protocol import View
+from tallyhop.tools.joins import ids_of
 from tallyhop.tools.results import Place
 
 _SEED = 0
@@ -22,6 +23,22 @@ _RECORDS_AT_ONCE = 24  # also the most readings that are in flight when a budget
 class Sentence:
     text: str
     place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """How the records of a kind use the words of a topic."""
+
+    weights: tuple[tuple[str, float], ...] = ()
+    """Rare words weigh more."""
+    best: float = 1
+    """The largest share of that weight that any sentence has."""
+    is_set: bool = False
+    """The records say it in set words, as contracts and data sheets do."""
+    relevance: float = 0
+    """Of the best such sentence."""
+    form: frozenset[str] = frozenset()
+    """The words of that sentence, where most records that say it have much the same one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +57,7 @@ class Ask:
     """What a quantity will be compared with. A record whose quantities all fail needs no closer reading."""
     question: str = ""
     """A whole question to put to each record, where the planner wrote one."""
+    usage: Usage = Usage()
 
     def admits(self, quantity: Quantity) -> bool:
         return all(f.COMPARE[op](quantity.base, limit.base) for op, limit in self.bounds)
@@ -55,6 +73,10 @@ class Reading:
     """Other quantities that an unsure reading might be."""
     is_literal: bool = False
     """The value stands in a clause with the topic's own words."""
+    chance: float = 1
+    """That the value is right, where the reader can tell."""
+    spread: tuple[tuple[Quantity, float], ...] = ()
+    """Every quantity that it could be, with its chance. What is left is the chance that the record does not say."""
     is_faint: bool = False
     """A "no" that shows that the text does not say so, but not that it says the opposite."""
 
@@ -95,20 +117,30 @@ async def mentions(view: View, where: f.Filter, phrase: str, languages: Sequence
     pattern = phrase_pattern(phrase)
     found: dict[str, Place] = {}
     words = re.sub(r"[-_/]", " ", phrase)
-    for terms in dict.fromkeys(tuple(query_terms(words, [language])) for language in languages):
+    amounts = [q for q in find_quantities(phrase) if q.unit and (q.start, q.end) == (0, len(phrase))]
+
+    def span_in(text: str) -> tuple[int, int] | None:
+        if amounts:  # "three years" is also "3 years" and "36 months"
+            same = (
+                q for q in find_quantities(text) if (q.base, q.dimension) == (amounts[0].base, amounts[0].dimension)
+            )
+            return next(((q.start, q.end) for q in same), None)
+        return match.span() if (match := pattern.search(text)) else None
+
+    for terms in dict.fromkeys(tuple(query_terms("" if amounts else words, [language])) for language in languages):
         async for passage in view.passages(where, terms):
-            if passage.record_id not in found and (match := pattern.search(passage.text)):
-                around = [(a, b) for a, b in sentences(passage.text) if a < match.end() and b > match.start()]
+            if passage.record_id not in found and (at := span_in(passage.text)):
+                around = [(a, b) for a, b in sentences(passage.text) if a < at[1] and b > at[0]]
                 found[passage.record_id] = Place.within(passage, around[0][0], around[-1][1])
     return found
 
 
 async def with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:
-    ids = tuple(record.id for record in records)
-    own: dict[str, list[Passage]] = {id_: [] for id_ in ids}
+    owners = {id_: record.id for record in records for id_ in ids_of(record)}
+    own: dict[str, list[Passage]] = {record.id: [] for record in records}
     files = {record.id for record in records if record.group == f.FILE}
-    async for passage in view.passages(f.Equals(f.FILE if files else f.ID, ids)):
-        own[passage.source_id if files else passage.record_id].append(passage)
+    async for passage in view.passages(f.Equals(f.FILE if files else f.ID, tuple(owners))):
+        own[owners[passage.source_id if files else passage.record_id]].append(passage)
     return await asyncio.to_thread(lambda: [(record, sentences_in(own[record.id])) for record in records])
 
 

@@ -20,7 +20,7 @@ _NAMED_BY_A_SEED, _SHARING = 5, 3
 # Log-odds that a pair gains by how its passages are tied: one names the other's record, or both have a name.
 _NAMES, _SHARES = 5.0, 1.0
 _COVERS = 12.0  # log-odds for having all the words that the first passage lacks
-W_SEED, W_SECOND = 0.8, 0.5
+_BY_FIRST, _BY_SECOND = 0.8, 0.5  # the second passage shares fewer words with the question, so its score says less
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class Pair:
     link: Sentence | None
     """The sentence of the first that leads to the second."""
     score: float
+    is_named: bool
+    """The first or the question names the second's record, or the second names the first's."""
 
 
 def unanswered(question: str, passage: Passage) -> list[str]:
@@ -72,8 +74,8 @@ async def _pairs_from(run: Run, question: str, seed: Hit, gathered: Gathered, wh
             continue
         tie, link = _tie(first, second, named.get(second.record_id))
         gained = len(set(left) - set(unanswered(question, second))) / max(content, 1)
-        score = W_SEED * seed.score + W_SECOND * relevance + tie + _COVERS * gained
-        pairs.append(Pair(first, second, link, score))
+        score = _BY_FIRST * seed.score + _BY_SECOND * relevance + tie + _COVERS * gained
+        pairs.append(Pair(first, second, link, score, tie == _NAMES or second.record_id in gathered.named))
     return pairs
 
 

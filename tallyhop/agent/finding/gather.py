@@ -1,25 +1,36 @@
 """Choose the tools for a sub-question, and rank the passages that they find."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tallyhop.agent.finding.provenance import Provenance, provenance_in
+from tallyhop.agent.grammar import english as en
 from tallyhop.agent.plan import Find
+from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage
+from tallyhop.core.text import words
 from tallyhop.store.protocol import Mode
 from tallyhop.tools import links
+from tallyhop.tools.scan import Ask, Sentence, sentences_in
 
 _CANDIDATES = 12
-_OF_A_CLAUSE = 30
-MODES = ("hybrid",)
-W_WHOLE = 1
-K = 2
+_OF_A_CLAUSE, _SENTENCES_WEIGHED = 30, 24
+_SHARED_WORDS, _ODDS = 0.5, 0.04  # what all of a clause's words, and one log-odd of relevance, add to a cosine
 _OF_NAMED = 6
 NAMED = 4.0  # log-odds that a passage gains by belonging to a record that the question names
+
+
+@dataclass(frozen=True, slots=True)
+class Echo:
+    """A sentence that says what a clause of the question does."""
+
+    clause: str
+    passage: Passage
+    sentence: Sentence
+    score: float
 
 
 @dataclass(slots=True)
@@ -28,7 +39,7 @@ class Gathered:
     hits: list[Hit]
     named: set[str] = field(default_factory=set)
     """The records that the question names."""
-    by_clause: list[tuple[str, list[Passage]]] = field(default_factory=list)
+    by_clause: list[list[Echo]] = field(default_factory=list)
 
 
 async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Sequence[Passage]) -> Gathered:
@@ -42,12 +53,21 @@ async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Se
     origin = provenance_in(question, run.catalog)
     if step.clauses and (origin.sources or len(step.clauses) > 2):
         return await _by_clause(run, step, origin, where)
-    tool, passages = await _search(run, step.tool, origin, origin, where, _CANDIDATES)
+    mode: Mode = "vector" if step.tool == "hybrid" and await _is_paraphrase(run, origin.rest) else step.tool
+    tool, passages = await _search(run, mode, origin, origin, where, _CANDIDATES)
     named = set(await links.records_named(run.view, origin.rest, where))
     passages += await links.passages_of(run.searcher, run.view, named, question, _OF_NAMED)
     ranked = await run.searcher.rerank(origin.rest, [*passages, *given])
     raised = (Hit(hit.passage, hit.score + NAMED * (hit.passage.record_id in named)) for hit in ranked)
     return Gathered(tool, sorted(raised, key=lambda hit: -hit.score), named)
+
+
+async def _is_paraphrase(run: Run, question: str) -> bool:
+    """Where the documents have none of its content words, keywords would add only noise."""
+    for word in words(question):
+        if word not in en.LIGHT and await run.searcher.occurs(word):
+            return False
+    return True
 
 
 async def _search(
@@ -65,23 +85,38 @@ async def _search(
 
 
 async def _by_clause(run: Run, step: Find, whole: Provenance, where: f.Filter) -> Gathered:
-    """Records are ranked by their places for each clause, so that one well-covered clause cannot crowd out the others.
-
-    The cross-encoder is left out: it knows short questions, and clauses are neither.
-    """
-    clauses = [Provenance(whole.rest, whole.sources), *(provenance_in(text, run.catalog) for text in step.clauses)]
-    searches = [(own, mode) for own in clauses for mode in MODES]
-    found = await asyncio.gather(*(_search(run, mode, own, whole, where, _OF_A_CLAUSE) for own, mode in searches))
-    records, passages = Counter[str](), Counter[Passage]()
-    for n, (_, ranked) in enumerate(found):
-        weight = W_WHOLE if n < len(MODES) else 1
-        for rank, id_ in enumerate(dict.fromkeys(passage.record_id for passage in ranked)):
-            records[id_] += weight / (K + rank)
+    """Records are ranked by their places for each clause, so that one clause cannot crowd out the others."""
+    overall = Provenance(whole.rest, whole.sources)
+    _, for_all = await _search(run, "keyword", overall, whole, where, _OF_A_CLAUSE)
+    clauses = (provenance_in(text, run.catalog) for text in step.clauses)
+    found = await asyncio.gather(*(_echoes(run, own, whole, where) for own in clauses))
+    by_clause = [echoes for _, echoes in found]
+    records, best = dict[str, float](), dict[str, tuple[int, Passage]]()
+    for ranked in [*([echo.passage for echo in echoes] for echoes in by_clause), for_all]:
+        for rank, id_ in enumerate(dict.fromkeys(passage.record_id for passage in ranked), 1):
+            records[id_] = records.get(id_, 0) + 1 / rank
         for rank, passage in enumerate(ranked):
-            passages[passage] += weight / (K + rank)
-    best: dict[str, Passage] = {}
-    for passage, _ in passages.most_common():
-        best.setdefault(passage.record_id, passage)
-    hits = [Hit(best[id_], score) for id_, score in records.most_common()]
-    by_clause = [(own.rest, ranked) for own, (_, ranked) in zip(clauses, found[:: len(MODES)], strict=True)]
-    return Gathered(found[0][0], hits, by_clause=by_clause[1:])
+            if rank < best.get(passage.record_id, (len(ranked), None))[0]:
+                best[passage.record_id] = rank, passage
+    hits = [Hit(best[id_][1], score) for id_, score in sorted(records.items(), key=lambda pair: -pair[1])]
+    return Gathered(found[0][0], hits, by_clause=by_clause)
+
+
+async def _echoes(run: Run, own: Provenance, whole: Provenance, where: f.Filter) -> tuple[str, list[Echo]]:
+    """A clause restates a sentence, so passages are ranked by their sentence that is most like it."""
+    tool, passages = await _search(run, "hybrid", own, whole, where, _OF_A_CLAUSE)
+    keys = wording.topic_keys(Ask("text", own.rest))
+    echoes = [
+        Echo(own.rest, passage, sentence, wording.overlap(keys, sentence.text))
+        for passage in passages
+        for sentence in sentences_in([passage])
+    ]
+    ranks = {passage: rank for rank, passage in enumerate(passages)}
+    echoes = sorted(echoes, key=lambda echo: ranks[echo.passage] / 100 - echo.score)[:_SENTENCES_WEIGHED]
+    texts = [echo.sentence.text for echo in echoes]
+    cosines, odds = await run.searcher.similarity(own.rest, texts), await run.searcher.relevance(own.rest, texts)
+    scored = (
+        replace(echo, score=cosine + _SHARED_WORDS * echo.score + _ODDS * relevance)
+        for echo, cosine, relevance in zip(echoes, cosines, odds, strict=True)
+    )
+    return tool, sorted(scored, key=lambda echo: -echo.score)

@@ -3,22 +3,25 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tallyhop.agent.finding import claims
 from tallyhop.agent.finding.follow import Pair
 from tallyhop.agent.finding.gather import Gathered
 from tallyhop.agent.finding.sentences import RELEVANT, as_rows, best_sentences, read_with_model
 from tallyhop.agent.finding.support import Candidate, Context, candidates
+from tallyhop.agent.finding.vote import leads_by_vote
 from tallyhop.agent.plan import Find
 from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
-from tallyhop.core.data import Hit
+from tallyhop.core.data import Hit, Passage
 from tallyhop.core.errors import ModelError
-from tallyhop.core.text import CJK, identifiers
+from tallyhop.core.text import CJK, STOPWORDS, identifiers, proper_names
 from tallyhop.tools.results import Lead, Result
 from tallyhop.tools.scan import Ask, phrase_pattern
 
 NOT_SAID = "The passages found do not say."
+_UNDECIDED = "The built-in reader cannot decide this, so these are the best sentences."
 _PASSAGES_READ, _PAIRS_READ = 3, 2
 _OUT_OF_REACH = 8.0  # log-odds below the best passage from which another is not worth reading
 _BEST_SENTENCES = 6
@@ -31,6 +34,8 @@ _NO_ANSWER = math.exp(3)  # the support that "none of these" has
 
 async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs: Sequence[Pair]) -> Result:
     """A result with leads, or with sentences to show, or with the reason why there is neither."""
+    if gathered.by_clause:
+        return await _by_clause(run, step, question, gathered)
     is_english = not re.search(f"[{CJK}]", question)
     near = gathered.hits if step.within is not None or not is_english else await _near(run, question, gathered.hits)
     if not near:
@@ -39,7 +44,7 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     result, missing = Result(failure=NOT_SAID), ""
     if step.want in ("fact", "name") and is_legible and not (run.caller and not run.caller.is_small):
         try:
-            result = await _read(run, step, question, _contexts(question, gathered, near, pairs))
+            result = await _read(run, step, question, _contexts(question, near, pairs, step.within is not None))
         except ModelError as error:
             missing = f"These are the best sentences, since the reader is missing. {error}"
         if result.leads and not (run.caller and result.leads[0].doubts):
@@ -61,13 +66,28 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
         return Result(as_rows(sentences[:3]), doubts=[doubt])
     elif step.want == "yes_no":
         if step.clauses or near[0].score < RELEVANT:
-            doubt = "The built-in reader cannot decide this, so these are the best sentences."
-            return Result(as_rows(sentences), doubts=[doubt])
+            return Result(as_rows(sentences), doubts=[_UNDECIDED])
         own = [s for s in sentences if s.place.record_id in gathered.named]
         result = await claims.decide(run, question, own or sentences[:3])
     if result.failure:
         result.silent = as_rows(sentences[:3])
     return result
+
+
+async def _by_clause(run: Run, step: Find, question: str, gathered: Gathered) -> Result:
+    echoes = [echo for turn in range(3 if run.caller else 1) for own in gathered.by_clause for echo in own[turn:][:1]]
+    sentences = list({echo.sentence: None for echo in echoes})
+    if not sentences:
+        return Result(failure="No passage is about this.")
+    if step.want == "sentences":
+        return Result(as_rows(sentences))
+    if run.caller:
+        kept = sentences[: _BEST_SENTENCES if run.caller.is_small else None]
+        return await read_with_model(run, question, kept, step.want == "yes_no")
+    with suppress(ModelError):
+        if step.want != "yes_no" and (leads := await leads_by_vote(run, question, gathered)):
+            return Result(leads=leads)
+    return Result(as_rows(sentences), doubts=[_UNDECIDED])
 
 
 async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
@@ -80,19 +100,24 @@ async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit not in far]
 
 
-def _contexts(question: str, gathered: Gathered, near: Sequence[Hit], pairs: Sequence[Pair]) -> list[Context]:
-    if gathered.by_clause:
-        best = {hit.passage: hit for _, hits in gathered.by_clause for hit in hits[:2]}
-        return [Context(question, (hit.passage,), min(hit.score, 4)) for hit in best.values()]
+def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scoped: bool) -> list[Context]:
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
     coded = [hit for hit in near if all(code.search(hit.passage.titled) for code in codes)]
-    if pairs:
-        return [
-            Context(question, (p.first, p.second), p.score / 2, (p.link.place,) if p.link else ())
-            for p in pairs[:_PAIRS_READ]
-        ]
-    hits = (coded or ([] if len(codes) == 1 else near))[:_PASSAGES_READ]
-    return [Context(question, (h.passage,), h.score) for h in hits if h.score > hits[0].score - _OUT_OF_REACH]
+    hits = [hit for hit in coded or ([] if len(codes) == 1 else near) if is_scoped or _names_it(question, hit.passage)]
+    pairs = [pair for pair in pairs if _names_it(question, pair.first)]
+    tied = [p for p in pairs if p.link or _names_it(question, p.second)][:_PAIRS_READ]
+    if tied:
+        doubt = "Only a shared name ties these passages together; check the quotes."
+        return [Context(question, (p.first, p.second), p.score / 2, p.link, "" if p.is_named else doubt) for p in tied]
+    within_reach = (hit for hit in hits[:_PASSAGES_READ] if hit.score > hits[0].score - _OUT_OF_REACH)
+    return [Context(question, (hit.passage,), hit.score) for hit in within_reach]
+
+
+def _names_it(question: str, passage: Passage) -> bool:
+    """A passage with none of the question's names is about a neighbour, whose value must not pass for the answer."""
+    names = [wording.keys_in(question[start:end]) - STOPWORDS for start, end in proper_names(question) if start]
+    had = wording.keys_in(f"{passage.section} {passage.titled}")
+    return not names or any(2 * len(name & had) >= len(name) for name in names)
 
 
 async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]) -> Result:
@@ -112,6 +137,7 @@ def _is_no_answer(step: Find, best: Candidate) -> bool:
 
 def _doubts(answer: Candidate, found: Sequence[Candidate]) -> tuple[str, ...]:
     doubts = [f'Another reading gives "{c.text}".' for c in found if c is not answer and c.support > answer.support / 2]
+    doubts += [answer.doubt] * bool(answer.doubt)
     is_faint = answer.odds < _FIRM_ODDS and not (answer.covered == 1 and answer.relevance > 6 and answer.odds > -2)
     if is_faint or (answer.covered < 0.7 and answer.relevance < 4):
         return (*doubts[:1], "The reader is not sure of this answer; check the quote.")

@@ -12,7 +12,11 @@ from tallyhop.core.where import period_filter
 from tallyhop.tools.links import possible_names
 
 _ATTRIBUTES = re.compile(
-    rf"(?:{en.WRITINGS}|another|reported|published|covered|mentioned) (?:by|from|in) (?:the )?['\"‘“]?$", re.IGNORECASE
+    (
+        rf"(?:{en.WRITINGS}|another|reported|published|covered|mentioned|featured|"
+        r"discussed) (?:by|from|in) (?:both )?(?:the )?['\"‘“]?$"
+    ),
+    re.IGNORECASE,
 )
 _IS_WRITING = re.compile(rf"['\"’”]?(?:['’]s)? {en.WRITINGS}\b")
 _DATES_A_TEXT = re.compile(rf"(?:published|dated|sent|posted|written|{en.WRITINGS})(?: (?:on|in|from|of))? $")
@@ -55,6 +59,13 @@ def provenance_in(question: str, catalog: Catalog) -> Provenance:
         en.WRITINGS, question
     ):
         sources, spans = [], []  # a name that is also an author's may be what the question is about
+    titles = " ".join(name for kind in catalog.kinds for name in kind.names)
+    # "The Zeta report" may be a report on Zeta, where "a Zeta report" is one by it.
+    cited = [
+        (a, b)
+        for a, b in cited
+        if not (question[:a].endswith("he ") and _IS_WRITING.match(question, b) and question[a:b] in titles)
+    ]
     known = [question[start:end] for start, end in spans]
     unknown = [
         question[a:b] for a, b in cited if not any(question[a:b] in name or name in question[a:b] for name in known)
@@ -70,7 +81,7 @@ def provenance_in(question: str, catalog: Catalog) -> Provenance:
     rest = question
     for said in sorted((question[start:end] for start, end in spans), key=len, reverse=True):
         rest = rest.replace(said, "")
-    is_complete = all(info.complete for info in origins)
+    is_complete = all(i.complete for i in origins) and any(i.key not in en.AUTHORSHIP for i in origins)
     return Provenance(" ".join(rest.split()), tuple(sources), tuple(dates), tuple(unknown) if is_complete else ())
 
 

@@ -19,7 +19,7 @@ _ANSWERS_A_TEXT = 3
 _LONGEST_ANSWER = 12  # words; past this a phrase loses odds
 _LONGEST_NAME = 8
 _SUREST = 10.0  # log-odds; the reader is no more often right above this
-W_ODDS, W_REL = 0.5, 0.6
+_BY_ODDS, _BY_RELEVANCE = 0.5, 0.6  # both models are overconfident, so their log-odds count for about half
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,10 @@ class Context:
     question: str
     passages: tuple[Passage, ...]
     relevance: float
-    before: tuple[Place, ...] = ()
-    """What ties the passages together, to be cited with any answer."""
+    link: Sentence | None = None
+    """What leads from the first passage to the second."""
+    doubt: str = ""
+    """About an answer that stands in the second."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Candidate:
     covered: float
     """The share of the question's words that its context has."""
     support: float
+    doubt: str = ""
 
 
 async def candidates(run: Run, question: str, contexts: Sequence[Context], is_name: bool = False) -> list[Candidate]:
@@ -61,10 +64,18 @@ async def candidates(run: Run, question: str, contexts: Sequence[Context], is_na
             if placed is None or misfit is None or (is_name and not _is_name(answer)):
                 continue
             odds = extract.odds + misfit - max(len(answer.split()) - _LONGEST_ANSWER, 0)
-            support = math.exp(W_ODDS * min(odds, _SUREST) + W_REL * context.relevance)
-            places = tuple(dict.fromkeys([*context.before, placed.place]))
+            support = math.exp(_BY_ODDS * min(odds, _SUREST) + _BY_RELEVANCE * context.relevance)
+            is_far = placed.place.record_id != context.passages[0].record_id
+            places = (context.link.place, placed.place) if context.link and is_far else (placed.place,)
             covered = wording.overlap(keys, text)
-            own.append((extract, Candidate(answer, places, placed.text, odds, context.relevance, covered, support)))
+            own.append(
+                (
+                    extract,
+                    Candidate(
+                        answer, places, placed.text, odds, context.relevance, covered, support, context.doubt * is_far
+                    ),
+                )
+            )
         found += _apart(own)
     return _summed(found)
 

@@ -205,6 +205,7 @@ class Anchors:
             naming = named.get(key) if key in named and named[key].score >= 0.45 else None
             info = self.index.kind.fields.get(key)
             score = self._plausibility(key, info, held, at, proper, naming, is_head)
+            score *= 0.9 if info and info.via else 1
             if score and (best is None or score > best[0]):
                 if info is None:
                     condition: Condition = NameHas(" ".join(words[i].low for i in at if words[i].is_word))

@@ -11,6 +11,7 @@ from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.plan import Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
+from tallyhop.core.catalog import Kind
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
 from tallyhop.tools.metadata import FieldTest
@@ -114,14 +115,18 @@ class Conditions:
                     "ed"
                 )
                 is_field = any(b.at.start in rest for b in bounds) or any(
-                    n.score >= 0.9 for n in self.anchors.namings(rest[:3])
+                    n.score > 0.9 for n in self.anchors.namings(rest[:3])
                 )
                 if is_predicate or (is_field and low != "or") or words.find(en.MENTION, rest[:2]):
                     cuts.add(i)
             elif (
                 low in en.JOINERS
-                or (words.find(f"^(?:{en.MENTION})", range(i, within.stop)) and words.low(i - 1) not in en.NEGATORS)
-                or (low in en.AUXILIARIES and in_phrase and words.content(range(opened, i)))
+                or (
+                    words.find(f"^(?:{en.MENTION})", range(i, within.stop))
+                    and words.low(i - 1) not in en.NEGATORS
+                    and bool(words.content(range(i + 1, within.stop)))
+                )
+                or (low in en.AUXILIARIES | en.MAIN_VERBS and in_phrase and words.content(range(opened, i)))
             ):
                 cuts.add(i)
         return [range(start, end) for start, end in pairwise(sorted(cuts))]
@@ -203,11 +208,17 @@ class Conditions:
             marker = words.find(pattern, clause)
             if not marker:
                 continue
-            follows = pattern != en.IN_NAME or (len(marker) == 1 and not words.is_glued(marker.start))
+            follows = pattern == en.HAS_SECTION or (
+                pattern == en.MENTION and bool(words.content(range(marker.stop, clause.stop)))
+            )
+            follows |= pattern == en.IN_NAME and len(marker) == 1 and not words.is_glued(marker.start)
             side = words.free(range(marker.stop, clause.stop) if follows else range(clause.start, marker.start))
             found: list[Anchor] = []
             for phrase in self._listed(side):
-                text, at = words.say(phrase), range(phrase[0], phrase[-1] + 1)
+                text, at = (
+                    re.sub(rf"^(?:{'|'.join(en.MEASURES)}) of ", "", words.say(phrase)),
+                    range(phrase[0], phrase[-1] + 1),
+                )
                 tests: dict[str, Condition] = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}
                 test = tests.get(pattern, FieldTest(f.SECTION, "~", text))
                 found.append(Anchor(at, test))
@@ -229,7 +240,9 @@ class Conditions:
         for run in runs:
             while run and (words.low(run[-1]) in STOPWORDS or not words[run[-1]].is_word):
                 run.pop()
-        return quoted or [run for run in runs if run]
+        runs = [run for run in runs if run]
+        is_apposed = len(runs) == 2 and words.low(runs[0][-1] + 1) == "," and words.low(runs[1][0] - 1) == ","
+        return quoted or (runs[1:] if is_apposed else runs)  # "the standard, ISO 9001" names one thing
 
     def references(self, clause: range) -> list[Anchor]:
         """A named record beside a field that refers to records. Voice and word order give the direction."""
@@ -238,15 +251,14 @@ class Conditions:
             theirs = self.run.catalog.kind_of(name.records[0])
             if theirs is None:
                 continue
-            other = [i for i in clause if i not in name.at]
+            other, is_own = [i for i in clause if i not in name.at], theirs.name == self.index.kind.name
             named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= 0.45]
-            unnamed = [
-                info for info in self.index.fields if info.refers_to == theirs.name and theirs is not self.index.kind
-            ]
+            unnamed = [info for info in self.index.fields if info.refers_to == theirs.name and not is_own]
             if not named and len(unnamed) != 1:
+                found += self._referred_to(name, theirs, other)
                 continue
             info, inverse = named[0].info if named else unnamed[0], False
-            if named and theirs is self.index.kind:
+            if named and is_own:
                 verb = named[0].tokens[0]
                 passive = words.low(verb + 1) == "by"
                 record_acts = (name.at.start > verb) != passive
@@ -260,6 +272,24 @@ class Conditions:
             self._keep(Anchor(name.at, Refers(info.key, step, inverse), named[0].tokens if named else (), info), found)
         return found
 
+    def _referred_to(self, name: Name, theirs: Kind, beside: list[int]) -> list[Anchor]:
+        """In "which team owns Billing", it is the named record that has the field."""
+        index = self.run.vocabulary.index(theirs.name)
+        links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
+        named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= 0.45]
+        if not named and len(links) != 1:
+            return []
+        step = self.plan.add(Select(theirs.name, named_records([name])))
+        kinds = [i for i, called in self.grounded.kinds if called is index and i in beside]
+        self.words.use([*name.at, *kinds])
+        return [
+            Anchor(
+                name.at,
+                Refers((named[0].info if named else links[0]).key, step, True),
+                named[0].tokens if named else (),
+            )
+        ]
+
     async def _unexplained(
         self, clause: range, anchors: list[Anchor], earlier: list[Part], amounts: set[int]
     ) -> list[int]:
@@ -270,7 +300,8 @@ class Conditions:
         left = [
             i
             for i in left
-            if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in ("other", "apart", "aside")
+            if not {singular(words.low(i)), words[i].stem} & own
+            and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides")
         ]
         if not left or not anchors or len(left) > 2:
             return left

@@ -42,7 +42,7 @@ AGGREGATES = {
     "sum": r"in total|total|totals|sum|add up|combined|altogether|put together|between them|in all",
 }
 MENTION = (
-    r"mention(?:s|ed|ing)?|brings? up|refer(?:s|red|ring)? to|cit(?:e|es|ed|ing)|talks? about|"
+    r"mention(?:s|ed|ing)?|brings? up|refer(?:s|red|ring)? to|cit(?:e|es|ed|ing)|talks? about|(?:appear|occur)s?$|"
     r"(?:uses?|contains?|includes?|has|have|with) the (?:word|phrase|term)s?"
 )
 HEARSAY = r"^(?:(?:are|is|were|was) (?:reported|said|known|stated) to (?:have )?|(?:says?|states?|reports?) (?:that )?)"
@@ -50,7 +50,9 @@ ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|bod
 IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
 HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|named|for)"
 NEGATORS = wordset("not no never without non except excluding neither nor lack lacks lacking missing")
-NEGATING = r"(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
+NEGATING = (
+    r"leaving(?: out)?|ignoring|besides|(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
+)
 ABSENCE = wordset("no never without lack lacks lacking missing")
 AUXILIARIES = wordset("is are was were be been has have had do does did can could will would must should may")
 WH_WORDS = wordset("who whom whose what which when where why how")
@@ -75,7 +77,8 @@ NOT_PEOPLE = wordset(
 TIMES = r"day\b|spring|summer|autumn|winter|century|week|month|year|after|before|during|when"
 NAMED_WITH_OF = wordset("city town village island state province county republic kingdom month")
 # Fields that say where a text comes from, and the wording by which a question names such a source.
-PROVENANCE = wordset("source publisher publication outlet author writer from sender by byline")
+AUTHORSHIP = wordset("author writer from sender by byline")
+PROVENANCE = AUTHORSHIP | wordset("source publisher publication outlet")
 WRITINGS = r"(?:articles?|reports?|pieces?|story|stories|reviews?|posts?|analysis|coverage|e-?mails?|memos?)"
 JOINERS = wordset("and but or , ; that which who whose where with without while yet")
 DETERMINERS = wordset("the a an all any each every our my their these those")
@@ -155,6 +158,7 @@ _SYNONYMS = (
 )  # fmt: skip
 SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
 
+MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")
 # Words that carry no condition of their own when they stand beside one.
 LIGHT = STOPWORDS | wordset(
     """need needs needed require requires required requiring take takes took taking use uses used using get gets got
@@ -177,6 +181,14 @@ FILE_NOUNS = wordset("file document doc source")
 # A value that holds only at first, or held only before, is not the regular one.
 ONE_OFF = r"\b(?:first|initial(?:ly)?|once only|one-off|on a new|when new|\w+-in)\b"
 FORMER = r"\b(?:earlier|previous(?:ly)?|former(?:ly)?|used to|originally|old|no longer|edition|replaced an?)\b"
+UNREAL = (
+    r"\b(?:plan(?:s|ned)?|propos\w+|expect\w*|estimat\w+|target(?:ed)?|forecast|budget(?:ed)?|hop(?:e|es|ed|ing)|"
+    r"suspect\w*|guess\w*|feared|afraid|thought|would|might|if|asked for|requested|quoted|intended|considered)\b"
+)
+CORRECTED = (
+    r"\b(?:now|actual(?:ly)?|in the end|in all|in total|eventually|final(?:ly)?|"
+    r"after that|(?:cut|raised|reduced|extended|changed) to)\b"
+)
 REGULAR = r"\b(?:every|each|intervals?|regular(?:ly)?|thereafter|subsequent(?:ly)?|from then on|after that|now)\b"
 DENIAL = (
     r"\b(?:no|not|never|none|nothing|neither|nor|without|cannot|unlike|instead of|rather than|ruled out)\b|n['’]t\b"

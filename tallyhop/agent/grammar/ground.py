@@ -75,12 +75,12 @@ def kind_called(noun: str, vocabulary: Vocabulary) -> KindIndex | None:
     """The kind with this name, else the largest that is also called so."""
     for nouns in (lambda k: [k.name], lambda k: k.nouns):
         for index in vocabulary.kinds:
-            if noun not in STOPWORDS and any(_same_noun(noun, other) for other in nouns(index.kind)):
+            if noun not in STOPWORDS and any(same_noun(noun, other) for other in nouns(index.kind)):
                 return index
     return None
 
 
-def _same_noun(first: str, second: str) -> bool:
+def same_noun(first: str, second: str) -> bool:
     """Equal but for British and American spelling."""
     plain = [re.sub(r"(?<=n)ce$", "se", word).replace("our", "or").replace("iz", "is") for word in (first, second)]
     return plain[0] == plain[1]

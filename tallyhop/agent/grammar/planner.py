@@ -8,12 +8,14 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.facts import masked, plan_search
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.frames import plan_records
-from tallyhop.agent.grammar.ground import Grounded, ground
+from tallyhop.agent.grammar.ground import Grounded, ground, kind_called
 from tallyhop.agent.grammar.subjects import find_subject
 from tallyhop.agent.plan import Extract, Find, Join, Mentions, Plan, Reads, Select, Step, leaves
 from tallyhop.agent.run import Run
 from tallyhop.agent.syntax.clauses import clauses_in
-from tallyhop.agent.syntax.descriptions import innermost
+from tallyhop.agent.syntax.descriptions import Description, innermost
+from tallyhop.agent.syntax.parts import is_name
+from tallyhop.core.text import singular
 from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
 from tallyhop.tools.metadata import FieldTest
 
@@ -54,9 +56,29 @@ async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
     return plan
 
 
+async def plan_hop(run: Run, question: str) -> Plan | None:
+    """A plan over records for one hop of a chain, if fields or a set of records are what it asks about."""
+    grounded, plan = await ground(question, run.vocabulary, run.view, run.searcher), Plan(accounted=True)
+    subject = await find_subject(run, grounded)
+    frame = Frame(run, grounded, subject, plan) if subject and not subject.assumed else None
+    if frame is None or not await plan_records(frame) or plan.refusal or _is_better_searched(frame, plan.steps):
+        return None
+    is_read = any(isinstance(s, Find) or (isinstance(s, Extract) and s.attribute.ask) for s in plan.steps)
+    return None if is_read and frame.names else plan
+
+
 def _stand_alone(parts: list[str]) -> bool:
     """A second question that leans on the first with a pronoun cannot be planned apart from it."""
     return not any(re.search(r"\b(?:it|its|they|them|their|those|he|she|his|her)\b", part) for part in parts[1:])
+
+
+def _is_another_thing(frame: Frame, described: Description) -> bool:
+    """ "The team that Mira leads" is looked up first. "The law of Sweden" is part of what a text must say."""
+    asked = described.question
+    noun = singular(asked[asked.index("which") + 1]) if "which" in asked else ""
+    other = kind_called(noun, frame.run.vocabulary)
+    is_named = any(map(is_name, asked))
+    return other is not frame.index and bool(other or (is_named and (noun or asked[0] == "who")))
 
 
 def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
@@ -68,17 +90,19 @@ def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
         isinstance(step, Find) or (isinstance(step, Extract) and step.attribute.ask) for step in steps
     )
     is_asked_for = frame.subject.head is not None and frame.subject.head in frame.asked and not frame.subject.assumed
+    described = innermost(masked(frame.grounded).parts) if is_read else None
+    if described and _is_another_thing(frame, described):
+        return True
     if is_asked_for and not (is_read and frame.asked.start > _ASKED_EARLY):
         return False
     kind = frame.kind
     telling = {key for key, info in kind.fields.items() if info.type != "prose" and key[0] != "@"}
     telling -= {*NAME_WORDS, *ID_WORDS}
     is_bare = not any(map(frame.index.is_usual, telling))
-    if (kind.is_unnamed and is_bare) or (kind.count > _READ_THROUGH and (kind.is_unnamed or is_bare)):
+    if kind.count > _READ_THROUGH and (kind.is_unnamed or is_bare):
         return is_read or (telling.isdisjoint(keys) and not any(isinstance(leaf, Mentions) for leaf in tests))
-    if clauses_in(frame.words.text):
-        return is_read
-    return is_read and bool(frame.names) and innermost(masked(frame.grounded).parts) is not None
+    is_about_some = bool(frame.names) and len(frame.names) <= 2 and frame.head is None
+    return is_read and kind.is_unnamed and (is_about_some or bool(frame.head is None and clauses_in(frame.words.text)))
 
 
 async def _plan_one(run: Run, grounded: Grounded, plan: Plan) -> None:
@@ -89,9 +113,9 @@ async def _plan_one(run: Run, grounded: Grounded, plan: Plan) -> None:
         plan.steps, plan.doubts, plan.notes, plan.refusal = before.steps, before.doubts, before.notes, before.refusal
         plan_search(grounded, plan)
         grounded.words.use(range(len(grounded.words)), used=False)
-        if grounded.words.find(f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}") and isinstance(
-            plan.steps[-1], Find
-        ):
+        if grounded.words.find(
+            f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}|{en.GROUP}|^compare|^add up"
+        ) and isinstance(plan.steps[-1], Find):
             plan.doubts.append(
                 "No set of records fits the question, so nothing was counted: this is what a passage says."
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
-from tallyhop.agent.grammar.ground import Grounded, Name, phrases, values_in
+from tallyhop.agent.grammar.ground import Grounded, Name, phrases, same_noun, values_in
 from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
@@ -84,7 +84,9 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     for i in nouns:
         noun = singular(words.low(i))
         for _, _, index in evidence:
-            if (noun in en.ANY_RECORD | {"section"} and i in asked) or noun in index.kind.hints[:1]:
+            if (noun in en.ANY_RECORD | {"section"} and i in asked) or any(
+                same_noun(noun, hint) for hint in index.kind.hints[:1]
+            ):
                 return Subject(index, i)
     is_asked = bool(nouns) and nouns[0] in asked and not words.find("|".join(en.AGGREGATES.values()), asked)
     if is_asked and (evidence[0][0] >= 1 or (best.kind.is_unnamed and len(evidence) == 1)):
@@ -111,13 +113,13 @@ async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
     for name in grounded.names:
         if name.records[0].group in index.kind.groups:
             scores.update(dict.fromkeys(name.at, 1.2 if is_clear_name(grounded, name) else 0.2))
-    for naming in anchors.namings(everything):
+    for naming in (naming for naming in anchors.namings(everything) if naming.info.key not in index.kind.borrowed):
         for i in naming.tokens if naming.score >= 1 else words.content(naming.tokens):
             scores[i] = max(scores[i], min(naming.score, 1))
     for value in await values_in(words, everything, index, run.view):
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
             for i in value.at:
-                scores[i] = max(scores[i], 1 if anchor.info else 0.6)
+                scores[i] = max(scores[i], 1 if anchor.info and not anchor.info.via else 0.6)
     return sum(scores.values())
 
 

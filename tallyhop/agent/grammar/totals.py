@@ -98,6 +98,8 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
         return None
     if choices and by.ask:
         by = replace(by, ask=replace(by.ask, want="choice", choices=choices))
+    elif by.ask:
+        by = replace(by, is_open=True)
     measured = await _measured(frame, aggregate[1]) if aggregate else None
     while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|\\( [^)]* \\)"):
         pass

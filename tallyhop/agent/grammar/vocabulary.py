@@ -30,14 +30,16 @@ class Naming:
 
 class KindIndex:
     def __init__(self, kind: Kind) -> None:
-        self.kind = kind
-        self.fields = [info for info in kind.fields.values() if info.count > 1 or kind.count < 20]
+        self.kind = kind.model_copy(update={"fields": kind.borrowed | kind.fields}) if kind.borrowed else kind
+        self._nameable = [info for info in self.kind.fields.values() if info.count > 1 or kind.count < 20]
+        self.fields = [info for info in self._nameable if not info.via]
+        """Those that may be meant without being named. A field of a referred record never is."""
 
     @cached_property
     def values(self) -> dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]]:
         """By the stems of a phrase: the fields and values that have it, and whether it is the whole value."""
         index: dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]] = {}
-        lists = {info.key: list(info.values) for info in self.fields if info.type not in ("number", "boolean")}
+        lists = {info.key: list(info.values) for info in self._nameable if info.type not in ("number", "boolean")}
         lists |= {info.key: [v for v in info.values if v[0].isalpha()] for info in self.fields if info.type == "number"}
         lists[f.NAME] = self.kind.names
         for key, values in lists.items():
@@ -62,7 +64,7 @@ class KindIndex:
 
     def named(self, tokens: Sequence[tuple[int, Token]]) -> list[Naming]:
         """The fields that some of these words name, best first."""
-        found = [naming for info in self.fields if (naming := self._naming(info, tokens))]
+        found = [naming for info in self._nameable if (naming := self._naming(info, tokens))]
         return sorted(found, key=lambda n: (-round(n.score, 2), -len(n.tokens), -n.info.count))
 
     def _naming(self, info: FieldInfo, tokens: Sequence[tuple[int, Token]]) -> Naming | None:

@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.reading import wording
+from tallyhop.agent.reading.amounts import read_amounts
+from tallyhop.agent.reading.claims import read_claim
+from tallyhop.agent.reading.usage import LONG_RECORD
+from tallyhop.agent.reading.weights import SURE
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record
 from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS
-from tallyhop.core.units import TIME, dimension_of
+from tallyhop.core.units import dimension_of
 from tallyhop.models.encoders import Extract
 from tallyhop.tools.scan import Ask, Reading, Sentence
 
-_SHORT_RECORD = 24  # sentences; up to here every one is weighed by meaning, beyond it only those that share words
 _CONTEXT_CHARACTERS = 1500  # about what the reader takes at once
-_ON_TOPIC = 0.42  # cosine from which a sentence that shares no word may still be a paraphrase
-_BORNE_OUT = 0.85  # probability of entailment from which a paraphrase counts
 _CLEAR_MARGIN = 3.0  # log-odds by which an answer must beat its best rival
 _FIRM_ODDS = 2.0  # log-odds against "no answer" from which a reading is sure
 _NO_ODDS = -4.0
@@ -41,69 +41,39 @@ class ExtractiveReader:
         self._run = run
 
     async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
-        read = {"claim": self._claim, "quantity": self._quantity, "text": self._text, "choice": self._choice}[ask.want]
         try:
-            readings = await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
+            if ask.want == "quantity":
+                contexts = [await self.context(ask, sentences, _CONTEXT_CHARACTERS) for _, sentences in records]
+                return await read_amounts(self._run, ask, contexts)
+            read = {"claim": self._claim, "text": self._text, "choice": self._choice}[ask.want]
+            return await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
         except ModelError as error:
             self._run.warn(f"The text could not be read. {error}")
             return [Reading("unsure")] * len(records)
-        if (
-            ask.dimensions
-            and len(records) > 4
-            and sum(r.place is not None and r.state != "unsure" for r in readings) * 3 < len(records)
-        ):
-            # Few records use the question's words, so one that lacks them may well say it in others.
-            held = [any(wording.quantities_in(s.text, ask.dimensions) for s in own) for _, own in records]
-            return [
-                Reading("unsure") if r == Reading("not_stated") and has else r
-                for r, has in zip(readings, held, strict=True)
-            ]
-        return readings
 
     async def ranked(self, ask: Ask, sentences: Sequence[Sentence]) -> list[tuple[float, float, Sentence]]:
         """The sentences that may be about the topic, best first, with their shares of its words and their cosines."""
         keys = wording.topic_keys(ask)
         shares = [(wording.overlap(keys, sentence.text), sentence) for sentence in sentences]
-        if len(shares) > _SHORT_RECORD:
-            shares = sorted((pair for pair in shares if pair[0] >= 0.4), key=lambda pair: -pair[0])[:4]
+        if len(shares) > LONG_RECORD:  # only those that share words are weighed by meaning
+            shares = sorted((pair for pair in shares if pair[0] >= 0.3), key=lambda pair: -pair[0])[:5]
+        if ask.usage.is_set:  # words decide, and of two sentences with the same, the shorter says less else
+            return [(share, 0, s) for share, s in sorted(shares, key=lambda pair: (-pair[0], len(pair[1].text)))]
         cosines = await self._run.searcher.similarity(ask.topic, [sentence.text for _, sentence in shares])
         scored = [(share, cosine, sentence) for (share, sentence), cosine in zip(shares, cosines, strict=True)]
         return sorted(scored, key=lambda each: -(each[0] + each[1]))
 
     async def _claim(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
-        keys = wording.topic_keys(ask)
         if wording.lacks_a_name(ask, [record.name, *(sentence.text for sentence in sentences)]):
-            return Reading("not_stated")
-        literal = [sentence for sentence in sentences if wording.overlap(keys, sentence.text) == 1]
-        close = [sentence for sentence in literal if _are_close(keys, sentence.text)]
-        affirmed = [s for s in close if not wording.is_denied(s.text, keys) and not re.search(en.FORMER, s.text, re.I)]
-        denied = [s for s in close if wording.is_denied(s.text, keys)]
-        if affirmed or denied:
-            return Reading(
-                "unsure" if affirmed and denied else "stated",
-                bool(affirmed),
-                (affirmed or denied)[0].place,
-                is_literal=len(keys) == 1,
-            )
-        ranked = await self.ranked(ask, sentences)
-        likely = [sentence for share, cosine, sentence in ranked[:3] if share > 0.5 or cosine + share / 4 >= _ON_TOPIC]
-        if not likely:
-            return Reading("not_stated")
-        claim = wording.statement_for(ask)
-        inferences = await self._run.encoders.judge.infer([(sentence.text, claim) for sentence in likely])
-        best, sentence = max(zip(inferences, likely, strict=True), key=lambda pair: pair[0].supports)
-        if best.supports >= _BORNE_OUT and not wording.is_denied(sentence.text, keys):
-            return Reading("stated", True, sentence.place)
-        if inferences[0].denies >= _BORNE_OUT and re.search(en.DENIAL, likely[0].text, re.IGNORECASE):
-            return Reading("stated", False, likely[0].place)
-        return Reading("unsure", None, likely[0].place)
+            return Reading("not_stated", chance=0)
+        return await read_claim(self._run, ask, await self.ranked(ask, sentences))
 
     async def _choice(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
+        """One of the choices holds, so the likeliest is taken where it is well ahead."""
         readings = [await self._claim(Ask("claim", choice, ask.noun), record, sentences) for choice in ask.choices]
-        chosen = [(choice, r) for choice, r in zip(ask.choices, readings, strict=True) if r.value is True]
-        if chosen:
-            return Reading("stated" if len(chosen) == 1 else "unsure", chosen[0][0], chosen[0][1].place)
-        return Reading("unsure", None, next((reading.place for reading in readings if reading.place), None))
+        choice, best = max(zip(ask.choices, readings, strict=True), key=lambda pair: pair[1].chance)
+        is_ahead = best.place is not None and best.chance > SURE * sum(reading.chance for reading in readings)
+        return Reading("stated" if is_ahead else "unsure", choice if best.place else None, best.place)
 
     async def _extracts(self, ask: Ask, sentences: Sequence[Sentence]) -> list[tuple[Sentence, Extract]]:
         """What the reader finds, each placed in the sentence where it starts."""
@@ -158,52 +128,6 @@ class ExtractiveReader:
             "stated" if sure else "unsure", sentence.text[best.start : best.end].strip(" .,*"), sentence.place
         )
 
-    async def _quantity(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
-        context = await self.context(ask, sentences, _CONTEXT_CHARACTERS)
-        keys = wording.topic_keys(ask)
-        regular = sorted(candidates_in(ask, context), key=lambda c: -c.nearness)
-        on_topic = [s for s in context if wording.overlap(keys, s.text) > 0.5]
-        affirmed = [s for s in on_topic if not wording.is_denied(s.text, keys)]
-        first = dict(list(keys.items())[:1])  # "there is no mast" also settles the mast's height
-        on_topic = on_topic or [s for s in context if wording.is_denied(s.text, first)]
-        if regular and regular[0].nearness >= _NAMES_THE_TOPIC:
-            near = [
-                c
-                for c in regular
-                if c.nearness > regular[0].nearness - 0.2 and is_comparable(c.quantity, regular[0].quantity)
-            ]
-            if len({c.quantity.base for c in near}) == 1 and (
-                not ask.unit or is_comparable(regular[0].quantity, Quantity(1, ask.unit))
-            ):
-                return Reading("stated", regular[0].quantity, regular[0].sentence.place, is_literal=True)
-        elif on_topic and not affirmed:
-            return Reading("not_stated", None, on_topic[0].place)
-        if not ask.dimensions and not any(wording.overlap(keys, sentence.text) for sentence in context):
-            return Reading("not_stated")  # with no word and no unit to go by, any number would do
-        if not regular:
-            return Reading("unsure", None, affirmed[0].place) if affirmed else Reading("not_stated")
-        extracts = await self._extracts(ask, context)
-        odds = {
-            c: max((e.odds for s, e in extracts if s is c.sentence and _covers(e, c.quantity)), default=-12)
-            for c in regular
-        }
-        best = max(regular, key=lambda c: min(odds[c], 8) / 2 + 6 * c.nearness)
-        if not affirmed and odds[best] < 0 and not any(c.nearness for c in regular):
-            return Reading("not_stated")
-        rivals = {c.quantity.base: c.quantity for c in regular if is_comparable(c.quantity, best.quantity)}
-        del rivals[best.quantity.base]
-        is_asked = not ask.unit or is_comparable(best.quantity, Quantity(1, ask.unit))
-        is_alone = not rivals and (bool(ask.unit) or len({c.quantity.base for c in regular}) == 1)
-        sure = is_alone and is_asked and (odds[best] >= _FIRM_ODDS or (odds[best] > 0 and best.nearness > 0))
-        return Reading("stated" if sure else "unsure", best.quantity, best.sentence.place, tuple(rivals.values()))
-
-
-def _are_close(keys: wording.Keys, text: str) -> bool:
-    """Whether the words stand together, rather than merely in one long sentence."""
-    found = [wording.key_of(word) for word in re.findall(r"\w+", text.lower()) if word not in STOPWORDS]
-    width = 2 * len(keys) + 2
-    return any(keys.keys() <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
-
 
 def candidates_in(ask: Ask, sentences: Sequence[Sentence]) -> list[Candidate]:
     """The quantities that could be the value. One that holds only at first, held before or is denied cannot."""
@@ -231,18 +155,6 @@ def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quant
     is_exception = ((is_one_off or is_former) and not is_asked_for) or wording.is_denied(clause, keys)
     nearness = max(wording.overlap(keys, clause), 0.55 * wording.overlap(keys, text))
     return Candidate(quantity, sentence, nearness, bool(is_exception))
-
-
-def _covers(extract: Extract, quantity: Quantity) -> bool:
-    return extract.start < quantity.end and extract.end > quantity.start and extract.end - extract.start < 60
-
-
-def is_comparable(first: Quantity, second: Quantity) -> bool:
-    """Whether two quantities could be values of one thing. What one text gives in hours it does not give in years."""
-    if first.dimension != second.dimension:
-        return False
-    ratio = Quantity(1, first.unit).base / Quantity(1, second.unit).base
-    return first.dimension != TIME or 1 / 100 < ratio < 100
 
 
 def measured_in(ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
 from tallyhop.agent.reading import wording
-from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in, is_comparable
+from tallyhop.agent.reading.amounts import is_comparable
+from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record, digest_of
 from tallyhop.core.quantities import Quantity, find_quantities, show_value

@@ -31,6 +31,8 @@ def topic_keys(ask: Ask) -> Keys:
 
     In the name of a value the last word is the general one: "gear change" and "tyre change" differ in the first.
     """
+    if ask.usage.weights:
+        return dict(ask.usage.weights)
     every = [
         word for word in words(ask.topic) if not re.fullmatch(en.REGULAR, word) and word not in en.MEASURES
     ] or words(ask.topic)
@@ -116,11 +118,15 @@ def question_for(ask: Ask) -> str:
         if aux is None:
             return f"Is it true that this {ask.noun} {' '.join(parts)}?"
         return " ".join([parts[aux].capitalize(), *(parts[:aux] or ["this", ask.noun]), *parts[aux + 1 :]]) + "?"
-    is_repeated = parts[-1:] == ["every"]
+    is_repeated = parts[-1:] == ["every"] or "between" in parts or parts[-1:] == ["interval"]
+    if ask.dimensions[:1] == (TIME,) and parts[:1] in (["take"], ["last"], ["lasted"], ["took"]):
+        return f"How long does it {' '.join(parts)}?"
+    while parts[1:] and parts[-1] in en.PREPOSITIONS | {"every"}:
+        parts.pop()
     while parts and (parts[0].lower() in en.LIGHT or parts[0] == ask.noun):
         parts.pop(0)
     if is_repeated:
-        return f"How often is the regular {' '.join(parts[:-1])} due?"
+        return f"How often is the {' '.join(parts).rpartition('between ')[2].removesuffix(' interval')} due?"
     if (
         ask.want == "quantity"
         and ask.dimensions[:1] == (TIME,)

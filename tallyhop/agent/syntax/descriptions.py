@@ -83,7 +83,7 @@ def _relative(parts: Parts, start: int, noun: Parts, link: int) -> Description |
     """A noun with a clause. The question puts "which" and the noun where the clause has its gap."""
     word, asked = at(parts, link), ["which", *noun]
     if word in en.PREPOSITIONS and at(parts, link + 1) in ("which", "whom"):
-        first, before, after = link + 2, [], [word, *asked]
+        first, before, after = link + 2, list[str](), [word, *asked]
     elif word in ("where", "when"):
         first, before, after = link + 1, [], ["in", *asked]
     elif word == "whose":

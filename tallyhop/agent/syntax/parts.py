@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tallyhop.agent.grammar import english as en
+from tallyhop.core.dates import find_dates
 from tallyhop.core.text import STOPWORDS, identifiers, proper_names, singular
 
 Parts = list[str]
@@ -46,6 +47,10 @@ def _name_spans(text: str, known: Sequence[tuple[int, int]]) -> list[tuple[int, 
     if written and written[0][0] == 0 and " " not in text[: written[0][1]]:  # any sentence starts with a capital
         written = written[not text[: written[0][1]].isupper() and text[: written[0][1]].lower() in en.LIGHT :]
     found = [*known, *written, *(match.span() for match in (*_QUOTED.finditer(text), *identifiers(text)))]
+    dates = [range(period.start, period.end) for period in find_dates(text)]
+    found = [
+        span for span in found if span in known or not any(span[0] in date and span[1] - 1 in date for date in dates)
+    ]
     spans: list[tuple[int, int]] = []
     for start, end in sorted(found):
         if bracket := _BRACKET.match(text, end):

@@ -14,7 +14,7 @@ from tallyhop.ingest.readers.markdown import front_matter
 _PARAGRAPH = re.compile(r"(?:^[ \t\f]*\S.*(?:\n|\Z))+", re.MULTILINE)
 _RULE = r"(?P<{0}>[=\-~^\"'`#*+:._])(?P={0}){{2,}}[ \t]*"
 _UNDERLINED = re.compile(
-    rf"(?:{_RULE.format('over')}\n)?[ \t]*(?P<title>[^\n]*\w[^\n]*)\n{_RULE.format('under')}(?=\n|\Z)"
+    rf"(?:{_RULE.format('over')}\n)?[ \t]*+(?P<title>(?=[^\n]*\w)[^\n]*+)\n{_RULE.format('under')}(?=\n|\Z)"
 )
 _HASHES = re.compile(r"(?P<marks>#{1,6}) +(?P<title>[^\n]+)")
 _NUMBERED = re.compile(r"(?:(?:chapter|section|part) )?(?P<number>\d+(?:\.\d+)*)[.):]? +\w", re.IGNORECASE)

@@ -1,0 +1,115 @@
+"""Fit the weights in tallyhop/agent/reading/weights.py, and print them with their held-out accuracy.
+
+The texts in calibration/ are fictional, model-written and model-labelled. None of the scored collections is among
+them. Accuracy is measured on each collection with weights fitted on the others.
+"""
+
+import asyncio
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tallyhop import Collection
+from tallyhop.agent.reading import amounts, claims
+from tallyhop.agent.reading.extractive import ExtractiveReader
+from tallyhop.agent.reading.usage import with_usage
+from tallyhop.agent.reading.weights import SURE, chances
+from tallyhop.agent.run import Run
+from tallyhop.core.data import Passage
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.units import unit_named
+from tallyhop.tools.scan import Ask, sentences_in
+
+PENALTY = 0.15  # on squared weights
+
+
+@dataclass
+class Case:
+    collection: str
+    signs: list[dict[str, float]]
+    right: list[bool]
+
+
+def fit(cases: Sequence[Case]) -> dict[str, float]:
+    """The weights under which the right options are likeliest, by gradient descent with momentum."""
+    cases = [case for case in cases if any(case.right)]
+    names = sorted({name for case in cases for signs in case.signs for name in signs})
+    signs = np.array([[each.get(name, 0) for name in names] for case in cases for each in case.signs], float)
+    right = np.array([is_right for case in cases for is_right in case.right])
+    owner = np.repeat(np.arange(len(cases)), [len(case.right) for case in cases])
+    weights, speed = np.zeros(len(names)), np.zeros(len(names))
+    for _ in range(1500):
+        odds = np.exp(signs @ weights)
+        wanted = odds * right / np.bincount(owner, odds * right)[owner] - odds / np.bincount(owner, odds)[owner]
+        speed = 0.95 * speed + (wanted @ signs - 2 * PENALTY * weights) / len(cases)
+        weights += 0.5 * speed
+    return {name: round(float(weight), 1) for name, weight in zip(names, weights, strict=True)}
+
+
+def held_out(cases: Sequence[Case]) -> dict[str, Mapping[str, float]]:
+    return {name: fit([c for c in cases if c.collection != name]) for name in {case.collection for case in cases}}
+
+
+def report(title: str, cases: Sequence[Case], sure: float = SURE) -> None:
+    weights = held_out(cases)
+    found = np.array([np.dot(chances(case.signs, weights[case.collection]), case.right) for case in cases])
+    print(f"{title} = {fit(cases)}")
+    print(f"# {len(cases)} readings: right {np.mean(found > 0.5):.2f}, sure and right {np.mean(found >= sure):.2f}")
+
+
+async def measure(run: Run) -> None:
+    scans, judged = [], []
+    for path in sorted(Path(__file__).with_name("calibration").glob("*.json")):
+        data = json.loads(path.read_text("utf-8"))
+        texts = [sentences_in([Passage(r["name"], r["name"], r["name"], 0, r["text"])]) for r in data["records"]]
+        for each in data["quantities"]:
+            unit = unit_named(each["unit"]) or each["unit"]
+            for topic in each["topics"]:
+                ask = Ask("quantity", topic, data["noun"], (Quantity(1, unit).dimension,), unit)
+                ask = await with_usage(run, ask, texts)
+                options = await asyncio.gather(*(amounts.options_in(run, ask, own) for own in texts))
+                truths = [None if value is None else Quantity(value, unit).base for value in each["truth"]]
+                scans.append((path.stem, options, truths))
+        for each in data["claims"]:
+            ask = await with_usage(run, Ask("claim", each["topic"], data["noun"]), texts)
+            ask = replace(ask, usage=replace(ask.usage, is_set=False))
+            for own, truth in zip(texts, each["truth"], strict=True):
+                said = await claims.options_in(run, ask, await ExtractiveReader(run).ranked(ask, own))
+                judged.append(Case(path.stem, [option.signs for option in said], [o.says == truth for o in said]))
+
+    def is_right(option: amounts.Option, truth: float | None) -> bool:
+        if option.quantity is None or truth is None:
+            return option.quantity is None and truth is None
+        return abs(option.quantity.base - truth) <= 0.02 * abs(truth)
+
+    def cases() -> list[Case]:
+        return [
+            Case(name, [dict(option.signs) for option in own], [is_right(option, truth) for option in own])
+            for name, options, truths in scans
+            for own, truth in zip(options, truths, strict=True)
+        ]
+
+    report("AMOUNT_BY_ITSELF", cases())
+    weights = held_out(cases())
+    for name, options, _ in scans:
+        amounts.weigh(options, weights[name])
+        amounts.add_peer_signs(options)
+    report("AMOUNT_AMONG_PEERS", cases())
+    report("CLAIM", judged)
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "note.txt").write_text("The readers need a store, whatever it holds.")
+        async with Collection(Path(folder, "store")) as collection:
+            await collection.aingest(Path(folder, "note.txt"))
+            async with collection._run() as run:
+                await measure(run)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

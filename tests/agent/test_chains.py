@@ -1,0 +1,167 @@
+"""Chains of facts, comparisons of their ends, and the choice of tools. The people and firms are fictional."""
+
+import json
+
+import pytest
+
+from tallyhop import Collection
+from tallyhop.agent.grammar.facts import plan_search
+from tallyhop.agent.grammar.ground import Grounded
+from tallyhop.agent.grammar.tokens import Words
+from tallyhop.agent.plan import Plan
+
+PAGES = {
+    "Harlow Bridge": "Harlow Bridge is a steel bridge in Norway. It was designed by Ingrid Vasse and opened in 1962.",
+    "Kestrel Tower": "Kestrel Tower is an office block in Canada. It was designed by Paul Okimo and opened in 1987.",
+    "Lund Viaduct": "Lund Viaduct is a railway viaduct in Norway. It was designed by Tora Blenk and opened in 1931.",
+    "Ingrid Vasse": "Ingrid Vasse (born 4 May 1921) is a Norwegian engineer. She was born in Tromvik.",
+    "Paul Okimo": "Paul Okimo (born 9 June 1940) is a Canadian architect. He was born in Dalton Falls.",
+    "Tromvik": "Tromvik is a fishing village. Its main export is dried cod.",
+    "Dalton Falls": "Dalton Falls is a mill town. Its main export is paper.",
+}
+
+
+def as_files(pages):
+    return {f"{name}.md": f"# {name}\n\n{text}\n" for name, text in pages.items()}
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory, encoders):
+    folder = tmp_path_factory.mktemp("chains")
+    (folder / "docs").mkdir()
+    for name, text in as_files(PAGES).items():
+        (folder / "docs" / name).write_text(text)
+    with Collection(folder / "store") as collection:
+        collection.ingest(folder / "docs")
+        yield collection
+
+
+def finds(answer):
+    return [step for step in answer.steps if step.step == "find"]
+
+
+@pytest.mark.parametrize(
+    ("question", "steps"),
+    [
+        ("Who leads the team that owns Billing?", ["Which team owns Billing?", "Who leads {0}?"]),
+        ("When did Acme's founder retire?", ["Who is Acme's founder?", "When did {0} retire?"]),
+        ("Who audits the firm Jo Lind works for?", ["Who audits the firm Jo Lind works for?"]),
+        (
+            "What is the currency of the country where the maker of Zed is based?",
+            ["Who is the maker of Zed?", "{0} is based in which country?", "What is the currency of {1}?"],
+        ),
+        ("Who is the owner of Billing?", ["Who is the owner of Billing?"]),
+        ("Which was built first, Alpha or Beta?", ["When was Alpha built?", "When was Beta built?", "min"]),
+        ("Are Alpha and Beta in the same city?", ["Alpha is in which city?", "Beta is in which city?", "same"]),
+        ("Is Alpha taller than Beta?", ["How tall is Alpha?", "How tall is Beta?", "more"]),
+    ],
+)
+def test_a_question_is_split_by_its_syntax(question, steps):
+    plan_search(Grounded(Words(question)), plan := Plan())
+    assert [getattr(step, "question", None) or step.op for step in plan.steps] == steps
+
+
+def test_every_hop_of_a_chain_is_cited(pages):
+    answer = pages.ask("What is the main export of the village where the designer of Harlow Bridge was born?")
+    assert (answer.status, answer.value) == ("answered", "dried cod")
+    assert [citation.record for citation in answer.citations] == ["Harlow Bridge", "Ingrid Vasse", "Tromvik"]
+
+
+def test_a_missing_hop_is_not_filled_from_a_neighbour(pages):
+    assert pages.ask("Where was the designer of Lund Viaduct born?").status == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Which opened first, Kestrel Tower or Harlow Bridge?", "Harlow Bridge"),
+        ("Which building has the designer who is younger, Harlow Bridge or Kestrel Tower?", "Kestrel Tower"),
+        ("Are Harlow Bridge and Lund Viaduct in the same country?", True),
+        ("Are Harlow Bridge and Kestrel Tower in the same country?", False),
+        ("Are Ingrid Vasse and Paul Okimo both engineers?", False),
+        ("Is Paul Okimo an architect?", True),
+    ],
+)
+def test_the_ends_of_two_chains_are_compared_in_code(pages, question, value):
+    answer = pages.ask(question)
+    assert answer.value == value
+    assert answer.citations
+
+
+def test_a_simple_question_takes_one_search(pages):
+    answer = pages.ask("When did Kestrel Tower open?")
+    assert (answer.value, [step.tool for step in finds(answer)]) == ("1987", ["hybrid"])
+
+
+def test_links_follow_edits_and_deletions(collect, write, any_store, encoders):
+    docs = collect(as_files(PAGES), any_store, strategy="graph")
+    question = "Harlow Bridge was designed by someone born in which year?"
+
+    def second():
+        answer = docs.ask(question)
+        assert "links" in finds(answer)[0].tool
+        return {evidence.record for evidence in answer.evidence[:2]} - {"Harlow Bridge"}
+
+    assert second() == {"Ingrid Vasse"}
+    folder = write(as_files({"Harlow Bridge": PAGES["Harlow Bridge"].replace("Ingrid Vasse", "Paul Okimo")}))
+    docs.ingest(folder)
+    assert second() == {"Paul Okimo"}
+    (folder / "Paul Okimo.md").unlink()
+    docs.ingest(folder)
+    assert second() != {"Paul Okimo"}
+
+
+def test_the_standard_strategy_searches_once(collect, encoders):
+    answer = collect(as_files(PAGES), strategy="standard").ask("Where was the designer of Harlow Bridge born?")
+    assert [step.tool for step in finds(answer)] == ["hybrid"]
+
+
+NEWS = [
+    ("Harbour Post", "2024-03-01", "Ferry plan", "The new ferry will cost 40 million euros."),
+    ("Valley Times", "2024-03-01", "Council meets", "The new ferry will cost 55 million euros."),
+    ("Valley Times", "2024-09-12", "Budget grows", "The new ferry will cost 70 million euros."),
+]
+
+
+@pytest.fixture
+def news(collect, encoders):
+    rows = (dict(zip(("source", "published", "title", "text"), row, strict=True)) for row in NEWS)
+    rows = [
+        row | {"text": f"{row['text']} That was said on Friday, at a meeting {n} on the quay."}
+        for n, row in enumerate(rows)
+    ]
+    return collect({"corpus.jsonl": "\n".join(map(json.dumps, rows))})
+
+
+@pytest.mark.parametrize(
+    ("cited", "cost"), [("the Harbour Post article", "40"), ("the Valley Times article of 12 September 2024", "70")]
+)
+def test_a_source_and_a_date_become_a_filter(news, cited, cost):
+    answer = news.ask(f"According to {cited}, what will the new ferry cost?")
+    assert answer.value.startswith(cost)
+    assert finds(answer)[0].tool.startswith("metadata")
+
+
+def test_a_source_that_the_collection_lacks_is_not_found(news):
+    answer = news.ask("According to an article by Friday Herald, what will the new ferry cost?")
+    assert (answer.status, answer.value) == ("not_found", None)
+    assert "Friday Herald" in answer.text
+
+
+def test_a_code_goes_to_keywords_and_a_paraphrase_to_vectors(collect, encoders):
+    docs = collect({"a.txt": "Valve QX-17 leaks when it is cold.", "b.txt": "Salaries are paid on the 25th."})
+    assert finds(docs.ask("When does QX-17 leak?"))[0].tool == "keyword"
+    assert finds(docs.ask("When do wages arrive?"))[0].tool.startswith("vector")
+
+
+def test_hops_over_fields_are_answered_from_fields(collect, encoders):
+    docs = collect(
+        {
+            "teams.csv": "name,lead,city\nTollhouse,Mira Holt,Leeds\nKeystone,Oskar Lind,York\nLamp,Ada Voss,Hull\n",
+            "services.csv": "name,owner\nBilling,Tollhouse\nRefunds,Tollhouse\nLogin,Keystone\nSearch,Lamp\n",
+        }
+    )
+    answer = docs.ask("Who leads the team that owns Login?")
+    assert (answer.status, answer.value) == ("answered", "Oskar Lind")
+    assert {citation.source for citation in answer.citations} == {"teams.csv", "services.csv"}
+    assert docs.ask("How many services does the team that Mira Holt leads own?").value == 2
