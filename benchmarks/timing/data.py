@@ -1,0 +1,40 @@
+"""The inputs: a sample of real files, and a made-up table of any size."""
+
+import csv
+import json
+import random
+import shutil
+from collections import Counter
+from pathlib import Path
+
+_REGIONS = ("north", "south", "east", "west", "centre")
+_GOODS = ("bolts", "hoses", "filters", "belts", "tyres", "blades", "pumps", "lamps", "seals", "valves")
+
+
+def copy_sample(source: Path, target: Path, count: int | None) -> int:
+    files = sorted(path for path in source.iterdir() if path.is_file())
+    chosen = random.Random(0).sample(files, min(count or len(files), len(files)))
+    target.mkdir()
+    for file in chosen:
+        shutil.copy(file, target)
+    return len(chosen)
+
+
+def write_orders(folder: Path, count: int) -> Counter[str]:
+    """Each row is a record and a passage, and its amount is three times its number. Returns the rows by region."""
+    chance, regions = random.Random(0), Counter[str]()
+    folder.mkdir()
+    with (folder / "orders.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(("order", "region", "amount", "date", "note"))
+        for n in range(1, count + 1):
+            region, day = chance.choice(_REGIONS), f"2024-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+            note = "The buyer asked for {} and {} to be sent with the {}.".format(*chance.sample(_GOODS, 3))
+            rows.writerow((f"O-{n}", region, 3 * n, day, note))
+            regions[region] += 1
+    return regions
+
+
+def questions_in(path: Path) -> list[str]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line)["question"] for line in lines if line.strip()]
