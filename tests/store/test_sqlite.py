@@ -4,7 +4,8 @@ from contextlib import closing
 import pytest
 
 from tallyhop import Collection, InputError, StoreError
-from tallyhop.store.sqlite import schema
+from tallyhop.core import filters as f
+from tallyhop.store.sqlite import query, schema
 
 
 def execute(sql):
@@ -49,3 +50,32 @@ def test_asking_does_not_create_a_store(tmp_path):
     with Collection("typo") as collection, pytest.raises(InputError, match="no store at"):
         collection.ask("How many are there?")
     assert not (tmp_path / "typo").exists()
+
+
+def count_with_effort(store, where):
+    """The records that pass, and the instructions that SQLite ran to find them."""
+    steps, params = [], []
+    with closing(sqlite3.connect(f"{store}/tallyhop.db")) as db:
+        sql = f"SELECT count(*) FROM records r WHERE {query.to_sql(db, where, params)}"
+        db.execute(sql, params).fetchall()  # the first run also reads the schema
+        db.set_progress_handler(lambda: steps.append(1), 1)
+        return db.execute(sql, params).fetchone()[0], len(steps)
+
+
+def test_a_lookup_does_no_more_work_in_a_larger_store(collect, monkeypatch):
+    monkeypatch.setattr(query, "FEW", 5)
+    found = []
+    for size in (20, 200):
+        rows = "".join(f"O-{n},{'north' if n % 2 else 'south'}\n" for n in range(size))
+        collect({"orders.csv": f"order,region\n{rows}"}, f"store{size}").close()
+        where = f.all_of(f.member("region", ["north"]), f.member("order", ["O-7", "O-8"]), f.Not(f.Exists("absent")))
+        found.append(count_with_effort(f"store{size}", where))
+    assert [count for count, _ in found] == [1, 1]
+    assert found[1][1] <= found[0][1] + 20
+
+
+def test_passages_that_another_process_added_are_embedded_by_the_next_search(collect, encoders):
+    reading = collect({"a.md": "The roof leaks."})
+    assert [hit.source for hit in reading.search("water", "vector")] == ["a.md"]
+    collect({"b.md": "The gate is green."})
+    assert reading.search("colour of the door", "vector")[0].source == "b.md"

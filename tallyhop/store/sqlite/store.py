@@ -36,6 +36,8 @@ class SqliteStore:
             ) from None
         self._notes = Connection(self.path)  # its writes may wait for an ingest, and reads must not wait with them
         self.index = VectorIndex(self.latest)
+        self.lacking: tuple[object, int] = (None, 0)
+        """A scope with a state of the store, and how many of its passages then had no vector."""
 
     @asynccontextmanager
     async def view(self, scope: Filter = EVERYTHING) -> AsyncIterator[View]:

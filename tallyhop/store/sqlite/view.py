@@ -43,8 +43,8 @@ class SqliteView:
         self.revision, self.scope = revision, scope
         self.warnings: list[str] = []
 
-    def _sql(self, where: f.Filter, params: list[object], of_passages: bool = False) -> str:
-        return to_sql(f.all_of(self.scope, where), params, of_passages)
+    async def _sql(self, where: f.Filter, params: list[object], of_passages: bool = False) -> str:
+        return await self._connection.run(lambda db: to_sql(db, f.all_of(self.scope, where), params, of_passages))
 
     async def _rows(self, sql: str, params: Sequence[object]) -> list[Any]:
         return await self._connection.run(lambda db: db.execute(sql, params).fetchall())
@@ -62,24 +62,27 @@ class SqliteView:
 
     async def count(self, where: f.Filter) -> int:
         params: list[object] = []
-        return int((await self._rows(f"SELECT count(*) FROM records r WHERE {self._sql(where, params)}", params))[0][0])
+        sql = f"SELECT count(*) FROM records r WHERE {await self._sql(where, params)}"
+        return int((await self._rows(sql, params))[0][0])
 
     async def group(self, key: str, where: f.Filter) -> dict[str, int]:
         params: list[object] = [key]
-        passing = f"SELECT n FROM records r WHERE {self._sql(where, params)}"
-        sql = f"SELECT value, count(*) FROM entries WHERE key = ? AND +record IN ({passing}) GROUP BY value"
+        sql = (
+            "SELECT e.value, count(*) FROM records r CROSS JOIN entries e INDEXED BY entries_by_record "
+            f"ON e.record = r.n AND e.key = ? WHERE {await self._sql(where, params)} GROUP BY e.value"
+        )
         return dict(await self._rows(sql, params))
 
     async def records(self, where: f.Filter) -> AsyncIterator[Record]:
         params: list[object] = []
-        sql = f"SELECT data FROM records r WHERE {self._sql(where, params)} ORDER BY source, n"
+        sql = f"SELECT data FROM records r WHERE {await self._sql(where, params)} ORDER BY source, n"
         async for rows in self._pages(sql, params):
             for (data,) in rows:
                 yield encoding.load_record(data)
 
     async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
         params: list[object] = []
-        condition = self._sql(where, params, of_passages=True)
+        condition = await self._sql(where, params, of_passages=True)
         if terms:
             condition += " AND p.n IN (SELECT rowid FROM terms WHERE terms MATCH ?)"
             params.append(match_query(list(terms), "AND"))
@@ -104,7 +107,8 @@ class SqliteView:
         params: list[object] = [match_query(list(terms), "OR")]
         passing = ""
         if f.all_of(self.scope, where) != f.EVERYTHING:
-            passing = f"AND +rowid IN (SELECT n FROM passages p WHERE {self._sql(where, params, of_passages=True)})"
+            condition = await self._sql(where, params, of_passages=True)
+            passing = f"AND +rowid IN (SELECT n FROM passages p WHERE {condition})"
         best = f"SELECT rowid, bm25(terms) AS score FROM terms WHERE terms MATCH ? {passing} ORDER BY score LIMIT ?"
         sql = f"SELECT {_PASSAGE}, -score FROM ({best}) AS best JOIN passages p ON p.n = best.rowid"
         rows = await self._rows(f"{sql} ORDER BY score, source, start", [*params, k])
@@ -112,7 +116,7 @@ class SqliteView:
 
     async def _nearest(self, vector: Vector, where: f.Filter, k: int) -> list[Hit]:
         params: list[object] = []
-        condition = self._sql(where, params, of_passages=True)
+        condition = await self._sql(where, params, of_passages=True)
         allowed = None
         if f.all_of(self.scope, where) != f.EVERYTHING:
             allowed = [row[0] for row in await self._rows(f"SELECT digest FROM passages p WHERE {condition}", params)]
@@ -136,13 +140,15 @@ class SqliteView:
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         params: list[object] = []
-        lacking = (
-            f"FROM passages p WHERE {self._sql(f.EVERYTHING, params, True)} "
-            "AND digest NOT IN (SELECT digest FROM vectors)"
-        )
+        condition = await self._sql(f.EVERYTHING, params, of_passages=True)
+        lacking = f"FROM passages p WHERE {condition} AND digest NOT IN (SELECT digest FROM vectors)"
 
         def read(db: sqlite3.Connection) -> tuple[int, list[Passage]]:
-            count = db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]
+            """Every search asks this, and counting takes far longer than the search, so the last count is kept."""
+            state = (self.scope, *db.execute("SELECT revision, vector_revision FROM state").fetchone())
+            if self._store.lacking[0] != state:
+                self._store.lacking = state, db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]
+            count = self._store.lacking[1]
             rows = db.execute(f"SELECT {_PASSAGE} {lacking} LIMIT ?", [*params, limit if count else 0])
             return count, [Passage(*row) for row in rows]
 
