@@ -1,13 +1,12 @@
 """Build an int8 ONNX encoder from a BERT or RoBERTa checkpoint, without torch."""
 
 import json
-import logging
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
@@ -16,6 +15,7 @@ from tallyhop.core.errors import ModelError
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 _HEADS = ("pooler.", "classifier.", "qa_outputs.")
 _FUSED = "com.microsoft"
+_LARGEST_WEIGHT = 64  # products with full 8-bit weights overflow on processors without VNNI
 
 
 def convert(checkpoint: Path, target: Path) -> None:
@@ -29,22 +29,10 @@ def convert(checkpoint: Path, target: Path) -> None:
             "or pass a LangChain Embeddings object from Python."
         )
     weights = {
-        name.removeprefix("bert.").removeprefix("roberta."): tensor.astype(np.float32)
+        name.removeprefix("bert.").removeprefix("roberta."): tensor.astype(np.float32, copy=False)
         for name, tensor in load_file(checkpoint / "model.safetensors").items()
     }
-    logging.disable(logging.WARNING)  # the quantizer advises a step that this graph does not need
-    try:
-        quantize_dynamic(
-            encoder_graph(weights, config),
-            target / "encoder.onnx",
-            op_types_to_quantize=["MatMul"],
-            per_channel=True,
-            reduce_range=True,  # 8-bit products overflow on processors without VNNI
-            weight_type=QuantType.QInt8,
-            extra_options={"DefaultTensorType": TensorProto.FLOAT},
-        )
-    finally:
-        logging.disable(logging.NOTSET)
+    (target / "encoder.onnx").write_bytes(encoder_graph(weights, config, int8=True).SerializeToString())
     head: dict[str, Any] = {name: tensor for name, tensor in weights.items() if name.startswith(_HEADS)}
     np.savez(target / "head.npz", **head)
     _tokenizer(checkpoint).save(str(target / "tokenizer.json"))
@@ -70,8 +58,18 @@ def _tokenizer(checkpoint: Path) -> Tokenizer:
     return tokenizer
 
 
-def encoder_graph(weights: dict[str, Any], config: dict[str, Any]) -> Any:
-    """The float graph from token, type and position ids to the last hidden states, for one text at a time."""
+def _quantized(matrix: Any) -> tuple[Any, Any]:
+    """Whole numbers, and a scale for each row.
+
+    onnxruntime's `quantize_dynamic` gives the same numbers, but a row at a time, which a first question would wait for.
+    """
+    scales = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT
+    scales[scales < np.finfo(np.float32).tiny] = 1
+    return (matrix / scales[:, None]).round().astype(np.int8), scales
+
+
+def encoder_graph(weights: dict[str, Any], config: dict[str, Any], int8: bool = False) -> Any:
+    """The graph from token, type and position ids to the last hidden states, for one text at a time."""
     nodes: list[Any] = []
     constants: list[Any] = []
     epsilon = config.get("layer_norm_eps", 1e-12)
@@ -87,8 +85,18 @@ def encoder_graph(weights: dict[str, Any], config: dict[str, Any]) -> Any:
     def named(*names: str) -> list[str]:
         return [constant(weights[name]) for name in names]
 
+    @cache
+    def as_bytes(x: str) -> list[str]:
+        outputs = [f"{x}.{part}" for part in ("bytes", "scale", "zero")]
+        nodes.append(helper.make_node("DynamicQuantizeLinear", [x], outputs, f"op{len(nodes)}"))
+        return outputs
+
     def product(x: str, layer: str) -> str:
-        return node("MatMul", x, constant(weights[f"{layer}.weight"].T))
+        if not int8:
+            return node("MatMul", x, constant(weights[f"{layer}.weight"].T))
+        (values, scale, zero), (matrix, scales) = as_bytes(x), _quantized(weights[f"{layer}.weight"])
+        whole = node("MatMulInteger", values, constant(matrix.T), zero, constant(np.zeros(len(scales), np.int8)))
+        return node("Mul", node("Cast", whole, to=TensorProto.FLOAT), node("Mul", scale, constant(scales)))
 
     def add_and_norm(x: str, skip: str, at: str) -> str:
         rest = named(f"{at}.LayerNorm.weight", f"{at}.LayerNorm.bias", f"{at}.dense.bias")
