@@ -57,7 +57,7 @@ def check(requirement: str, extras: list[str], folder: Path, uv: Path) -> None:
     if len(extras) != 1:
         run(python, "-c", PROMPTS, folder=folder)
         first = json.loads(run(programs / "tallyhop", "demo", "--json", folder=folder).splitlines()[0])
-        if (first["status"], first["value"]) != ("answered", 7):
+        if (first["status"], first["value"]) != ("answered", 2):
             raise SystemExit(f"The demo's first answer is wrong: {first['text']}")
 
 

@@ -40,7 +40,7 @@ def test_the_demo_runs_from_a_wheel_with_no_models_and_leaves_the_users_store_al
     env = os.environ | {name: str(value) for name, value in env.items()} | {"TALLYHOP_STORE": "mine"}
     done = subprocess.run([sys.executable, "-m", "tallyhop", "demo"], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "7 of the 20 machines" in done.stdout
+    assert "2 of the 4 suppliers" in done.stdout
     assert "Hugging Face is out of reach" in done.stdout
     assert str(unpacked / "tallyhop/examples/fleet") in done.stdout
     assert not (tmp_path / "mine").exists()
@@ -51,8 +51,8 @@ def test_the_demo_of_a_checkout_prints_an_answer_a_line(encoders, capsys):
 
     run_demo(as_json=True)
     answers = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [answer["question"] for answer in answers] == (EXAMPLES / "questions.txt").read_text().splitlines()
-    assert (answers[0]["value"], answers[-1]["status"]) == (7, "not_found")
+    assert [answer["question"] for answer in answers[2:]] == (EXAMPLES / "questions.txt").read_text().splitlines()
+    assert [answer["value"] for answer in answers[:3]] == [2, 65450, 7]
 
 
 def test_every_public_name_can_be_imported():

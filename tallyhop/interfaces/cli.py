@@ -151,7 +151,7 @@ def copy(
 
 @app.command()
 def demo(as_json: o.Json = False) -> None:
-    """Ask a small example some questions. The last one downloads models."""
+    """Ask a small example some questions. Those on prose download models, once."""
     from tallyhop.interfaces.demo import run_demo
 
     run_demo(as_json)

@@ -9,12 +9,13 @@ from tallyhop.interfaces.opening import open_collection
 from tallyhop.interfaces.terminal import say, show_answer, show_step
 
 _PACKAGE = Path(__file__).parents[1]
+_QUESTIONS = ("field-questions.txt", "questions.txt")  # fields need no model, so their answers wait for no download
 
 
 def examples_folder() -> Path:
     """A wheel has the examples inside the package, and a checkout has them beside it."""
     for folder in (_PACKAGE / "examples", _PACKAGE.parent / "examples"):
-        if (folder / "questions.txt").is_file():
+        if (folder / _QUESTIONS[0]).is_file():
             return folder
     raise TallyhopError(f"The example is missing from {_PACKAGE}. Install Tallyhop again.")
 
@@ -24,7 +25,7 @@ def run_demo(as_json: bool) -> None:
     folder = examples_folder()
     docs = folder / "fleet"
     with TemporaryDirectory(prefix="tallyhop-") as store, open_collection({"docs": docs, "store": store}) as collection:
-        for question in (folder / "questions.txt").read_text("utf-8").splitlines():
+        for question in (line for name in _QUESTIONS for line in (folder / name).read_text("utf-8").splitlines()):
             if as_json:
                 print(collection.ask(question).model_dump_json(), flush=True)
             else:
