@@ -30,16 +30,16 @@ def evidence_of(hit: Hit, catalog: Catalog) -> Evidence:
 
 class Citer:
     def __init__(self) -> None:
-        self._numbers: dict[Span, int] = {}
+        self._numbers: dict[tuple[Span, str], int] = {}
         self.places: list[Place] = []
 
     def numbers(self, places: Iterable[Place]) -> list[int]:
         found = []
         for place in places:
-            if place.span not in self._numbers:
+            if (key := (place.span, place.cell)) not in self._numbers:
                 self.places.append(place)
-                self._numbers[place.span] = len(self.places)
-            found.append(self._numbers[place.span])
+                self._numbers[key] = len(self.places)
+            found.append(self._numbers[key])
         return list(dict.fromkeys(found))
 
     def marks(self, row: Row, most: int = 3) -> str:
@@ -52,6 +52,7 @@ class Citer:
                 value=r.value,
                 unit=r.unit or None,
                 record_id=r.record_id,
+                members=list(r.record_ids),
                 citations=self.numbers(r.places) if i < MOST_QUOTED else [],
             )
             for i, r in enumerate(rows)
@@ -72,7 +73,7 @@ class Citer:
                     n=n,
                     source=run.catalog.path_of(span.source_id),
                     record=place.record,
-                    section=place.section,
+                    section=" > ".join(filter(None, [place.section, place.cell])) or None,
                     page=bisect_right(source.pages, span.start) or None,
                     start=span.start,
                     end=span.start + len(quote),

@@ -7,6 +7,7 @@ from tallyhop.core.catalog import Kind
 from tallyhop.core.dates import Period
 from tallyhop.core.quantities import Quantity, show_value
 from tallyhop.core.text import clip
+from tallyhop.tools.formula import written
 from tallyhop.tools.metadata import FieldTest
 
 _VERBS = {
@@ -87,6 +88,20 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
             return f"{kind.plural} {describe_condition(step.where, kind, plan, vocabulary)}".strip()
         case p.Extract():
             return f"{describe_attribute(step.attribute, kind)} of {of(step.of)}"
+        case p.Figure():
+            return step.name
+        case p.Calculate():
+            return written(step.formula, of)
+        case p.Tabulate():
+            return f"{_VERBS.get(step.pick, 'compare')}: {'; '.join(of(earlier) for *_, earlier in step.parts)}"
+        case p.About():
+            return f"{of(step.of)} about {_operand(step.topics)}"
+        case p.Themes():
+            by = f", by {describe_attribute(step.by, kind)}" if step.by else ""
+            return (
+                f"{', '.join(step.categories) or 'themes'} in {' and '.join(step.keys) or 'the text'} "
+                f"of {of(step.of)}{by}"
+            )
         case p.Join():
             return "; ".join(of(earlier) for _, earlier in step.parts)
         case p.Weigh():
@@ -102,5 +117,5 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
 
 
 def describe(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
-    taken = f"; took {', '.join(dict.fromkeys(plan.notes))}" if plan.notes else ""
+    taken = f"; took {', '.join(dict.fromkeys(plan.notes + plan.dates))}" if plan.notes or plan.dates else ""
     return describe_step(plan, number, vocabulary) + taken if plan.steps else ""

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from tallyhop.core.filters import Comparison
+from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.quantities import Quantity
 from tallyhop.store.protocol import Mode
 from tallyhop.tools.compute import Op
+from tallyhop.tools.formula import Formula, inputs_in
 from tallyhop.tools.metadata import FieldTest, Measure
 from tallyhop.tools.scan import Ask
 
@@ -158,7 +160,79 @@ class Weigh:
     parts: tuple[tuple[str, int], ...]
 
 
-Step: TypeAlias = Find | Select | Extract | Compute | Join | Weigh
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """Find one cell in the tables of an organisation's reports."""
+
+    term: str
+    organisation: str
+    period: Fiscal
+    sources: tuple[str, ...]
+    home: str = ""
+    """The report for the period that the question is about."""
+    keeps_to_home: bool = False
+    """A later report that restates the figure is shown, but does not lead."""
+    statements: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.organisation} {self.period} {self.term}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """How a figure is to be given."""
+
+    scale: float | None = None
+    currency: str = ""
+    is_percent: bool = False
+    places: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Calculate:
+    name: str
+    formula: Formula
+    shown: Shown = Shown()
+
+
+@dataclass(frozen=True, slots=True)
+class Tabulate:
+    """Figures under their rows and columns. With `pick`, the answer is the place of the highest or the lowest."""
+
+    name: str
+    parts: tuple[tuple[str, str, int], ...]
+    pick: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """The records of a set whose free text is about any of some topics."""
+
+    of: int
+    keys: tuple[str, ...]
+    """The fields that hold the text. With none, it is the record's own."""
+    topics: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Themes:
+    """Sort a set's free text into the categories given, or else into groups that it finds."""
+
+    of: int
+    keys: tuple[str, ...]
+    categories: tuple[str, ...] = ()
+    by: Attribute | None = None
+    k: int | None = None
+    """The number of groups, where the question gives it."""
+    most: int | None = None
+    """How many themes to show."""
+    wants_largest: bool = False
+    is_of_topic: bool = False
+    """The set shares a topic already, so its themes are finer than those of its kind."""
+
+
+Step: TypeAlias = Find | Select | Extract | Compute | Join | Weigh | Figure | Calculate | Tabulate | About | Themes
 
 
 def inputs_of(step: Step) -> list[int]:
@@ -167,8 +241,14 @@ def inputs_of(step: Step) -> list[int]:
             needed = [step.within, *step.after, *step.beside]
         case Select():
             needed = [step.among, *(leaf.step for leaf in leaves(step.where) if isinstance(leaf, Refers))]
-        case Extract():
+        case Extract() | About() | Themes():
             needed = [step.of]
+        case Figure():
+            needed = []
+        case Calculate():
+            needed = list(inputs_in(step.formula))
+        case Tabulate():
+            needed = [number for *_, number in step.parts]
         case Compute():
             needed = [step.of, step.other]
         case Join() | Weigh():
@@ -185,6 +265,8 @@ class Plan:
     """What of the question the plan does not express, or only guesses at. Each makes the answer partial."""
     notes: list[str] = field(default_factory=list)
     """How words of the question were taken."""
+    dates: list[str] = field(default_factory=list)
+    """What words such as "latest" were taken to mean. The answer's text shows these."""
     accounted: bool = False
     """Its planner kept track of every word, so `check` need not look for dropped ones."""
     refusal: tuple[Literal["not_found", "unclear"], str] | None = None
@@ -198,7 +280,7 @@ class Plan:
         step = self.steps[number]
         if isinstance(step, Select):
             return step.kind
-        return self.kind_of(step.of) if isinstance(step, Extract | Compute) else None
+        return self.kind_of(step.of) if isinstance(step, Extract | Compute | About | Themes) else None
 
     def lineage(self, number: int) -> list[int]:
         """A step and all that it rests on, in order."""

@@ -1,13 +1,20 @@
 """Choose the planner. A model's plan gets one round of repair; after that the grammar's stands."""
 
-from tallyhop.agent import followup
+from datetime import date
+
+from tallyhop.agent import followup, relative
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import NoReply
+from tallyhop.agent.figures.mentions import mark
+from tallyhop.agent.figures.planner import plan_figures
+from tallyhop.agent.figures.shelf import shelf_of
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.planner import plan_by_grammar
 from tallyhop.agent.model_planner import BadPlan, plan_by_model
+from tallyhop.agent.narrowing import plan_within
 from tallyhop.agent.plan import Plan
 from tallyhop.agent.run import Run
+from tallyhop.agent.themes.planner import plan_themes
 
 MODEL_ROUNDS = 2
 
@@ -22,10 +29,30 @@ async def make_plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> P
         elif word := followup.dangling(grounded):
             return Plan(refusal=("unclear", f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'))
         run.question = grounded.words.text
-    plan = await _plan(run, grounded, refused)
+    is_first = not refused and run.settings.strategy == "agentic"
+    if is_first and (plan := await _plan_on_reports(run, grounded)):
+        return plan
+    asked, dates = relative.written_out(run.question, run.catalog, date.today())
+    if dates and not refused:
+        grounded.become(await ground(asked, run.vocabulary, run.view, run.searcher))
+    themes = await plan_themes(run, grounded) if is_first else None
+    plan = _reported(run, "themes", themes) if themes else await _plan(run, grounded, refused)
+    plan.dates += dates
     if run.earlier and run.among is not None:
         followup.narrow(plan, run.earlier, run.among)
     return plan
+
+
+async def _plan_on_reports(run: Run, grounded: Grounded) -> Plan | None:
+    """Figures from the tables if they hold all that is asked, else a search within the reports that are named."""
+    shelf = await shelf_of(run)
+    if not shelf.reports:
+        return None
+    told = grounded.instructions
+    marked = mark(f"{grounded.words.text.rstrip('.')}. {told}" if told else grounded.words.text, shelf.reports)
+    plan = await plan_figures(run, grounded, shelf, marked)
+    plan = plan or await plan_within(run, grounded, shelf, mark(grounded.words.text, shelf.reports))
+    return _reported(run, "reports", plan) if plan else None
 
 
 async def _plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> Plan:

@@ -8,6 +8,8 @@ from tallyhop.agent import plan as p
 from tallyhop.agent import sets
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.describe import describe_attribute, describe_condition
+from tallyhop.agent.figures import working
+from tallyhop.agent.figures.cells import find_figure
 from tallyhop.agent.find import find
 from tallyhop.agent.finding.weigh import weigh
 from tallyhop.agent.grammar.planner import plan_hop
@@ -26,6 +28,8 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
     step = plan.steps[number]
     if isinstance(step, p.Join):
         return _join(step, results)
+    if isinstance(step, p.Figure | p.Calculate | p.Tabulate):  # no model has a part in these, so they are free
+        return await _with_figures(run, step, results)
     if isinstance(step, p.Weigh):
         result = await weigh(run, step, results)
         run.report("compute", step.op, " and ".join(label for label, _ in step.parts), _summary(result))
@@ -66,6 +70,19 @@ async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
     return result if not is_name and (result.rows or is_counted) else None
 
 
+async def _with_figures(run: Run, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]) -> Result:
+    if isinstance(step, p.Figure):
+        result = await find_figure(run, step)
+        run.report("find", "tables", step.name, result.failure or str(result.rows[0].value))
+    elif isinstance(step, p.Calculate):
+        result = working.calculate(step, results)
+        run.report("compute", "formula", step.name, _summary(result))
+    else:
+        result = working.tabulate(step, results)
+        run.report("compute", step.pick or "compare", step.name, _summary(result))
+    return result
+
+
 async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
     step, kind = plan.steps[number], run.vocabulary.index(plan.kind_of(number) or "").kind
     if isinstance(step, p.Select):
@@ -79,6 +96,16 @@ async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[in
             f"{kind.plural} {describe_condition(step.where, kind, plan, run.vocabulary)}".strip(),
             _summary(result),
         )
+        return result
+    if isinstance(step, p.About | p.Themes):
+        from tallyhop.agent.themes import grouping, topics  # these bring in numpy
+
+        if isinstance(step, p.About):
+            result = await topics.about(run, step, kind, results[step.of])
+            run.report("select", "vector", f"{kind.plural} about {' or '.join(step.topics)}", _summary(result))
+        else:
+            result = await grouping.themes(run, step, kind, results[step.of])
+            run.report("themes", "vector", kind.plural, result.failure or f"{len(result.rows)} groups")
         return result
     assert isinstance(step, p.Extract)
     result = await sets.extract(run, step, kind, results[step.of])

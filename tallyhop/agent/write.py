@@ -6,10 +6,15 @@ from collections.abc import Mapping
 from tallyhop.agent import plan as p
 from tallyhop.agent.citing import MOST_QUOTED, Citer, evidence_of
 from tallyhop.agent.describe import describe, describe_attribute, describe_condition
+from tallyhop.agent.duplicates import warn_of_duplicates
+from tallyhop.agent.figures import working
 from tallyhop.agent.followup import turn_of
+from tallyhop.agent.narrowing import wary_of_tables
 from tallyhop.agent.run import Run
 from tallyhop.agent.synthesis import MARK, marked
-from tallyhop.agent.templates import Templates
+from tallyhop.agent.templates import Templates, inert
+from tallyhop.agent.themes import ranking
+from tallyhop.agent.versions import reconciled
 from tallyhop.core.answer import Answer, Evidence, Status
 from tallyhop.core.data import Hit
 from tallyhop.core.text import clip
@@ -17,6 +22,7 @@ from tallyhop.tools.results import Result
 
 MODEL_HINT = "A chat model would read this better: add --model local, or --model PROVIDER:NAME."
 _MOST_EVIDENCE = 10
+_COUNTING = ("count", "share", "sum")
 
 
 def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
@@ -54,7 +60,13 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
     if plan.refusal:
         answer.status, answer.text = plan.refusal
         return _finish(run, answer, [])
-    result, citer = results[number], Citer()
+    step, result, citer = plan.steps[number], results[number], Citer()
+    if isinstance(step, p.Find) and step.within is None and not result.text:
+        result = await reconciled(run, question, result)
+    elif isinstance(step, p.Find):
+        result = await wary_of_tables(run, result)
+    elif isinstance(step, p.Themes) or (isinstance(step, p.Compute) and step.op in _COUNTING):
+        await warn_of_duplicates(run, result.rows)
     templates = Templates(citer, run.vocabulary.index(plan.kind_of(number) or "").kind, run.catalog)
     doubts = [*plan.doubts, *result.doubts, *filter(None, [run.budget.spent])]
     status: Status = "partial" if doubts or result.unsure else "answered"
@@ -67,7 +79,15 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
         answer.status, answer.value, answer.unit = status, result.value, result.unit or None
         if not isinstance(plan.steps[number], p.Find) or result.coverage:
             answer.items = citer.items(result.rows)
-        answer.text = templates.text(plan, number, result) if not result.text else _renumbered(result, citer)
+        if isinstance(step, p.Calculate | p.Tabulate):
+            answer.text = working.text_of(plan, number, results, citer)
+        elif isinstance(step, p.Themes):
+            answer.text = await ranking.text_of(run, step, templates.kind, result, citer)
+        else:
+            answer.text = templates.text(plan, number, result) if not result.text else _renumbered(result, citer)
+        for rival in dict.fromkeys(result.rivals):
+            answer.text += f"\n{inert(rival.name)} {inert(rival.value)} {citer.marks(rival, 1)}."
+        answer.text += "".join(f"\nTook {note}." for note in plan.dates)
         if result.text and not isinstance(plan.steps[number], p.Find):
             answer.text += f"\n{templates.text(plan, number, result)}"
         answer.text = re.sub(r"\n ", "\n", answer.text).strip()
@@ -92,8 +112,11 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
         )
         for place, c in zip(citer.places[:_MOST_EVIDENCE], answer.citations, strict=False)
     ]
-    if not run.caller and (
-        answer.status == "partial" or (reason and any(s.step in ("find", "scan") for s in run.steps))
+    is_read = not any(isinstance(each, p.Figure | p.About | p.Themes) for each in plan.steps)
+    if (
+        not run.caller
+        and is_read
+        and (answer.status == "partial" or (reason and any(s.step in ("find", "scan") for s in run.steps)))
     ):
         doubts.append(MODEL_HINT)
     return _finish(run, answer, doubts)
@@ -109,7 +132,9 @@ def _renumbered(result: Result, citer: Citer) -> str:
 
 def _tried(run: Run) -> str:
     searches = dict.fromkeys(
-        f'{step.tool} search for "{clip(step.input, 80)}"' for step in run.steps if step.step == "find"
+        f'{step.tool} search for "{clip(step.input, 80)}"'
+        for step in run.steps
+        if step.step == "find" and step.tool != "tables"
     )
     return f" Tried: {'; '.join(searches)}." if searches else ""
 

@@ -9,7 +9,7 @@ from tallyhop.core.answer import IngestReport
 from tallyhop.core.errors import InputError, ModelError
 from tallyhop.core.settings import DEFAULT_EMBEDDER, THREADS
 from tallyhop.ingest import roots, vectors
-from tallyhop.ingest.sync import Sync, stored_layout
+from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
 from tallyhop.store.opening import folder_of
 
 _Path = str | os.PathLike[str]
@@ -33,11 +33,14 @@ class Writing(Resources):
                 await writer.drop_vectors()
                 await store.remember({vectors.EMBEDDER_NOTE: ""})
             await vectors.check_embedder(store, embedder.name)
-            sync = Sync(writer, await stored_layout(store, self._settings), self.progress, folder_of(self._named_store))
+            metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
+            sync = Sync(writer, layout, self.progress, folder_of(self._named_store), metadata)
             for path in found:
                 await sync.path(path)
             if len(found) < len(given):
                 await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
+            if self._settings.metadata:
+                await sync.check_metadata()
             if sync.report.removed:
                 await writer.remove(THREADS)
         return await self._indexed(sync.report, vectors_now)
@@ -48,7 +51,8 @@ class Writing(Resources):
         named = {stored.upload_path(name): data for name, data in files.items()}
         store = self._store(create=True)
         async with store.writer() as writer:
-            upload = stored.Upload(writer, await stored_layout(store, self._settings), self.progress, None)
+            metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
+            upload = stored.Upload(writer, layout, self.progress, None, metadata)
             await upload.files(named)
         return await self._indexed(upload.report, vectors_now)
 

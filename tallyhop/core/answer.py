@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Status: TypeAlias = Literal["answered", "partial", "not_found", "unclear"]
 Value: TypeAlias = bool | int | float | str | None
@@ -30,6 +30,8 @@ class Item(BaseModel):
     unit: str | None = None
     citations: list[int] = []
     record_id: str | None = None
+    members: list[str] = Field(default=[], exclude_if=lambda members: not members)
+    """The ids of the records in a theme. Other items leave it out."""
 
 
 class Coverage(BaseModel):

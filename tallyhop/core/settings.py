@@ -35,6 +35,7 @@ class Settings(BaseModel):
     weaviate_record: str | None = Field(None, description="The property that groups its objects into records.")
 
     records: str = Field("auto", description="What counts as a record: auto, file, rows or heading:N.")
+    metadata: Path | None = Field(None, description="A CSV file that adds or overrides the fields of files.")
     chunk_tokens: int = Field(256, ge=32, le=8192, description="The largest passage.")
     chunk_overlap: int = Field(32, ge=0, description="Tokens that a passage may repeat from the one before.")
     vectors: bool = Field(True, description="Whether to embed passages and search by meaning.")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
@@ -11,7 +11,7 @@ from tallyhop.core import filters
 from tallyhop.core.data import Field, Parsed, Passage, Record, Source
 from tallyhop.core.text import label_key, phrase_key, singular, words
 from tallyhop.core.values import read_fields, style_of
-from tallyhop.ingest import naming
+from tallyhop.ingest import identity, naming
 from tallyhop.ingest.chunking import chunk
 from tallyhop.ingest.document import Block, Cell, Document
 from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
@@ -37,8 +37,8 @@ class Layout:
     chunk_overlap: int = 32
 
 
-def parse(source: Source, document: Document, layout: Layout) -> Parsed:
-    """Everything to store for a source. Records are made as they are consumed."""
+def parse(source: Source, document: Document, layout: Layout, given: Mapping[str, str] | None = None) -> Parsed:
+    """Everything to store for a source, with the fields `given` for it. Records are made as they are consumed."""
     source = replace(
         source,
         language=language_of(document.text),
@@ -47,7 +47,11 @@ def parse(source: Source, document: Document, layout: Layout) -> Parsed:
     )
     if layout.records == "auto":
         layout = replace(layout, records=document.records)
-    return Parsed(source, document.text, _Splitter(source, document, layout).entries())
+    return Parsed(source, document.text, _entries(source, document, layout, given or {}))
+
+
+def _entries(source: Source, document: Document, layout: Layout, given: Mapping[str, str]) -> Iterator[Entry]:
+    yield from _Splitter(source, document, layout, given).entries()
 
 
 def _one_spelling(records: list[list[Cell]]) -> list[list[Cell]]:
@@ -59,12 +63,15 @@ def _one_spelling(records: list[list[Cell]]) -> list[list[Cell]]:
 
 
 class _Splitter:
-    def __init__(self, source: Source, document: Document, layout: Layout) -> None:
+    def __init__(self, source: Source, document: Document, layout: Layout, given: Mapping[str, str]) -> None:
         self.source, self.document, self.layout = source, document, layout
         self.text, self.blocks = document.text, document.blocks
         self.stem = PurePosixPath(source.path).stem
         self.sections = outline(document)
         self.paths = self._heading_paths()
+        self.identity = identity.identify(source.path, document, given)
+        self.about = self._fields(self.identity.cells)
+        self.overridden = {label_key(label) for label in given}
 
     def entries(self) -> Iterator[Entry]:
         if self.layout.records == "file":
@@ -99,7 +106,7 @@ class _Splitter:
         if self.layout.records.startswith("heading:"):
             run = [section for section in self.sections if section.level == int(self.layout.records[-1])]
             return [run] if run else []
-        if self.layout.records == "rows" or len(self.sections) < 2:
+        if self.layout.records == "rows" or len(self.sections) < 2 or self.identity.is_report:
             return []
         opening = self.blocks[: self.sections[self.sections[0].first == 0].first]
         return Runs(self.document, self.sections).find(has_header=len(find_labelled(self.text, opening)) >= 3)
@@ -109,6 +116,8 @@ class _Splitter:
         found: dict[tuple[str, ...], list[list[Cell]]] = {}
         for block in self.blocks:
             forced = self.layout.records == "rows"
+            if self.identity.is_report and not forced:
+                break
             if block.kind == "table" and len(block.rows[0]) > 1 and (forced or not self._is_small(block)):
                 names = column_names([cell.text for cell in block.rows[0]])
                 for row in block.rows[1:]:
@@ -135,6 +144,8 @@ class _Splitter:
     def _file(self, counted: bool) -> Entry:
         cells = find_labelled(self.text, self.blocks)
         title, others = self._title(cells)
+        if self.identity.is_report:
+            return self._report(title, cells, counted)
         lead = re.match(r"[^\W\d_]+(?=[-_ ]?\d)", self.stem)
         group = f"file:{PurePosixPath(self.source.id).parent}:{lead[0].lower() if lead else ''}" if counted else ""
         record = Record(
@@ -146,6 +157,19 @@ class _Splitter:
         if self.layout.records == "file" and self.document.sheets:
             return self._finish(record, self._passages(record, 0, len(self.text), ""))
         return self._finish(record, self._block_passages(record, range(len(self.blocks))))
+
+    def _report(self, title: Cell, cells: Sequence[Cell], counted: bool) -> Entry:
+        """Reports are one kind, wherever they lie. Labels deep in one are about its parts, not about the whole."""
+        everything = range(len(self.blocks))
+        opening = [cell for cell in cells if cell.end <= identity.title_page_end(self.document)]
+        record = Record(
+            self.source.id, self.source.id, self.identity.name, identity.REPORTS * counted, title.start, title.end,
+            naming.aliases_of(self.identity.name, self.stem), ("report", "filing"), (),
+            self._fields(opening * (not self.document.pages) + self._subheadings(everything)),
+        )  # fmt: skip
+        if self.layout.records == "file" and self.document.sheets:
+            return self._finish(record, self._passages(record, 0, len(self.text), ""))
+        return self._finish(record, self._block_passages(record, everything))
 
     def _title(self, cells: Sequence[Cell]) -> tuple[Cell, list[str]]:
         """The file's name for itself, and the codes by which it is also known."""
@@ -298,4 +322,16 @@ class _Splitter:
         fields = [Field(key, text, *span) for key, text in given]
         pages = sorted({passage.page for passage in passages if passage.page})
         fields += [Field(filters.PAGE, str(page), *span, number=float(page)) for page in pages]
-        return replace(record, fields=(*record.fields, *fields)), passages
+        own = record.fields
+        if self.about:  # what a record says of itself outranks what was derived, but not what the user gave
+            own = tuple(field for field in own if field.key not in self.overridden)
+            keys, is_whole = {field.key for field in own}, record.id == source.id
+            fields += [
+                field if is_whole and field.end else replace(field, start=record.start, end=record.end)
+                for field in self.about
+                if field.key not in keys
+                and (not record.group.startswith("rows") or field.key in self.overridden or self.identity.is_tabulated)
+            ]
+        if self.identity.is_tabulated:
+            fields.append(Field(identity.TABULATED, "1", *span))
+        return replace(record, fields=(*own, *fields)), passages

@@ -13,6 +13,8 @@ from tallyhop.ingest.readers import LARGEST_FILE, format_of
 from tallyhop.store.protocol import STORE_FILE
 
 _LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules")
+GIVEN_MARK = "+"
+"""In a digest, it parts the content's hash from that of the metadata given for the file."""
 _SAMPLED = 20  # files compared to tell a copy of a folder from another folder of the same name
 
 
@@ -111,7 +113,10 @@ def _is_same_folder(root: Root, files: Sequence[Path], stored: Sequence[Source],
     by_path = {root.source(file).path: file for file in files}
     readable = [source for source in stored if source.digest] or stored
     sample = readable[:: len(readable) // _SAMPLED + 1]
-    same = sum(source.path in by_path and _digest(by_path[source.path], recipe) == source.digest for source in sample)
+    same = sum(
+        source.path in by_path and _digest(by_path[source.path], recipe) == source.digest.partition(GIVEN_MARK)[0]
+        for source in sample
+    )
     return same * 2 > len(sample)
 
 

@@ -16,11 +16,12 @@ from tallyhop.core.progress import Progress
 from tallyhop.core.settings import Settings
 from tallyhop.ingest import frameworks, readers
 from tallyhop.ingest.document import Document
+from tallyhop.ingest.metadata import Given, given_for, names_for, read_metadata
 from tallyhop.ingest.records import Entry, Layout, parse
-from tallyhop.ingest.roots import locate, walk
+from tallyhop.ingest.roots import GIVEN_MARK, locate, walk
 from tallyhop.store.protocol import Store, Writer
 
-LAYOUT_NOTE = "layout"
+LAYOUT_NOTE, METADATA_NOTE = "layout", "metadata"
 
 
 async def stored_layout(store: Store, settings: Settings) -> Layout:
@@ -34,13 +35,37 @@ async def stored_layout(store: Store, settings: Settings) -> Layout:
     return layout
 
 
+async def stored_metadata(store: Store, settings: Settings) -> Given:
+    """A store also keeps the metadata that it was last given."""
+    if settings.metadata is None:
+        kept: Given = json.loads((await store.recall([METADATA_NOTE])).get(METADATA_NOTE, "{}"))
+        return kept
+    given = await asyncio.to_thread(read_metadata, settings.metadata)
+    await store.remember({METADATA_NOTE: json.dumps(given)})
+    return given
+
+
 class Sync:
     """One run over some paths, under the store's write lock."""
 
-    def __init__(self, writer: Writer, layout: Layout, progress: Progress, own_folder: Path | None) -> None:
+    def __init__(
+        self, writer: Writer, layout: Layout, progress: Progress, own_folder: Path | None, metadata: Given | None = None
+    ) -> None:
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
+        self._metadata = metadata or {}
         self.report = IngestReport()
+
+    def _given(self, source: Source) -> str:
+        """Ends a digest or a stamp, so that a file is stored again when its row of metadata changes."""
+        given = given_for(self._metadata, source)
+        return f"{GIVEN_MARK}{digest_of(json.dumps(given))}" if given else ""
+
+    async def check_metadata(self) -> None:
+        known = {name for source in await self._writer.sources() for name in names_for(source)}
+        if strays := [name for name in self._metadata if name not in known]:
+            more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
+            self.report.warnings.append(f"The metadata names files that are not here: {', '.join(strays[:3])}{more}.")
 
     async def path(self, path: Path) -> None:
         known = {source.id: source for source in await self._writer.sources()}
@@ -103,6 +128,7 @@ class Sync:
             status = file.stat()
             readers.check_readable(source.path, status.st_size)
             stamp = digest_of(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe)
+            stamp += self._given(source)
             if old and not old.problem and (old.stamp, old.origin) == (stamp, source.origin):
                 self.report.unchanged += 1
                 return
@@ -116,11 +142,12 @@ class Sync:
 
     async def _put(self, source: Source, old: Source | None, read: Callable[[], Document]) -> None:
         """Store a source unless its digest says that it is there already."""
+        source = replace(source, digest=source.digest + self._given(source))
         if old and old.digest == source.digest:
             await self._writer.note(replace(old, stamp=source.stamp, origin=source.origin, problem=""))
             self.report.unchanged += 1
             return
-        parsed = await asyncio.to_thread(lambda: parse(source, read(), self._layout))
+        parsed = await asyncio.to_thread(lambda: parse(source, read(), self._layout, given_for(self._metadata, source)))
         await self._writer.put(Parsed(parsed.source, parsed.text, _guarded(parsed)))
         if old and old.digest:
             self.report.updated += 1

@@ -13,6 +13,8 @@ VARIABLES = {
     "plan": {"catalog", "question", "grounding", "problems"},
     "assess": {"question", "tried", "passages"},
     "read": {"record", "sentences", "question", "form"},
+    "formula": {"labels", "question"},
+    "theme": {"phrases", "examples"},
     "write": {"sentences", "question", "instructions"},
 }
 

@@ -9,6 +9,7 @@ from typing import Self
 from tallyhop.core.answer import Coverage, Value
 from tallyhop.core.data import Field, Hit, Passage, Record, Span
 from tallyhop.core.filters import SECTION
+from tallyhop.tools.formula import Amount
 
 
 class Outcome(Enum):
@@ -26,6 +27,8 @@ class Place:
     record_id: str
     record: str
     section: str | None = None
+    cell: str = ""
+    """Which figure of a table's row is meant: its label, period and unit. Each has a citation of its own."""
 
     @classmethod
     def of(cls, record: Record, at: Field | None = None) -> Self:
@@ -54,6 +57,8 @@ class Row:
     """The groups that the value puts the record in, where it is a list."""
     members: tuple[str, ...] = ()
     """The names in a group."""
+    record_ids: tuple[str, ...] = ()
+    """The records in a theme."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +101,10 @@ class Result:
     """Records that were rejected on a reading of their text."""
     unread: int = 0
     """Unsure records that a spent budget left unexamined."""
+    amount: Amount | None = None
+    """The figure that was found or computed, for a formula to use."""
+    rivals: list[Row] = field(default_factory=list)
+    """What other sources say instead. Each name is the start of a sentence that its value ends."""
 
     @classmethod
     def of(cls, verdicts: Iterable[Verdict]) -> Self:

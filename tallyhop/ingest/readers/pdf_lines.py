@@ -14,6 +14,8 @@ import pdfplumber
 import pypdfium2 as pdfium
 
 from tallyhop.core.errors import UnreadableError
+from tallyhop.ingest.figures.amounts import read_amount
+from tallyhop.ingest.figures.columns import header_in_line
 from tallyhop.ingest.readers import pictures
 
 _pdfium = threading.Lock()  # pdfium is not thread-safe
@@ -21,6 +23,8 @@ _STAMP = 20  # characters; a scanned page may carry a number or a stamp as text
 _SCAN_SCALE, _MOST_PIXELS = 2.5, 3000
 _LARGE_FIGURE = 0.08  # of the page; smaller pictures are logos and ornaments
 _FEWEST_RULES = 4
+_THICKEST_RULE = 4  # points; a taller shape may be the side of a cell
+_FEWEST_ROWS = 3
 _CELL_GAP = 1.2  # of the type's height; a wider space parts two cells
 
 
@@ -69,8 +73,7 @@ def pages_of(data: bytes) -> list[Page]:
 def _page(page: Any, plumbed: Any, n: int) -> Page:
     height = page.get_height()
     lines = _lines(page.get_textpage(), height)
-    rules = sum(1 for _ in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))
-    if lines and rules >= _FEWEST_RULES:
+    if lines and not _has_figures_by_period(lines) and _may_have_grid(page):
         for table in plumbed.pages[n].find_tables():
             lines = _with_table(lines, table)
         plumbed.pages[n].close()
@@ -88,6 +91,21 @@ def _page(page: Any, plumbed: Any, n: int) -> Page:
         figures = _figures(page, lines)
     page.close()
     return Page(height, lines, is_unread=is_scan, figures=figures)
+
+
+def _has_figures_by_period(lines: list[Line]) -> bool:
+    """Such rows come out whole already. Their shaded stripes would only be taken for tables of one row each."""
+    rows = sum(len(line.cells) > 2 and all(map(read_amount, line.cells[-2:])) for line in lines)
+    return rows >= _FEWEST_ROWS and any(len(header_in_line(line.text)) > 1 for line in lines)
+
+
+def _may_have_grid(page: Any) -> bool:
+    """Looking for ruled tables takes half a second a page, and underlines alone make none."""
+    boxes = [path.get_bounds() for path in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH])]
+    is_turned = bool(page.get_rotation())
+    return len(boxes) >= _FEWEST_RULES and (
+        is_turned or any(top - bottom > _THICKEST_RULE for _, bottom, _, top in boxes)
+    )
 
 
 def _figures(page: Any, lines: list[Line]) -> list[str]:

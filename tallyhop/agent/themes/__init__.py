@@ -1,0 +1,1 @@
+"""Questions about what a set's free text is about, where no field says."""

@@ -1,0 +1,95 @@
+"""The free text of each record, and its vector. Vectors are kept in the store, and never all in memory."""
+
+import base64
+import random
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallyhop.agent.budget import BudgetSpent
+from tallyhop.agent.run import Run
+from tallyhop.core import filters as f
+from tallyhop.core.catalog import Kind
+from tallyhop.core.data import Record, digest_of
+from tallyhop.tools.results import Place, Row
+from tallyhop.tools.themes import Matrix
+
+SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
+_BATCH = 500
+_LONGEST = 1000  # characters; the embedder reads little more
+_HEAD = re.compile(r"(?:\s*(?:#[^\n]*|-{3}|[\w -]{1,30}: [^\n]{0,120})\n)*\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+    row: Row
+    """The record, with the place of the text."""
+
+
+async def texts_of(run: Run, kind: Kind, rows: Sequence[Row], keys: Sequence[str]) -> tuple[list[Text], list[Row]]:
+    """The texts, from the fields named or else from each record's opening, and the records that have none."""
+    records = {row.record_id: run.records[row.record_id] for row in rows if row.record_id}
+    found: dict[str, Text] = {}
+    for record in records.values() if keys else ():
+        if fields := [field for key in keys for field in record.all(key)[:1]]:
+            place = Place.of(record, max(fields, key=lambda field: len(field.text)))
+            found[record.id] = _text(kind, record, " ".join(field.text for field in fields), place)
+    if not keys:
+        async for passage in run.view.passages(f.all_of(kind.filter)):
+            known, head = found.get(passage.record_id), _HEAD.match(passage.text)
+            start = head.end() if head else 0
+            if (
+                passage.record_id in records
+                and start < len(passage.text)
+                and (not known or len(known.text) < _LONGEST // 4)
+            ):
+                place = known.row.places[0] if known else Place.within(passage, start, len(passage.text))
+                text = f"{known.text if known else ''} {passage.text[start:]}".strip()
+                found[passage.record_id] = _text(kind, records[passage.record_id], text, place)
+    worded = {id_: text for id_, text in found.items() if any(map(str.isalpha, text.text))}
+    return [worded[id_] for id_ in records if id_ in worded], [row for row in rows if row.record_id not in worded]
+
+
+def _text(kind: Kind, record: Record, text: str, place: Place) -> Text:
+    return Text(text[:_LONGEST], Row(kind.name_of(record), record.id, (place,)))
+
+
+def sample_of(texts: Sequence[Text]) -> list[Text]:
+    """Distinct texts in an order of their own, so that neither copies nor the order of the rows shape the groups."""
+    distinct = sorted({text.text: text for text in texts}.values(), key=lambda text: text.text)
+    return distinct if len(distinct) <= SAMPLED else random.Random(0).sample(distinct, SAMPLED)
+
+
+async def batches(run: Run, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequence[Text], Matrix]]:
+    for at in range(0, len(texts), _BATCH):
+        run.progress("Reading texts", at, len(texts))
+        if run.budget.is_spent():
+            raise BudgetSpent(f"{run.budget.spent} What was read is kept, so asking again goes on from here.")
+        yield texts[at : at + _BATCH], await _vectors(run, texts[at : at + _BATCH])
+    run.progress("Reading texts", len(texts), len(texts))
+
+
+async def vectors_of(run: Run, texts: Sequence[Text]) -> Matrix:
+    return np.concatenate([vectors async for _, vectors in batches(run, texts)])
+
+
+async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
+    """A passage's own vector will not do: it also holds the row's id and its other columns."""
+    embedder = run.encoders.embedder
+    sources = [text.row.places[0].span.source_id for text in texts]
+    keys = [
+        f"vector:{digest_of(embedder.name, source, text.text)}" for source, text in zip(sources, texts, strict=True)
+    ]
+    known = await run.store.recall(list(dict.fromkeys(keys)))
+    missing = {
+        key: (source, text.text) for key, source, text in zip(keys, sources, texts, strict=True) if key not in known
+    }
+    made = await embedder.passages([text for _, text in missing.values()])
+    known |= {key: base64.b64encode(v.astype("<f2").tobytes()).decode() for key, v in zip(missing, made, strict=True)}
+    for source in Counter(source for source, _ in missing.values()):
+        await run.store.remember({key: known[key] for key, (own, _) in missing.items() if own == source}, source)
+    return np.array([np.frombuffer(base64.b64decode(known[key]), "<f2") for key in keys], np.float32)

@@ -1,0 +1,1 @@
+"""Tables of figures by period, read from stored text, whatever format it came from."""
