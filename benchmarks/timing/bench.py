@@ -57,7 +57,7 @@ class Bench:
             err.seek(0)
             if child.returncode:
                 said = err.read().decode(errors="replace")[-3000:]
-                raise SystemExit(f"{' '.join(command[1:4])[:200]} ended with {child.returncode}:\n{said}")
+                raise SystemExit(f"A measured process ended with {child.returncode}:\n{said}")
             return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _PER_MEGABYTE), out.read().decode()
 
     def tallyhop(self, *words: object) -> tuple[Cost, Any]:

@@ -38,6 +38,7 @@ def ingest(
         bool, typer.Option("--reindex", help="Make all vectors again, as a new embedder needs.")
     ] = False,
     records: o.Records = None,
+    metadata: o.Metadata = None,
     chunk_tokens: o.ChunkTokens = None,
     chunk_overlap: o.ChunkOverlap = None,
     no_vectors: o.NoVectors = False,
