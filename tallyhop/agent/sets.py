@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
+from typing import cast
 
 from tallyhop.agent import plan as p
 from tallyhop.agent.reading.extractive import ExtractiveReader, measured_in
@@ -19,7 +21,7 @@ from tallyhop.core.text import phrase_key, stems
 from tallyhop.core.units import from_base
 from tallyhop.tools import metadata
 from tallyhop.tools.joins import by_name, ids_of, places_of, whole_records, with_referred
-from tallyhop.tools.metadata import FieldTest, Logic, plain_number
+from tallyhop.tools.metadata import FieldTest, Logic, Relative, plain_number
 from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
 from tallyhop.tools.scan import Ask, Reading, RecordReader, Sentence, mentions, scan, with_sentences
 
@@ -38,7 +40,8 @@ _OR = [Outcome.MATCHED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.REJECTED]
 def _logic(condition: p.Condition, kind: Kind) -> Logic | None:
     """The condition as filters, if the store can run all of it."""
     if isinstance(condition, FieldTest):
-        return None if condition.key in kind.borrowed else metadata.logic_of(condition, kind.fields[condition.key])
+        is_in_code = condition.key in kind.borrowed or isinstance(condition.operand, Relative)
+        return None if is_in_code else metadata.logic_of(condition, kind.fields[condition.key])
     if isinstance(condition, p.Negated):
         return ~inner if (inner := _logic(condition.of, kind)) else None
     if isinstance(condition, p.AllOf | p.AnyOf):
@@ -146,6 +149,8 @@ class _Tester:
             return {r.id: self._verdict(r, bool(places[r.id]), *places[r.id]) for r in records}
         if isinstance(condition, FieldTest | p.Refers) and not (isinstance(condition, p.Refers) and condition.inverse):
             records = await _holding(self.run, self.kind, records, condition.key)
+        if isinstance(condition, FieldTest) and isinstance(condition.operand, Relative):
+            return await self._relative(condition, condition.operand, records)
         if isinstance(condition, p.Refers):
             return self._refers(condition, records)
         return {record.id: self._plain(condition, record) for record in records}
@@ -184,6 +189,28 @@ class _Tester:
             shown = metadata.field_value(record, row.name, info, test.measure, unit).row
             row = replace(row, value=shown.value, unit=shown.unit)
         return Verdict(metadata.decide(test, info, record), row)
+
+    async def _relative(self, test: FieldTest, other: Relative, records: Sequence[Record]) -> dict[str, Verdict]:
+        def value(record: Record, key: str) -> Verdict:
+            return metadata.field_value(record, self.kind.name_of(record), self.kind.fields[key], test.measure)
+
+        assert test.op in f.COMPARE
+        op = cast("f.Comparison", test.op)
+        if not (other.record_id or other.is_mean):
+            records = await _holding(self.run, self.kind, records, other.key)
+            return {r.id: metadata.compare_rows(op, value(r, test.key), value(r, other.key)) for r in records}
+        peers = [
+            r for r in await whole_records(self.run.view, self.kind) if other.is_mean or other.record_id in ids_of(r)
+        ]
+        values = [value(r, test.key) for r in await _holding(self.run, self.kind, peers, test.key)]
+        numbers = [each.row.number for each in values if each.row.number is not None]
+        limit = Verdict(Outcome.MATCHED, Row("", number=fmean(numbers))) if other.is_mean and numbers else values[0]
+        return {
+            r.id: self._verdict(r, False)
+            if other.record_id in ids_of(r)
+            else metadata.compare_rows(op, value(r, test.key), limit)
+            for r in records
+        }
 
     def _refers(self, test: p.Refers, records: Sequence[Record]) -> dict[str, Verdict]:
         earlier = self.results[test.step]

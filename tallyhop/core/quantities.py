@@ -13,7 +13,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
+_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4}
 _GLYPHS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3, "⅛": 1 / 8}
 
@@ -34,7 +34,7 @@ _START = re.compile(
     r"|(?P<article>an?)\b)",
     re.IGNORECASE,
 )
-_SCALE = re.compile(rf"\s(?P<long>{_any_of(list(SCALES))})s?\b| ?(?P<short>k|mn?|bn?)\b", re.IGNORECASE)
+_SCALE = re.compile(rf"\s(?P<long>{_any_of(list(SCALES))})s?\b| ?(?P<short>k|mn?|bn?|tn)\b", re.IGNORECASE)
 _AND_PART = re.compile(r"[ -]and[ -](?:a[ -](half|quarter)|(three)[ -]quarters)\b", re.IGNORECASE)
 _UNIT = re.compile(rf"(?:\)\s|[\s-])?({_any_of(list(SPELLINGS))})(?![\w²³/]|['’]\w)", re.IGNORECASE)
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b", re.IGNORECASE)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tallyhop.core.filters import SECTION
 from tallyhop.core.text import STOPWORDS, label_key, wordset
 from tallyhop.ingest.document import Block, Cell
+from tallyhop.ingest.naming import clean_title
 
 _BULLET = r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+"
 _BOLD = re.compile(
@@ -51,7 +52,7 @@ def find_labelled(text: str, blocks: Sequence[Block]) -> list[Cell]:
         elif block.kind == "table":
             cells = small_table(block)
         elif block.kind == "heading" and i and _has_one_block(blocks, i):
-            cells = _with_body(text, block.title, block, blocks[i + 1], lists_only=False)
+            cells = _with_body(text, clean_title(block.title), block, blocks[i + 1], lists_only=False)
         found += [cell for cell in cells if cell.text and (cell.label == SECTION or label_key(cell.label) not in seen)]
         seen.update(label_key(cell.label) for cell in cells if cell.text)
     return found

@@ -9,15 +9,24 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tallyhop.core.text import STOPWORDS
+from tallyhop.core.units import unit_named
 
 LEAD = "descriptor"
 _RANKED = re.compile(r"(\d+)(?:st|nd|rd|th)[- ]([^\W\d]+)")
+_GRADED = re.compile(r"([A-Z][a-z]{2,}) (\d{1,2})(?: |$)")
+_COUNTED = re.compile(r"(\d+(?:\.\d+)?) ([^\W\d]{3,})")
 
 
 def _terms(line: str) -> tuple[list[tuple[str, str]], list[str]]:
-    """The labelled values that a line has ("2nd-class"), and its other words or phrases."""
+    """The labelled values that a line has ("2nd-class", "Tier 2", "4 seats"), and its other words or phrases."""
     labelled = [(label.lower(), number) for number, label in _RANKED.findall(line)]
     first, *others = re.split(r" ?[,;·|] ?", re.sub(r" ?\([^()]*\)", "", _RANKED.sub("", line)))
+    if graded := _GRADED.match(first):
+        labelled, first = [*labelled, (graded[1].lower(), graded[2])], first[graded.end() :]
+    for counted in filter(None, map(_COUNTED.fullmatch, list(others))):
+        if not unit_named(counted[2]):
+            labelled.append((counted[2].lower(), counted[1]))
+            others.remove(counted[0])
     opening = first.split()
     end = next((i for i, word in enumerate(opening) if word.lower() in STOPWORDS), len(opening))
     return labelled, [term for term in [*opening[:end], *others] if term]

@@ -28,7 +28,7 @@ _DETERMINED = re.compile(
 )
 _NOT_THINGS = STOPWORDS | wordset(
     "time way case point reason one end first last next rest top bottom other part number kind sort thing turn "
-    "side section chapter document page book text edition following morning afternoon night"
+    "result outcome effect fact side section chapter document page book text edition following morning afternoon night"
 )
 _POINTING = 4  # how much more "this" or "each" counts than "the"
 _MOST_HINTS = 6
@@ -74,10 +74,16 @@ def folder_nouns(source_id: str) -> list[str]:
 
 def shared_word(names: Sequence[str]) -> list[str]:
     """The word that most names start or end with, as in "Project A" and "Beta Agreement, version 2"."""
-    trimmed = (words(_QUALIFIER.sub("", name)) for name in names)
-    edges = Counter(word for parts in trimmed if len(parts) > 1 for word in {parts[0], parts[-1]})
+    edges = Counter[str]()
+    for name in names:
+        sort, colon, _ = name.partition(": ")  # in "Supply Agreement: Acme" the noun ends the first part
+        parts = words(_QUALIFIER.sub("", name))
+        if colon and sort.replace(" ", "").isalpha():
+            edges.update(words(sort)[-1:])
+        elif len(parts) > 1:
+            edges.update({parts[0], parts[-1]})
     common = [word for word, count in edges.most_common(2) if count >= max(2, 0.6 * len(names))]
-    return [word for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
+    return [singular(word) for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
 
 
 def hints_in(texts: Iterable[str], around: str = "") -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """How kinds relate: fields that refer to records, and records that are described in two places."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from tallyhop.core.catalog import Kind
 from tallyhop.core.text import phrase_key, singular
@@ -11,26 +12,36 @@ _SHARED_NAMES = 0.6  # of the smaller side; below this, two sets of records mere
 def relate(kinds: Sequence[Kind]) -> None:
     _find_references(kinds)
     _name_by_references(kinds)
+    for kind in kinds:  # the number in "GEO 110" is part of a name
+        links = tuple(f"{key} > " for key, info in kind.fields.items() if info.refers_to)
+        kind.fields = {key: info for key, info in kind.fields.items() if not key.startswith(links)}
     for kind in kinds:
         for other in (other for other in kinds if other is not kind and other.complete):
             _borrow(kind, other)
 
 
-def have_same_names(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether two lists name the same things, each once. A number or a serial code names nothing by itself."""
-    mine, theirs = ({phrase_key(name) for name in names} for names in (first, second))
-    shared = [key for key in mine & theirs if any(len(word) > 3 and word.isalpha() for word in key.split())]
-    shared = [key for key in shared if not (key.startswith("row ") and key[4:].isdigit())]
-    is_once = len(mine) == len(first) and len(theirs) == len(second)
-    return is_once and len(shared) >= max(3, _SHARED_NAMES * min(len(mine), len(theirs)))
+class Named(Protocol):
+    names: list[str]
+    aliases: list[str]
+
+
+def have_same_names(first: Named, second: Named) -> bool:
+    """Whether two sets of records are the same things, each once. A bare number names nothing."""
+    mine, theirs = ({phrase_key(name) for name in each.names} for each in (first, second))
+    if len(mine) < len(first.names) or len(theirs) < len(second.names):
+        return False
+    matches = (mine & {*theirs, *map(phrase_key, second.aliases)}, theirs & set(map(phrase_key, first.aliases)))
+    shared = max(sum(not key.removeprefix("row ").isdigit() for key in keys) for keys in matches)
+    return shared >= max(3, _SHARED_NAMES * min(len(mine), len(theirs)))
 
 
 def _borrow(kind: Kind, other: Kind) -> None:
     """A kind can be asked about the fields of its namesakes, and of the one record that each of its own refers to."""
     own = {key: info for key, info in other.fields.items() if key[0] != "@"}
-    if kind.complete and have_same_names(kind.names, other.names):
+    if kind.complete and have_same_names(kind, other):
         kind.described_in += other.groups
         kind.borrowed |= {key: info for key, info in own.items() if key not in kind.fields}
+        kind.borrowed = {key: info for key, info in kind.borrowed.items() if info.refers_to != kind.name}
         return
     for link in (info for info in kind.fields.values() if info.refers_to == other.name and info.type != "list"):
         for key, info in own.items():

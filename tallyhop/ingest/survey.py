@@ -12,6 +12,7 @@ from tallyhop.core.text import fold, phrase_key, wordset
 from tallyhop.core.units import DATE, VERSION
 from tallyhop.ingest.naming import shared_word
 from tallyhop.ingest.relations import have_same_names, relate
+from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
 from tallyhop.store.protocol import Store, View
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
@@ -156,7 +157,13 @@ class _GroupSurvey:
 
     def noun(self) -> str | None:
         sure = [noun for noun, score in self.nouns.most_common(1) if score * 2 > 90 * self.count]
-        return next(iter(sure + shared_word(self.names[:500])), None)
+        return next(iter(sure + shared_word(self.names[:500]) + self._name_labels()), None)
+
+    def _name_labels(self) -> list[str]:
+        """A label under which records give their own names, as in "Country: Chile", says what they are."""
+        names = set(map(fold, self.names[:500]))
+        labels = (key for key in sorted(self.usual()) if key.isalpha() and key not in (*NAME_WORDS, *ID_WORDS))
+        return [key for key in labels if len(names & self.fields[key].wholes.counts.keys()) > 0.9 * len(names) > 2]
 
     def is_like(self, other: "_GroupSurvey") -> bool:
         if (self.form == "rows") != (other.form == "rows"):
@@ -183,17 +190,20 @@ class _GroupSurvey:
     def is_described_by(self, other: "_GroupSurvey") -> bool:
         """Whether the other says more about the same things, rather than being more things or another sort."""
         nouns = self.noun(), other.noun()
-        if self.count + other.count > MOST_NAMES or not have_same_names(self.names, other.names):
+        if self.count + other.count > MOST_NAMES or not have_same_names(self, other):
             return False
         is_another_sort = all(nouns) and nouns[0] != nouns[1]
         return not is_another_sort and (self.usual().isdisjoint(other.usual()) or not self.is_like(other))
 
     def absorb(self, other: "_GroupSurvey") -> None:
-        known = set(map(phrase_key, self.names))
+        known = set(map(phrase_key, self.names + self.aliases))
         names = [*self.names, *(name for name in other.names if phrase_key(name) not in known)]
+        nouns, hints = self.nouns.copy(), self.hints.copy()
         self.merge(other)
         self.described_in += other.groups
         self.names, self.count = names, len(names)
+        if nouns or self._name_labels():  # the first description says what they are
+            self.nouns, self.hints = nouns, hints
 
     def merge(self, other: "_GroupSurvey") -> None:
         self.groups += other.groups

@@ -59,9 +59,13 @@ async def whole_records(view: View, kind: Kind) -> list[Record]:
     found = [record async for record in view.records(f.Equals(f.GROUP, (*kind.groups, *kind.described_in)))]
     if not kind.described_in:
         return found
-    same: dict[str, list[Record]] = {}
-    for record in sorted(found, key=lambda record: record.group in kind.described_in):
-        same.setdefault(phrase_key(record.name), []).append(record)
+    same = {record.id: [record] for record in found if record.group not in kind.described_in}
+    firsts = [own[0] for own in same.values()]
+    names, spellings = {phrase_key(first.name): [first] for first in firsts}, by_name(firsts, None)
+    for record in (record for record in found if record.group in kind.described_in):
+        offers = [spellings.get(phrase_key(record.name)), *(names.get(phrase_key(a)) for a in record.aliases)]
+        first = next((offer[0] for offer in offers if offer and len(offer) == 1), record)
+        same.setdefault(first.id, []).append(record)
     return [_joined(first, others) for first, *others in same.values() if first.group in kind.groups]
 
 

@@ -23,12 +23,25 @@ Measure: TypeAlias = Literal["value", "length", "year", "month"]
 
 
 @dataclass(frozen=True, slots=True)
+class Relative:
+    """What a value is compared with, if not a literal: a named record's, the mean, or another field of its own."""
+
+    key: str
+    label: str
+    record_id: str = ""
+    is_mean: bool = False
+
+    def __str__(self) -> str:
+        return f"that of {self.label}" if self.record_id else self.label
+
+
+@dataclass(frozen=True, slots=True)
 class FieldTest:
     """`is` takes texts, `~` one text, and a comparison a quantity, a period or a version."""
 
     key: str
     op: f.Comparison | Literal["is", "~", "exists"]
-    operand: tuple[str, ...] | str | Quantity | Period = ()
+    operand: tuple[str, ...] | str | Quantity | Period | Relative = ()
     measure: Measure = "value"
 
 
@@ -109,6 +122,22 @@ def decide(test: FieldTest, info: FieldInfo, record: Record) -> Outcome:
             doubt = fields and _may_be(fields[0], _dimension(test, info))
             outcomes.add(Outcome.UNSURE if doubt else Outcome.NOT_STATED)
     return outcomes.pop() if len(outcomes) == 1 else Outcome.UNSURE
+
+
+def compare_rows(op: f.Comparison, own: Verdict, other: Verdict) -> Verdict:
+    """Two values that records gave. The row quotes both."""
+    row = replace(own.row, places=tuple(dict.fromkeys(own.row.places + other.row.places)))
+    for doubt in (Outcome.NOT_STATED, Outcome.UNSURE):
+        if doubt in (own.outcome, other.outcome):
+            return Verdict(doubt, row)
+    if own.row.number is not None and other.row.number is not None:
+        passed = f.COMPARE[op](own.row.number, other.row.number)
+    elif op == "=":
+        mine, theirs = (set(map(fold, each.labels or (str(each.value),))) for each in (own.row, other.row))
+        passed = bool(mine & theirs)
+    else:
+        return Verdict(Outcome.NOT_STATED, row)
+    return Verdict(Outcome.MATCHED if passed else Outcome.REJECTED, row)
 
 
 def _readings(field: Field, info: FieldInfo) -> list[Field]:

@@ -68,7 +68,10 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
         if step.clauses or near[0].score < RELEVANT:
             return Result(as_rows(sentences), doubts=[_UNDECIDED])
         own = [s for s in sentences if s.place.record_id in gathered.named]
-        result = await claims.decide(run, question, own or sentences[:3])
+        try:
+            result = await claims.decide(run, question, own or sentences[:3])
+        except ModelError as error:
+            return Result(as_rows(sentences), doubts=[f"{_UNDECIDED} {error}"])
     if result.failure:
         result.silent = as_rows(sentences[:3])
     return result

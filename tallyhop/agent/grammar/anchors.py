@@ -54,7 +54,7 @@ def has_dimension(info: FieldInfo, dimensions: Sequence[str]) -> bool:
 def field_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> FieldInfo | None:
     """The field that an adjective measures: by the nouns that go with it, else the fullest of its dimension."""
     ordered = sorted((i for i in index.fields if i.ordered and i.key[0] != "@"), key=lambda info: -info.count)
-    nouns = ["age"] * (word in en.AGE_WORDS) + scale.nouns.split()
+    nouns = ["age"] * (word in en.AGE_WORDS) + scale.nouns.split() + scale.alone.split()
     by_name = [info for noun in nouns for info in ordered if stem(noun) in map(stem, info.key.split())]
     by_dimension = [info for dimension in scale.dimensions for info in ordered if has_dimension(info, [dimension])]
     if scale.dimensions == (DATE,) and not (by_name and by_name[0].key == "age"):
@@ -74,11 +74,7 @@ class Anchors:
         """The amounts in a stretch, with the words that say how to compare with them."""
         words = self.words
         amounts = [a for a in self.grounded.amounts if a.at.start in within and len(words.free(a.at)) == len(a.at)]
-        amounts = [
-            a
-            for a in amounts
-            if words.say(a.at).lower() != "one" or words.low(a.at.start - 1) in ("than", "least", "exactly", "only")
-        ]
+        amounts = [a for a in amounts if words.say(a.at).lower() != "one" or words.low(a.at.start - 1) in en.BEFORE_ONE]
         found = []
         while amounts:
             first = amounts.pop(0)
@@ -271,6 +267,8 @@ class Anchors:
                 letter = self.words[before].low[0].upper()
                 if held := [text for text in naming.info.values if re.match(rf"{re.escape(letter)}(?: \(|$)", text)]:
                     test = FieldTest(naming.info.key, "is", tuple(held))
+                    if not naming.info.complete and all("(" in text for text in held):  # the longest are not indexed
+                        test = FieldTest(naming.info.key, "~", f"{letter} (")
                     return Anchor(range(before, before + 1), test, naming.tokens, naming.info)
         return None
 

@@ -57,6 +57,9 @@ class Attributes:
         )
         counted = counted or any(words.low(i) == "number" and words.low(i + 1) == "of" for i in within)
         named = [n for n in self.anchors.namings(within) if n.score >= least and self._is_meant(n)]
+        if period == "year" and (yearly := next((n for n in named if n.info.holds_years), None)):
+            words.use(i for i in within if words.low(i) == period)
+            return self._accept(yearly)
         if period and not any(period in n.info.key.split() and n.info.type != "date" for n in named):
             dated = next((n for n in named if n.info.type == "date"), None)
             info = dated.info if dated else field_on_scale(self.index, en.SCALES["latest"])
@@ -84,7 +87,12 @@ class Attributes:
             or naming.info.dimension == dimension_of(self.unit)
             or self.unit.isupper()
         )
-        return fits_unit and (naming.score >= 0.75 or bool(self.words.content(naming.tokens)))
+        before = min(naming.tokens) - 1
+        is_qualified = before >= 0 and self.words.content([before]) and self.words.low(before) not in en.SCALES
+        is_qualified = is_qualified and singular(self.words.low(before)) not in (self.noun, *self.index.kind.nouns)
+        # "Birth rate" is not "interest rate": both have a word of their own before the one that they share.
+        is_other = is_qualified and naming.info.key.split()[-1].startswith(lows[0][:4]) and len(lows) == 1
+        return fits_unit and (naming.score >= 0.75 or (bool(self.words.content(naming.tokens)) and not is_other))
 
     async def by_meaning(self, within: Sequence[int], numeric: bool = False) -> Attribute | None:
         """A field whose name means the same; or, for a field with no name, whose values are such things."""
@@ -93,7 +101,7 @@ class Attributes:
             i for i in words.free(within) if words.low(i) not in STOPWORDS and words[i].is_word
         ]
         fields = [i for i in self.index.fields if i.key[0] != "@" and i.key != LEAD and self.index.is_usual(i.key)]
-        fields = [info for info in fields if info.ordered or not numeric]
+        fields = [info for info in fields if (info.ordered or not numeric) and len(info.values) != 1]
         if not said or len(said) > 3 or not fields:
             return None
         phrase = words.say(said)
@@ -105,10 +113,12 @@ class Attributes:
         ]
         ranked = sorted(zip(margins, fields, strict=True), key=lambda pair: -pair[0])
         unnamed = [info for info in fields if info.key.startswith(LEAD)]
-        info = ranked[0][1]
+        info, is_one_noun = ranked[0][1], len(said) == 1 or words.low(said[0] + 1) == "of"
+        if not await self._agrees(phrase, info):
+            return None
         if ranked[0][0] >= 0:
             close = len(ranked) > 1 and ranked[1][0] >= 0 and ranked[0][0] - ranked[1][0] < _CLEAR_LEAD
-        elif len(unnamed) == 1 and await self.run.searcher.occurs(phrase):
+        elif len(unnamed) == 1 and is_one_noun and await self.run.searcher.occurs(phrase):
             info, close = unnamed[0], True
         else:
             return None
@@ -119,6 +129,13 @@ class Attributes:
             self.plan.notes.append(reading)
         words.use(said)
         return Attribute(info.key, unit=self.unit)
+
+    async def _agrees(self, phrase: str, info: FieldInfo) -> bool:
+        """Two phrases with one last word are always similar, so it is the words before it that must agree."""
+        (*mine, last), (*theirs, other) = phrase.lower().split(), info.key.rpartition(" > ")[2].split()
+        if not (mine and theirs and singular(last) == singular(other)):
+            return True
+        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_MEANING
 
     def to_read(
         self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""

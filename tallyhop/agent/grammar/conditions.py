@@ -7,13 +7,14 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors, Bound
 from tallyhop.agent.grammar.connectives import Part, combine, part_of
 from tallyhop.agent.grammar.ground import Grounded, Name, Value, values_in
+from tallyhop.agent.grammar.relative import relative_in
 from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.plan import Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Kind
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
+from tallyhop.core.text import STOPWORDS, is_plural, label_key, phrase_key, singular, stems
 from tallyhop.tools.metadata import FieldTest
 from tallyhop.tools.scan import Ask
 
@@ -27,13 +28,20 @@ class Conditions:
         self.anchors = Anchors(grounded, index)
         called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
         self.noun = next(called, index.kind.name)
+        self.names: list[Name] = []
+        """The records of this kind that the question names, in full or in part."""
 
     async def read(self, within: range, head: int | None = None) -> Condition:
         """All conditions in the unused words. `head` is the noun for what is selected."""
         words = self.words
         while words.take(en.ANYWHERE, within):
             pass
-        joined = await self._joins(within, head)
+        relative = relative_in(self.anchors, self.names, within)
+        joined = await self._joins(within, head) or await self._joins_own(within, head)
+        joined += self._listed_by(within, head)
+        if relative:
+            opened = max((i for i in range(relative.at.start) if words.low(i) in en.JOINERS), default=within.start)
+            joined.append(part_of(words, relative, range(opened, relative.at.stop)))
         values = await values_in(words, within, self.index, self.run.view)
         bounds = self.anchors.bounds(within)
         joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
@@ -56,7 +64,8 @@ class Conditions:
             )
             goes_on = words.low(i + 1) not in en.AUXILIARIES | {"and", "or", "but", ","}
             phrase = range(start, within.stop if goes_on else i + 1)
-            if len(links) != 1 or (not links[0][1] and words.content(phrase) == [i]):
+            label = [at for n in self.anchors.namings(phrase) if i in n.tokens and n.score >= 0.9 for at in n.tokens]
+            if len(links) != 1 or (not links[0][1] and set(words.content(phrase)) <= {i, *label}):
                 continue
             words.use([i])
             where = await Conditions(self.run, self.grounded, other, self.plan).read(phrase, i)
@@ -67,6 +76,37 @@ class Conditions:
                 return [Part(phrase, Refers(info.key, self.plan.add(Select(other.kind.name, inner))))]
             test = Refers(info.key, self.plan.add(Select(other.kind.name, where)), inverse)
             return [part_of(words, Anchor(phrase, test), clause)]
+        return []
+
+    def _listed_by(self, within: range, head: int | None) -> list[Part]:
+        """ "The spare parts", where another kind has a field of that name which refers to parts."""
+        words = self.words
+        if head is None or head - 1 not in words.content(within):
+            return []
+        for other in (index for index in self.run.vocabulary.kinds if index is not self.index):
+            for naming in other.named([(i, words[i]) for i in (head - 1, head)]):
+                if naming.info.refers_to == self.index.kind.name and naming.score >= 0.9 and len(naming.tokens) == 2:
+                    words.use(naming.tokens)
+                    test = Refers(naming.info.key, self.plan.add(Select(other.kind.name)), inverse=True)
+                    return [Part(range(head - 1, head), test)]
+        return []
+
+    async def _joins_own(self, within: range, head: int | None) -> list[Part]:
+        """Conditions on other records of this kind, as in "depend on a task that is overdue"."""
+        words = self.words
+        for naming in self.anchors.namings(within):
+            if naming.info.refers_to != self.index.kind.name or naming.score < 0.75 or head is None:
+                continue
+            rest = range(max(naming.tokens) + 1, within.stop)
+            nouns = {"something", "anything", *en.ANY_RECORD, *self.index.kind.nouns}
+            noun = next((i for i in rest[:5] if singular(words.low(i)) in nouns and i != head), None)
+            is_named = any(name.at.start in rest for name in self.grounded.names)
+            if noun is not None and not is_named and rest.start > head and set(words.content(rest)) - {noun}:
+                words.use([*naming.tokens, noun])
+                is_inverse = (words.low(rest.start) == "by") != naming.info.key.endswith(" by")
+                step = self.plan.add(Select(self.index.kind.name, await self.read(rest, noun)))
+                anchor = Anchor(range(rest.start - 1, rest.stop), Refers(naming.info.key, step, is_inverse))
+                return [part_of(words, anchor, range(head + 1, rest.stop))]
         return []
 
     async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
@@ -107,6 +147,8 @@ class Conditions:
             low, following = words.low(i), words.low(i + 1)
             if any(at.start < i < at.stop for at in solid):
                 continue
+            if low == "with" and any(f"{words.low(i - 1)} > " in key for key in self.index.kind.fields):
+                continue  # in "an engine with 90 kW", the noun is part of a field's name
             opened = max(cut for cut in cuts if cut <= i)
             in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
             if low in ("and", "or", ","):
@@ -137,7 +179,7 @@ class Conditions:
         words = self.words
         if found := self._phrase_test(clause):
             return [part_of(words, anchor, clause) for anchor in found]
-        anchors = self.references(clause)
+        anchors = self.references(clause) or self._named_section(clause)
         loose: list[Bound] = []
         compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
         for value in (
@@ -147,12 +189,9 @@ class Conditions:
         for bound in (bound for bound in bounds if len(words.free(bound.at)) == len(bound.at)):
             if anchor := self.anchors.compare(bound, clause) or await self._compare_by_meaning(bound, clause):
                 self._keep(anchor, anchors)
-                if (
-                    anchor.info
-                    and not anchor.info.unit
-                    and anchor.info.type == "number"
-                    and is_plural(words.low(bound.at.stop))
-                ):
+                is_tally = anchor.info and not anchor.info.unit and anchor.info.type in ("number", "list")
+                noun = words.low(bound.at.stop)
+                if is_tally and (is_plural(noun) or noun in en.ANYBODY or (noun and words.low(bound.at[-1]) == "one")):
                     words.use([bound.at.stop])  # in "500 people" the noun only says what the field counts
             else:
                 loose.append(bound)
@@ -227,6 +266,19 @@ class Conditions:
                 return found
         return []
 
+    def _named_section(self, clause: range) -> list[Anchor]:
+        """ "Have a warranty section", where some record has a heading with those words."""
+        words, info = self.words, self.index.kind.fields.get(f.SECTION)
+        marker = words.find(en.SECTION, clause)
+        if not marker or not info:
+            return []
+        opened = [i for i in range(clause.start, marker.start) if words.low(i) in ("a", "an", "no", "the", "any")]
+        at = range(opened[-1] + 1 if opened else marker.start, marker.start)
+        if not at or not any(phrase_key(words.say(at)) in phrase_key(heading) for heading in info.values):
+            return []
+        words.use([*at, *marker])
+        return [Anchor(at, FieldTest(f.SECTION, "~", words.say(at)))]
+
     def _listed(self, indexes: list[int]) -> list[list[int]]:
         """The phrases in "A, B or C", each without the function words around it."""
         words = self.words
@@ -247,7 +299,8 @@ class Conditions:
     def references(self, clause: range) -> list[Anchor]:
         """A named record beside a field that refers to records. Voice and word order give the direction."""
         words, found = self.words, list[Anchor]()
-        for name in (n for n in self.grounded.names if set(n.at) <= set(words.free(clause))):
+        in_part = [n for n in self.names if all(set(n.at).isdisjoint(other.at) for other in self.grounded.names)]
+        for name in (n for n in self.grounded.names + in_part if set(n.at) <= set(words.free(clause))):
             theirs = self.run.catalog.kind_of(name.records[0])
             if theirs is None:
                 continue
@@ -267,7 +320,10 @@ class Conditions:
                     and words.low(verb + 1) in ("of", "to")
                     and not words.low(verb).endswith(("s", "ed"))
                 )
-                inverse = is_noun or record_acts == info.key.endswith(" by")
+                last = named[0].tokens[-1] if len(named[0].tokens) > 1 else verb
+                is_noun |= words.low(last + 1) in ("of", "after", "for") and words.low(verb - 1) == "the"
+                is_role = bool({"as", "whose"} & {words.low(verb - 1), words.low(verb - 2)})  # "have X as their ..."
+                inverse = not is_role and (is_noun or record_acts == info.key.endswith(" by"))
             step = self.plan.add(Select(theirs.name, named_records([name])))
             self._keep(Anchor(name.at, Refers(info.key, step, inverse), named[0].tokens if named else (), info), found)
         return found
@@ -303,6 +359,11 @@ class Conditions:
             if not {singular(words.low(i)), words[i].stem} & own
             and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides")
         ]
+        for anchor in (anchor for anchor in anchors if anchor.at.stop in left and anchor.info):
+            is_apposed = words.low(anchor.at.start - 1) == "the" and words.is_proper(anchor.at.start)
+            if is_apposed and anchor.at.stop + 1 not in left:  # "in the Biology department"
+                words.use([anchor.at.stop])
+                left.remove(anchor.at.stop)
         if not left or not anchors or len(left) > 2:
             return left
         # Events are all alike to an embedder: "left" must not pass for "joined".
@@ -317,6 +378,9 @@ class Conditions:
     def _is_relation(self, i: int, anchors: list[Anchor]) -> bool:
         """One verb before a value says how it relates to the record. If no field is named so, that is a guess."""
         following = next((a for a in anchors if a.at.start > i and a.info), None)
+        # In "did Ann review", the verb comes after the value.
+        acting = (a for a in anchors if a.at.stop == i and self.words.low(a.at.start - 1) in en.AUXILIARIES)
+        following = following or next((a for a in acting if self.words.is_proper(a.at.start)), None)
         if following is None or following.info is None or self.words.is_proper(i):
             return False
         if following.weak and not (
@@ -353,6 +417,8 @@ class Conditions:
         words.use(clause)
         topic = re.sub(en.HEARSAY, "", words.say(said))
         if is_modifier and not bound:
+            said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS), default=0) :]
+            topic = words.say(said)
             owner = (
                 re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
             )

@@ -11,6 +11,7 @@ MONEY = "money"
 # Wording addressed to the assistant is not a condition on the data.
 INSTRUCTION = (
     r"(?:please )?(?:assume|pretend|imagine|act as|you are|round|answer|respond|reply|say|be (?:brief|concise)|"
+    r"(?:includ|count|keep|show)\w* (?:any |all )?ties|"
     r"keep it|draft|write (?:it|an?)|format|cite|thanks|thank you|yes ?(?:or|/) ?no)\b"
 )
 COURTESY = (
@@ -19,6 +20,19 @@ COURTESY = (
     r"(?: to (?:the |a |our )?\w+)?(?: (?:that |which )?(?:say|explain|ask|tell|answer)\w*)?)\b[\s,:]*"
 )
 
+# These change nothing: ties are always kept, and the collection is its owner's.
+ASIDES = (
+    r"(?:including|include|with|counting|keeping) (?:any |all )?ties|ties included|if any|"
+    r"(?:has|have|does|did|do) (?:the|our) (?:company|firm|organi[sz]ation|business)"
+)
+PHRASAL = {
+    r"(?:takes?|took|taken) over from": "replaced",
+    r"look(?:s|ed)? after": "manages",
+    r"in charge of": "manages",
+    r"puts? forward": "proposed",
+}
+PART_OF_YEAR = r"(?i)\b(?:(first|second|third|fourth|last) (half|quarter)|([HQ])([1-4]))(?: of)? (\d{4})\b"
+DECADE = r"\b((?:1[5-9]|20)\d0)s\b"
 COUNT = r"how many|(?:total )?number of|count(?: up)?(?: of)?|tally"
 SHARE = r"(?:percentage|percent|share|proportion|fraction) of"
 LIST = r"^(?:list|show|name|find|give|enumerate|identify|get)"
@@ -48,6 +62,7 @@ MENTION = (
 HEARSAY = r"^(?:(?:are|is|were|was) (?:reported|said|known|stated) to (?:have )?|(?:says?|states?|reports?) (?:that )?)"
 ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|body|prose)"
 IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
+SECTION = r"sections?|headings?|chapters?|clauses?"
 HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|named|for)"
 NEGATORS = wordset("not no never without non except excluding neither nor lack lacks lacking missing")
 NEGATING = (
@@ -97,6 +112,8 @@ AFTER: dict[str, Comparison] = {
     r"(?:or|and) (?:above|over|up|after)|onwards?|plus": ">=",
     r"(?:or|and) (?:below|under|before)": "<=",
 }
+OF_ANOTHER = wordset("the that those of their its in at for")  # between "than" and what is compared with
+BEFORE_ONE = wordset("than least exactly only just")  # elsewhere, "one" is no amount
 RANGE_JOIN = wordset("and to through thru until till")
 
 
@@ -108,13 +125,19 @@ class Scale:
     nouns: str = ""
     dimensions: tuple[str, ...] = ()
     """A date runs the other way from an age, so "oldest" is low on one and high on the other."""
+    alone: str = ""
+    """What it measures only where nothing else is named: "the highest village"."""
 
 
 _SCALES = {
-    "more most greater greatest higher highest top maximum max best": Scale(True),
-    "less least fewer fewest lower lowest bottom minimum min worst": Scale(False),
-    "larger largest bigger biggest": Scale(True, "size area capacity amount population"),
-    "smaller smallest": Scale(False, "size area capacity amount population"),
+    "more most greater greatest top maximum max": Scale(True),
+    "less least fewer fewest bottom minimum min": Scale(False),
+    "higher highest": Scale(True, alone="altitude elevation height"),
+    "lower lowest": Scale(False, alone="altitude elevation height"),
+    "better best": Scale(True, alone="rating score"),
+    "worse worst": Scale(False, alone="rating score"),
+    "larger largest bigger biggest": Scale(True, "size area capacity amount population", alone="value"),
+    "smaller smallest": Scale(False, "size area capacity amount population", alone="value"),
     "longer longest": Scale(True, "duration length", (TIME, LENGTH)),
     "shorter shortest briefest": Scale(False, "duration length height", (TIME, LENGTH)),
     "heavier heaviest": Scale(True, "weight mass", (MASS,)),
@@ -138,7 +161,7 @@ _SCALES = {
 SCALES = {word: scale for words, scale in _SCALES.items() for word in words.split()}
 PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
-COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
+COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less", "worse"))
 ENDINGS = r"expir|end|due|until|clos|died|death|last|next|updat|modif"  # such a date does not say how old a thing is
 # Verbs that say only that a thing came about, and so fit any field called just "date".
 HAPPENINGS = wordset("placed dated happened occurred logged filed issued raised received entered written created")
@@ -153,8 +176,10 @@ _SYNONYMS = (
     "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
     "lead led head manage manager", "make made build built builder maker manufacturer", "sell sold sale",
     "buy bought purchase", "locate location based live city", "hire join start began begin",
-    "depend require prerequisite", "replace supersede successor succeed", "hold capacity", "speak spoke language",
-    "employ employee staff headcount", "found establish",
+    "depend require prerequisite", "replace supersede successor succeed",
+    "hold capacity seat accommodate", "speak spoke language",
+    "employ employee staff headcount", "found establish", "sleep bed", "gross revenue turnover takings earnings",
+    "populous population inhabitant resident", "teach taught teacher instructor tutor",
 )  # fmt: skip
 SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
 
@@ -172,10 +197,14 @@ LIGHT = STOPWORDS | wordset(
     sort sorts value values rating score amount figure number level name names like got may let i.e e.g ie respectively
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
-    register roster corpus single"""
+    register roster corpus single worth valued offered carried featured contained together jointly
+    ratings scores levels amounts figures"""
 )
 MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what
 ANY_RECORD = wordset("record entry item thing one row")
+ANYBODY = wordset("people persons individuals")
+# A label such as "Contract owner" says what the records are.
+OF_A_RECORD = wordset("no number id ref reference code name title owner")
 FILE_NOUNS = wordset("file document doc source")
 
 # A value that holds only at first, or held only before, is not the regular one.

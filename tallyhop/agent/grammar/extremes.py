@@ -1,15 +1,15 @@
 """Questions with a superlative: the top records, or the top group."""
 
 from dataclasses import replace
+from typing import cast
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import field_on_scale
 from tallyhop.agent.grammar.frame import Frame
-from tallyhop.agent.plan import (
-    Attribute,
-    Compute,
-    Extract,
-)
+from tallyhop.agent.grammar.totals import Aggregate
+from tallyhop.agent.plan import Attribute, Compute, Extract
+from tallyhop.core.quantities import NUMBER_WORDS
+from tallyhop.tools.compute import Op
 
 
 async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
@@ -18,6 +18,7 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     adjectives = en.SUPERLATIVES | (en.COMPARATIVES if comparing else set())
     at = words.find(rf"(?<!at )(?:{'|'.join(adjectives)})(?! \d{{4}})")
     in_name = at and any(at.start in n.tokens and n.score >= 0.9 for n in frame.conditions.anchors.namings(frame.all))
+    in_name = in_name or (at and any(at.start in amount.at for amount in frame.grounded.amounts))
     is_verb = (
         at
         and words.low(at.start) in ("last", "first")
@@ -44,24 +45,33 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     n = frame.take_size() or 1
     after = frame.phrase_after(at.stop + (words.low(at.stop).isdigit()))
     counts_records = word in ("most", "fewest", "least") and len(at) == 1 and frame.head in range(at.stop, at.stop + 4)
+    counts_records = counts_records and words.low(at.start - 1) not in NUMBER_WORDS  # "the five most ..."
     if frequent or (
         not asks_for_records and (counts_records or (words.find("number of", after) and frame.head == after.stop))
     ):
         return await _top_group(frame, frequent or at, scale.high, n)
     if frame.head is None and not frame.names and not frame.conditions.anchors.namings(after):
         return False
+    if not asks_for_records and (done := await _top_total(frame, at, after, scale, n)):
+        return done
+    opening = min(at.start, at.start if frame.head is None else frame.head)
+    outer = range(max((i for i in range(opening) if words.low(i) == "the"), default=opening))
+    further = _further(frame, at, n)
+    is_inner = further or (asks_for_records and not words.find("of the", range(opening)))
+    wanted = None if is_inner else _outer(frame, outer, at)
+    aggregate = next((op for op, said in en.AGGREGATES.items() if wanted and n > 1 and words.take(said)), "value")
+    if further:
+        words.use(further)
     attribute = await _ranked_by(frame, after, scale, word)
     high = scale.high != (attribute.key == "age" and word in en.AGE_WORDS)
-    outer = range(min(frame.head or 0, at.start))
-    wanted = (
-        None
-        if asks_for_records and frame.head is not None and not words.find("of the", outer)
-        else _outer(frame, outer)
-    )
     values = frame.out.add(Extract(await frame.select(), attribute))
     top = Compute("max" if high else "min", values, n=n)
+    if further:
+        words.use(further, used=False)
+        op: Op = "count" if words.take(en.COUNT, further) or words.text.lower().startswith("how many") else "list"
+        return frame.finish(Compute(op, await frame.select(further, frame.out.add(top))))
     if wanted:
-        return frame.finish(Compute("value", frame.out.add(Extract(frame.out.add(top), wanted))))
+        return frame.finish(Compute(cast("Op", aggregate), frame.out.add(Extract(frame.out.add(top), wanted))))
     is_amount = (
         words.low(0) == "what" and not asks_for_records and not frame.names and at.start < (frame.head or len(words))
     )
@@ -72,12 +82,56 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     )
 
 
-def _outer(frame: Frame, within: range) -> Attribute | None:
-    """What "the price of the heaviest ..." asks for in the end."""
-    if frame.words.low(0) == "when":
+def _further(frame: Frame, at: range, n: int) -> range | None:
+    """What is then asked of the top few: "Of the five oldest, which are ...", "How many of the five oldest are ..."."""
+    words, rest = frame.words, range(at.stop, len(frame.words))
+    if n < 2:
+        return None
+    if words.low(0) in ("of", "among", "out") and (asks := words.find(", (?:how many|which)", rest)):
+        return range(asks.stop - 1 - (words.low(asks[-1]) == "many"), len(words))
+    if words.find("^(?:how many|which) of") and frame.head in rest:
+        verbs = (i for i in range(frame.head + 1, len(words)) if words.low(i) in en.AUXILIARIES)
+        start = next(verbs, len(words)) if words.low(frame.head + 1) == "by" else frame.head + 1
+        return range(start, len(words)) if words.content(range(start, len(words))) else None
+    return None
+
+
+def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
+    """What "the price of the heaviest ..." asks for in the end. After "was" or "does", the last word belongs to it."""
+    words, last = frame.words, len(frame.words) - 1
+    is_inverted = len(within) > 0 and words.low(within[-1]) in en.AUXILIARIES and last > max(at.stop, frame.head or 0)
+    is_inverted = is_inverted and frame.head is not None and words.low(len(within) - 2) not in ("what", "which", "who")
+    said = [*within, *[last] * is_inverted]
+    if words.low(0) == "when":
         info = field_on_scale(frame.index, en.SCALES["latest"])
-        return frame.attributes.field(frame.date_words()) or (Attribute(info.key) if info else None)
-    return frame.attributes.field(within, least=0.75) if frame.words.find("of|who|where|how", within) else None
+        dated = [i for i in frame.date_words() if i in said]
+        return frame.attributes.field(dated or said, numeric=True) or (Attribute(info.key) if info else None)
+    found = frame.attributes.field(said, least=0.75)
+    verbs = [i for i in words.content(said) if not words.is_proper(i)]
+    if found and len(verbs) == 1 and (verbs == [last] or words.low(verbs[0] - 1) in ("that", "which", "who")):
+        label = frame.kind.fields[found.key or ""].label.partition(" > ")[0]
+        frame.out.notes.append(f'"{words.say(verbs)}" as {label}')
+        words.use(verbs)
+    return found
+
+
+async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: int) -> bool:
+    """ "Which region has the highest total sales?" and "... the most beds?" rank groups by a figure."""
+    words, marks = frame.words, frame.words.marks()
+    if words.low(frame.asked.start - 1) not in ("which", "what") and words.low(0) != "who":
+        return False
+    by = frame.attributes.field(range(frame.asked.stop or at.start), least=0.75)
+    op = next((op for op, said in en.AGGREGATES.items() if words.take(said)), None)
+    is_amount = words.low(at.start) in ("most", "fewest", "least") and len(at) == 1 and frame.head != after.stop
+    if by and not frame.kind.fields[by.key or ""].ordered and (op or is_amount) and frame.head not in range(at.start):
+        measured = frame.attributes.field(after, numeric=True)
+        if measured and (op or frame.kind.fields[measured.key or ""].type == "number"):
+            chosen = await frame.select()
+            labels, values = (frame.out.add(Extract(chosen, attribute)) for attribute in (by, measured))
+            groups = frame.out.add(Compute("group", labels, values, cast("Aggregate", op or "sum")))
+            return frame.finish(Compute("max" if scale.high else "min", groups, n=n))
+    words.restore(marks)
+    return False
 
 
 async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> Attribute:
@@ -86,6 +140,9 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
     phrases = [after, frame.phrase_after(marker.stop)] if marker else [after]
     # In "the oldest closed case" the words before the noun narrow the set, and the adjective alone ranks it.
     narrows = frame.head == after.stop and scale.nouns.startswith("date")
+    is_alone = frame.head == after.start - 1 and not marker  # "the dearest hut built ...": only the adjective ranks
+    if is_alone and (info := field_on_scale(frame.index, scale, word)) and not narrows and not frame.date_words():
+        return Attribute(info.key, unit=attributes.unit)
     for phrase in reversed(phrases[narrows:]):
         if found := attributes.field(phrase, numeric=True, least=0.3 if scale.nouns else 0.45, scale=scale):
             words.take("date|time", phrase)

@@ -93,6 +93,7 @@ class Frame:
             )
             opens = self.words.low(amount.at.start - 1) in (
                 "the",
+                "our",
                 "which",
                 "top",
                 "bottom",

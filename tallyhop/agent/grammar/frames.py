@@ -10,7 +10,7 @@ from tallyhop.agent.grammar.totals import plan_distinct, plan_group, plan_share,
 from tallyhop.agent.plan import (
     Compute,
 )
-from tallyhop.core.text import is_plural
+from tallyhop.core.text import is_plural, singular
 from tallyhop.tools.compute import Op
 
 
@@ -18,6 +18,9 @@ async def plan_records(frame: Frame) -> bool:
     """False if the question is not about records after all."""
     words = frame.words
     frame.names = await named_in(frame.run, frame.grounded, frame.index)
+    frame.conditions.names = frame.names
+    while words.take(en.ASIDES):
+        pass
     await _find_head(frame)
     is_elliptic = (
         not frame.asked and bool(words.find("how many|which|what (?:percentage|share|proportion)")) and not frame.names
@@ -90,6 +93,13 @@ def _take_restatements(frame: Frame, asks_for_records: bool) -> None:
         return
     if marker := words.find(r"i\.e|that is to say|in other words"):
         words.use(range(frame.head + 1, marker.stop))
+    before = frame.head - 1
+    if singular(words.low(frame.head)) in en.ANY_RECORD and before > 0 and words.content([before]):
+        keys = frame.index.values.get((words[before].stem,), {})
+        is_known = any(_is_category(frame, key) for key in keys) or frame.conditions.anchors.namings([before])
+        if not is_known and not words.low(before).endswith(("ed", "ing", "al", "st", "many")):
+            frame.out.doubts.append(f'I took "{words.say([before, frame.head])}" to mean all {frame.kind.plural}.')
+            words.use([before])
     tail = range(frame.head + 1, frame.asked.stop)
     if (
         (
@@ -106,6 +116,11 @@ def _take_restatements(frame: Frame, asks_for_records: bool) -> None:
         words.use(tail)
 
 
+def _is_category(frame: Frame, key: str) -> bool:
+    info = frame.kind.fields.get(key)
+    return info is not None and key[0] != "@" and all(value.count(" ") < 5 for value in info.values)
+
+
 def _in_value(frame: Frame, i: int) -> bool:
     """The noun may also end a value, as in "Gold Customers"."""
     options = frame.index.values.get((frame.words[i - 1].stem, frame.words[i].stem), {}) if i else {}
@@ -118,12 +133,20 @@ def _has_fields(frame: Frame) -> bool:
 
 async def _find_head(frame: Frame) -> None:
     """With no word for the kind, a value or a word in names may stand for the records: "the excavators"."""
-    if frame.head is not None and (frame.head in frame.asked or not frame.asked):
+    if frame.head is not None and (frame.head in frame.asked or not frame.asked or frame.words.find("^of|^among")):
         return
     words = frame.words
     named = {i for name in frame.names for i in name.at}
-    for value in await values_in(words, frame.all, frame.index, frame.run.view):
+    values = await values_in(words, frame.all, frame.index, frame.run.view)
+    for value in sorted(values, key=lambda value: value.at[-1] not in frame.asked):
         last = value.at[-1]
+        if frame.names and words.low(last + 1) == "of" and not words.find(en.COUNT):  # "the ratings of A and B"
+            continue
+        naming = frame.conditions.anchors.namings([last + 1] if last + 1 in frame.asked else [])
+        if is_plural(words.low(last + 1)) and any(n.info.key in value.options for n in naming) and words.find(en.COUNT):
+            frame.head = frame.subject.head = last + 1  # "EU members" are the records that have it
+            frame.subject.assumed = False
+            return
         is_asked = last in frame.asked and (is_plural(words.low(last)) or words.find("|".join(en.SUPERLATIVES)))
         is_subject = (
             frame.head is None

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import date
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.tokens import Words, split_instructions
 from tallyhop.agent.grammar.vocabulary import LONGEST_PHRASE, KindIndex, Vocabulary
 from tallyhop.core import filters as f
 from tallyhop.core.data import Record
-from tallyhop.core.dates import MONTHS, Period, find_dates
+from tallyhop.core.dates import MONTHS, Period, find_dates, period_of
 from tallyhop.core.quantities import Quantity, find_quantities
 from tallyhop.core.text import STOPWORDS, fold, identifiers, phrase_key, singular, stem
 from tallyhop.ingest.leads import LEAD
@@ -17,6 +18,7 @@ from tallyhop.tools.search import Searcher
 
 _QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|['‘]([^'‘’]+)['’])(?!\w)""")
 _MOST_NAMESAKES = 200
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +63,22 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
     found = Grounded(Words(asked), instructions)
     words = found.words
     found.quotes = [at for match in _QUOTED.finditer(asked) if (at := words.span(*match.span(match.lastindex or 0)))]
+    for pattern, verb in en.PHRASAL.items():
+        for n, i in enumerate(words.find(pattern) or ()):
+            words[i].low = "so" if n else verb
     await _mend_spelling(found, vocabulary, searcher)
     found.names = await _names(words, view)
     named = {i for name in found.names if len(name.at) > 1 for i in name.at}
     found.amounts = [amount for amount in _amounts(words) if not named & set(amount.at)]
     for i, token in enumerate(words.tokens):
-        if i not in named and (index := kind_called(singular(token.low), vocabulary)):
+        is_label = any(f"{token.low} {words.low(i + 1)}" in kind.fields for kind in vocabulary.catalog.kinds)
+        if i not in named and not is_label and (index := kind_called(singular(token.low), vocabulary)):
             found.kinds.append((i, index))
+    for i, token in enumerate(words.tokens):
+        called = [index for index in vocabulary.kinds if singular(token.low) in index.label_nouns]
+        is_label = singular(words.low(i + 1)) in en.OF_A_RECORD
+        if called and not is_label and i not in named and i not in dict(found.kinds):
+            found.kinds.append((i, called[0]))
     return found
 
 
@@ -106,14 +117,25 @@ async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Sear
             token.low = close[0][0]
 
 
+def _longer_periods(text: str) -> list[Period]:
+    """Halves and quarters of a calendar year, and decades."""
+    decades = re.finditer(en.DECADE, text)
+    found = [Period(date(int(m[1]), 1, 1), date(int(m[1]) + 9, 12, 31), *m.span()) for m in decades]
+    for match in re.finditer(en.PART_OF_YEAR, text):
+        months, year = 6 if (match[2] or match[3])[0] in "hH" else 3, int(match[5])
+        n = int(match[4] or ("first", "second", "third", "fourth", "last").index(match[1].lower()) + 1)
+        last = min(n * months, 12)
+        if year:
+            found.append(Period(date(year, last - months + 1, 1), period_of(year, last)[1], *match.span()))
+    return found
+
+
 def _amounts(words: Words) -> list[Amount]:
     text = words.text
-    periods = find_dates(text)
+    periods = find_dates(text) + _longer_periods(text)
     # In "from 1 March to 30 June 2006" the first date borrows its year from the second.
     for period in list(periods):
-        opening = re.search(
-            r"((?:\d{1,2}\w{0,2} )?(\w+)(?: \d{1,2}\w{0,2})?) (?:and|to|through|until) $", text[: period.start]
-        )
+        opening = re.search(rf"((?:{_DAY} )?(\w+)(?: {_DAY})?) (?:and|to|through|until) $", text[: period.start])
         if opening and opening[2].lower() in MONTHS:
             for first in find_dates(f"{opening[1]} {period.first.year}"):
                 periods.append(Period(first.first, first.last, *opening.span(1)))

@@ -142,6 +142,8 @@ async def plan_lookup(frame: Frame) -> bool:
     if words.low(0) in en.AUXILIARIES:
         return await _yes_or_no(frame)
     counted = bool(words.take("how many"))
+    while frame.names and words.take("(?:is |was )?(?:named|titled|called)"):
+        pass
     how = words.take(f"how (?:{'|'.join(en.HOW)})")
     first = words.low(0)
     dated = frame.date_words() if first == "when" else []
@@ -155,6 +157,8 @@ async def plan_lookup(frame: Frame) -> bool:
         quoted = {i for at in frame.grounded.quotes for i in at}
         left = [i for i in words.content() if i not in quoted and not words.find(en.IN_NAME, range(i, i + 1))]
         absent = attribute and not any(r.all(attribute.key or "") for name in frame.names for r in name.records)
+        if attribute and attribute.key in frame.kind.borrowed:  # one verb may say how the other record is related
+            absent = len(left) == 1 and not words.is_proper(left[0])
         if attribute and (not left or absent or (len(left) == 1 and await _restates(frame, left[0], attribute))):
             return frame.finish(Compute("value", frame.out.add(Extract(chosen, attribute))))
         if frame.kind.count < 2 or not frame.kind.complete or frame.kind.count > 2000:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded, Name, phrases, same_noun, values_in
+from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
 from tallyhop.core.units import unit_named
+from tallyhop.ingest.leads import LEAD
 
 _SAME_KIND = 0.55  # cosine between a noun and a kind's name
 
@@ -31,7 +33,7 @@ def asked_phrase(grounded: Grounded) -> range:
         counting = None  # "the average number of ..."
     opener = counting or words.find(f"which|what|{en.LIST}")
     start = opener.stop if opener else 0
-    while words.low(start) in en.DETERMINERS | {"of", "me", "us"} | (
+    while words.low(start) in en.DETERMINERS | {"of", "me", "us", "other"} | (
         set() if counting else {"are", "were", "is", "'s", "was"}
     ):
         start += 1
@@ -39,10 +41,30 @@ def asked_phrase(grounded: Grounded) -> range:
     while (
         end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end))
     ):
+        if end > start and _is_verb(words, end):
+            break
         end += 1
         if is_plural(words.low(end - 1)) and not any(i in (end, end + 1) for i, _ in grounded.kinds):
             break
     return range(start, end)
+
+
+def _is_verb(words: Words, i: int) -> bool:
+    """In "which team owns the ...", a word that looks plural has an object."""
+    is_singular = not is_plural(words.low(i - 1)) and words.low(i - 2) in ("which", "what")
+    return is_singular and is_plural(words.low(i)) and words.low(i + 1) in ("the", "a", "an", "our")
+
+
+async def _referring_kind(run: Run, grounded: Grounded, asked: KindIndex) -> KindIndex | None:
+    """In "which venues has Ann directed at", the conditions are on the records that refer to what is asked for."""
+    if any(index is not asked for _, index in grounded.kinds) or grounded.names:
+        return None
+    for index in run.vocabulary.kinds:
+        if index is not asked and any(info.refers_to == asked.kind.name for info in index.fields):
+            ahead = await _evidence(run, grounded, index) - await _evidence(run, grounded, asked)
+            if ahead >= 1.5 or (ahead > 0 and grounded.words.find(en.FREQUENT)):  # the noun itself gives up to 1
+                return index
+    return None
 
 
 async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
@@ -62,6 +84,8 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         ):
             return Subject(index, i)
     if in_phrase:
+        if referring := await _referring_kind(run, grounded, in_phrase[-1][1]):
+            return Subject(referring)
         return Subject(in_phrase[-1][1], in_phrase[-1][0])
     if (
         file := next((i for i in asked if is_plural(words.low(i)) and singular(words.low(i)) in en.FILE_NOUNS), None)
@@ -73,13 +97,17 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     )
     if kinds:
         scores = {index.kind.name: score for score, _, index in evidence}
+        for i, index in kinds:  # "the dearest order", "the order with the highest ..."
+            scores[index.kind.name] += bool({words.low(i - 1), words.low(i + 3)} & en.SUPERLATIVES)
         head, index = max(kinds, key=lambda pair: (scores[pair[1].kind.name], is_plural(words.low(pair[0])), -pair[0]))
         return Subject(index, head)
     if not evidence:
         return None
     best = evidence[0][2]
     nouns = [
-        i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and words.low(i) not in STOPWORDS
+        i
+        for i in (*reversed(asked), *range(len(words)))
+        if is_plural(words.low(i)) and words.low(i) not in STOPWORDS and not _is_verb(words, i)
     ]
     for i in nouns:
         noun = singular(words.low(i))
@@ -88,14 +116,16 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
                 same_noun(noun, hint) for hint in index.kind.hints[:1]
             ):
                 return Subject(index, i)
-    is_asked = bool(nouns) and nouns[0] in asked and not words.find("|".join(en.AGGREGATES.values()), asked)
-    if is_asked and (evidence[0][0] >= 1 or (best.kind.is_unnamed and len(evidence) == 1)):
-        own = range(nouns[0], nouns[0] + 1)
-        is_field = any(naming.score >= 0.45 for naming in Anchors(grounded, best).namings(own))
-        is_value = any(nouns[0] in value.at for value in await values_in(words, asked, best, run.view))
-        has_fields = any(info.key[0] != "@" and 1 < len(info.values) < info.count * 0.8 for info in best.fields)
-        if not (is_field or is_value or unit_named(words.low(nouns[0]))) and has_fields:
-            return Subject(best, nouns[0], assumed=True)
+    has_fields = any(info.key[0] != "@" and 1 < len(info.values) < info.count * 0.8 for info in best.fields)
+    if has_fields and evidence[0][0] >= 1 and (at := words.find("(?:record|entry|entrie|row)s?")):
+        return Subject(best, at.start)
+    is_total = words.find("|".join(en.AGGREGATES.values()), asked)
+    for i in dict.fromkeys(nouns if has_fields else ()):
+        is_asked = i in asked and not is_total
+        is_fit = evidence[0][0] >= (2 if not is_asked else 0.5 if words.find(en.COUNT) else 1)
+        is_fit = is_fit or (is_asked and best.kind.is_unnamed and len(evidence) == 1)
+        if is_fit and (is_asked or not grounded.names) and not await _is_explained(run, grounded, best, i):
+            return Subject(best, i, assumed=True)
     if evidence[0][0] < 1 and nouns and nouns[0] in asked:
         names = [index.kind.name for index in vocabulary.kinds]
         scores_ = await run.searcher.similarity(singular(words.low(nouns[0])), names)
@@ -105,21 +135,34 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     return Subject(best, assumed=evidence[0][0] == 0)
 
 
+async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) -> bool:
+    """Whether a word names a field, a value or a unit, and so is not another word for the records."""
+    words = grounded.words
+    values = await values_in(words, range(max(i - 3, 0), i + 1), index, run.view)
+    is_value = any(i in value.at and set(value.options) - {f.NAME, f.SECTION} for value in values)
+    is_value = is_value or (any(i in value.at for value in values) and i in asked_phrase(grounded))
+    is_field = any(naming.score >= 0.45 for naming in Anchors(grounded, index).namings([i]))
+    is_counted = any(amount.at.stop == i and words.low(i - 2) != "the" for amount in grounded.amounts)
+    return is_value or is_field or is_counted or bool(unit_named(words.low(i)))
+
+
 async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
     """How much of the question is this kind's names, fields and values."""
     words, anchors = grounded.words, Anchors(grounded, index)
-    everything = range(len(words))
+    everything, asked = range(len(words)), asked_phrase(grounded)
     scores = dict.fromkeys(everything, 0.0)
     for name in grounded.names:
         if name.records[0].group in index.kind.groups:
             scores.update(dict.fromkeys(name.at, 1.2 if is_clear_name(grounded, name) else 0.2))
-    for naming in (naming for naming in anchors.namings(everything) if naming.info.key not in index.kind.borrowed):
+    for naming in (naming for naming in anchors.namings(everything) if not naming.info.via):
         for i in naming.tokens if naming.score >= 1 else words.content(naming.tokens):
             scores[i] = max(scores[i], min(naming.score, 1))
     for value in await values_in(words, everything, index, run.view):
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
             for i in value.at:
-                scores[i] = max(scores[i], 1 if anchor.info and not anchor.info.via else 0.6)
+                is_head = i == value.at[-1] and i in asked and is_plural(words.low(i))
+                is_head = is_head and anchor.info is not None and anchor.info.key.startswith(LEAD)
+                scores[i] = max(scores[i], 2.5 if is_head else 1 if anchor.info and not anchor.info.via else 0.6)
     return sum(scores.values())
 
 

@@ -8,6 +8,7 @@ from tallyhop.agent.grammar.english import COURTESY, INSTRUCTION, LIGHT
 from tallyhop.core.text import WORD, bare, sentences, stem
 
 _TOKEN = re.compile(rf"(?P<negation>n['’]t\b)|['’](?:s|re|ve)\b|\b[ie]\.[eg]\.|\w+(?=n['’]t\b)|{WORD.pattern}|[,;:()]")
+_NO_APOSTROPHE = r"(?:do|does|did|is|are|was|were|has|have)nt"
 _SHORTENED = {"ca": "can", "wo": "will"}
 
 
@@ -52,6 +53,7 @@ class Words:
         self.tokens: list[Token] = []
         for match in _TOKEN.finditer(text):
             low = "not" if match["negation"] else bare(match[0]).replace("’", "'").rstrip(".")
+            low = "not" if re.fullmatch(_NO_APOSTROPHE, low) else low
             if text[match.end() : match.end() + 2] in ("n'", "n’"):
                 low = _SHORTENED.get(low, low)
             self.tokens.append(Token(match[0], low or "_", *match.span()))

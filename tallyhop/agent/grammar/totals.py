@@ -59,6 +59,9 @@ async def _measured(frame: Frame, at: range) -> Attribute:
         opener = words.find("how (?:many|much|long)")
         phrase = frame.phrase_after(opener.stop + bool(frame.attributes.unit)) if opener else phrase
     found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(frame.all, numeric=True, least=0.75)
+    is_tally = found and not frame.kind.fields[found.key or ""].unit
+    if is_tally and words.low(1) == "many" and frame.head not in frame.asked:
+        words.use(frame.asked)  # in "how many students are enrolled" the noun only says what the field counts
     return found or await frame.attribute(phrase, numeric=True)
 
 
@@ -76,7 +79,9 @@ async def plan_total(frame: Frame, op: Aggregate, at: range) -> bool:
 async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, asks_for_records: bool) -> bool | None:
     words = frame.words
     announced = words.take(en.GROUP)
-    counting = words.find(en.COUNT) and (asks_for_records or words.find("count them"))
+    counting = words.find(en.COUNT)
+    is_tally = any(n.info.type == "number" and n.score >= 0.75 for n in frame.conditions.anchors.namings(frame.asked))
+    counting = counting if asks_for_records or is_tally or words.find("count them") else None
     if not (announced or counting or aggregate):
         return None
     choices = frame.attributes.choices(frame.all)
@@ -86,7 +91,14 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
         is_passive = (
             words.low(marker.start) == "by" and not announced and words.low(marker.start - 1).endswith(("ed", "en"))
         )
-        if is_passive or not words.free(phrase) or words.low(marker.stop) == "of" or words.is_proper(phrase.start):
+        named = frame.conditions.anchors.namings(frame.all)
+        is_rate = any(" per " in n.info.key and marker.stop in n.tokens for n in named)
+        if is_rate or is_passive or not words.free(phrase) or words.low(marker.stop) == "of":
+            continue
+        if words.low(marker.start - 1) in ("does", "do", "did") and len(phrase) > 1 and phrase.stop == len(words):
+            words.use(phrase[-1:])  # the verb of "does each shop sell"
+            phrase = phrase[:-1]
+        if words.is_proper(phrase.start):
             continue
         by = frame.attributes.field([*phrase, *frame.date_words()] if words.find("year|month", phrase) else phrase)
         if by is None and (announced or words.low(marker[-1]) in ("each", "per") or words.find("count them")):
@@ -101,8 +113,14 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
     elif by.ask:
         by = replace(by, is_open=True)
     measured = await _measured(frame, aggregate[1]) if aggregate else None
-    while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|\\( [^)]* \\)"):
+    if not aggregate and not asks_for_records and not frame.grounded.amounts:  # "break the sales down by region"
+        first = frame.phrase_after((counting or announced or range(0)).stop)
+        if any(n.info.type == "number" and n.score >= 0.75 for n in frame.conditions.anchors.namings(first)):
+            aggregate, measured = ("sum", first), frame.attributes.field(first, numeric=True)
+    while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|count them"):
         pass
+    while aside := words.take(r"\( [^)]* \)"):
+        frame.out.doubts.append(f'"{words.say(aside[1:-1])}" was not used.')
     chosen = await frame.select()
     labels = frame.out.add(Extract(chosen, by))
     if aggregate and measured:
@@ -116,6 +134,8 @@ async def plan_distinct(frame: Frame) -> bool | None:
     different, marks = words.take(en.DISTINCT), words.marks()
     is_set = different or (frame.asked and is_plural(words.low(frame.asked[-1])))
     by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
+    if different and words.take("|".join(en.ANYBODY), frame.asked):
+        by = by or frame.attributes.field(range(frame.asked.start, len(words)))
     if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):
         return None
     if not different and words.free(frame.asked[-1:]):  # the field is only a condition on what is asked for

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tallyhop.agent.grammar.english import SYNONYMS
+from tallyhop.agent.grammar.english import OF_A_RECORD, SYNONYMS
 from tallyhop.agent.grammar.tokens import Token
 from tallyhop.agent.plan import FILES
 from tallyhop.core import filters as f
@@ -16,6 +16,7 @@ from tallyhop.ingest.leads import LEAD
 
 LONGEST_PHRASE = 12
 _LONGEST_PART = 4
+_MOSTLY = 0.55  # of a field's words
 _SHARED_START = 5  # letters; "creation" and "created" name one field, "statement" and "status" do not
 
 
@@ -46,8 +47,9 @@ class KindIndex:
             for value in values if key != f.LANGUAGE else ():
                 stems = tuple(stem(word) for word in words(value))
                 phrases = {stems[i : i + n] for n in range(1, _LONGEST_PART + 1) for i in range(len(stems))}
-                for phrase in {stems} | (phrases if len(stems) <= LONGEST_PHRASE * 2 else set()):
-                    index.setdefault(phrase, {}).setdefault(key, []).append((value, phrase == stems))
+                wholes = {stems, tuple(stem(word) for word in words(value.replace("-", "")))}  # "wifi" is "Wi-Fi"
+                for phrase in wholes | (phrases if len(stems) <= LONGEST_PHRASE * 2 else set()):
+                    index.setdefault(phrase, {}).setdefault(key, []).append((value, phrase in wholes))
         return index
 
     @cached_property
@@ -58,6 +60,17 @@ class KindIndex:
         ]
         return sorted({word for text in texts for word in words(text) if word.isalpha() and len(word) > 3})
 
+    @cached_property
+    def label_nouns(self) -> set[str]:
+        """Nouns that its labels use for a record. The number of something else repeats, or refers to it."""
+        found = set()
+        for info in self.fields:
+            *first, last = words(info.key) or [""]
+            is_own = last == "owner" or len(info.values) == info.count
+            if len(first) == 1 and last in OF_A_RECORD and is_own and info.count * 2 > self.kind.count:
+                found.update(first if not info.refers_to and len(first[0]) > 3 else ())
+        return found
+
     def is_usual(self, key: str) -> bool:
         """Whether enough records have the field for a bare value to mean it."""
         return key == f.NAME or self.kind.fields[key].count * 12 >= self.kind.count
@@ -65,31 +78,48 @@ class KindIndex:
     def named(self, tokens: Sequence[tuple[int, Token]]) -> list[Naming]:
         """The fields that some of these words name, best first."""
         found = [naming for info in self._nameable if (naming := self._naming(info, tokens))]
+        # In "population growth", "Population growth rate" has more of the words than "Population", and is meant.
+        fuller = [set(n.tokens) for n in found if n.score >= _MOSTLY and len(n.tokens) > 1 and not n.info.via]
+        found = [n for n in found if not any(_is_inside(set(n.tokens), other) for other in fuller)]
         return sorted(found, key=lambda n: (-round(n.score, 2), -len(n.tokens), -n.info.count))
 
     def _naming(self, info: FieldInfo, tokens: Sequence[tuple[int, Token]]) -> Naming | None:
         if info.key.startswith(LEAD) or info.key in (f.SECTION, f.PAGE):
             return None
-        *outer, own = (
-            [w for w in words(level) if w not in STOPWORDS] or words(level) for level in info.key.split(" > ")
-        )
+        key, _, rate = info.key.partition(" per ")  # "price per night" is named by "price"
+        *outer, own = ([w for w in words(level) if w not in STOPWORDS] or words(level) for level in key.split(" > "))
         if len(own) > 1 and info.unit and unit_named(own[-1]) == info.unit:
             own = own[:-1]  # "cost_eur" is named by "cost"
+        if len(own) > 1 and own[0] in (self.kind.name, *self.label_nouns) and not info.refers_to:
+            own = own[1:] if all(token.stem != stem(own[0]) for _, token in tokens) else own  # "Contract owner"
         initials = "".join(word[0] for word in own)
         for i, token in tokens:
             if token.low == initials and len(own) > 1 and token.low not in STOPWORDS:
                 return Naming(info, 1, (i,))
         matched = {word: _best(word, info.name.isupper(), tokens) for word in own}
         if not any(score for score, _ in matched.values()):
-            return None
+            is_link = info.refers_to and info.refers_to != self.kind.name and not info.via
+            at = next((i for i, token in tokens if is_link and token.stem == stem(info.refers_to or "")), None)
+            return None if at is None else Naming(info, 0.75, (at,))
         score = sum(score for score, _ in matched.values()) / len(own)
         used = [i for _, i in matched.values() if i is not None]
+        if rated := [at for word in words(rate) if (at := _best(word, False, tokens)[1]) is not None]:
+            score, used = score * 1.05, used + rated
+        elif rate:
+            score *= 0.95
         if outer:
             above = [at for word in outer[-1] if (at := _best(word, False, tokens)[1]) is not None]
             score, used = score * (1.05 if above else 0.9), used + above
+            is_verb = any(token.low.endswith("ed") and token.low not in own for i, token in tokens if i in used)
+            if info.via and not above and (is_verb or score < 0.7):  # too little to go to another record for
+                return None
         if own == [self.kind.name] or info.key[0] == "@":
             score *= 0.6
         return Naming(info, score * (1 if self.is_usual(info.key) else 0.97), tuple(dict.fromkeys(used)))
+
+
+def _is_inside(some: set[int], run: set[int]) -> bool:
+    return some < run and max(run) - min(run) < len(run)
 
 
 def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -> tuple[float, int | None]:
@@ -99,7 +129,7 @@ def _best(word: str, is_short_form: bool, tokens: Sequence[tuple[int, Token]]) -
         shared = next(differing, min(len(word), len(token.low)))
         if token.stem == stem(word):
             score = 1.0
-        elif token.low in STOPWORDS:
+        elif token.low in STOPWORDS and token.stem not in SYNONYMS:
             continue
         elif shared >= max(_SHARED_START, 0.7 * min(len(word), len(token.low))) or (
             (is_short_form or len(token.low) > 2 * len(word) > 6) and shared == len(word) > 2
