@@ -24,7 +24,10 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.units import unit_named
 from tallyhop.tools.scan import Ask, sentences_in
 
-PENALTY = 0.15  # on squared weights
+PENALTY = 0.15  # on a weight's squared distance from what is expected of it
+# These signs are rare, so the texts alone say little about them. They are held more firmly to what they mean.
+EXPECTED = {"one-off": -2.5, "former": -2, "former nearby": -1, "unreal": -1, "denied": -1.5, "yes: denied": -2}
+FIRMLY = 20
 
 
 @dataclass
@@ -41,11 +44,13 @@ def fit(cases: Sequence[Case]) -> dict[str, float]:
     signs = np.array([[each.get(name, 0) for name in names] for case in cases for each in case.signs], float)
     right = np.array([is_right for case in cases for is_right in case.right])
     owner = np.repeat(np.arange(len(cases)), [len(case.right) for case in cases])
-    weights, speed = np.zeros(len(names)), np.zeros(len(names))
+    expected = np.array([EXPECTED.get(name, 0) for name in names], float)
+    penalty = PENALTY * np.where(expected, FIRMLY, 1)
+    weights, speed = expected.copy(), np.zeros(len(names))
     for _ in range(1500):
         odds = np.exp(signs @ weights)
         wanted = odds * right / np.bincount(owner, odds * right)[owner] - odds / np.bincount(owner, odds)[owner]
-        speed = 0.95 * speed + (wanted @ signs - 2 * PENALTY * weights) / len(cases)
+        speed = 0.95 * speed + (wanted @ signs - 2 * penalty * (weights - expected)) / len(cases)
         weights += 0.5 * speed
     return {name: round(float(weight), 1) for name, weight in zip(names, weights, strict=True)}
 

@@ -16,9 +16,10 @@ from tallyhop.core import filters as f
 from tallyhop.core.answer import Coverage
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
+from tallyhop.core.dates import find_dates
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import phrase_key, stems
-from tallyhop.core.units import from_base
+from tallyhop.core.text import phrase_key, singular, stems
+from tallyhop.core.units import DATE, from_base
 from tallyhop.tools import metadata
 from tallyhop.tools.joins import by_name, ids_of, places_of, whole_records, with_referred
 from tallyhop.tools.metadata import FieldTest, Logic, Relative, plain_number
@@ -29,6 +30,7 @@ _LONG_SCAN = 10  # records; from here the cost is shown first
 _MOST_SILENT = 20  # records that do not say are named if they are this few
 _SAMPLED = 40  # records that show what sort of value a topic has
 _MOST_PEERS = 400
+_TAUGHT_BY = 24  # records; a kind this small is read whole, which takes a few seconds
 _TOKENS_A_READING = 250
 _SECONDS_A_READING = {"encoders": 0.3, "small": 5.0, "hosted": 0.5}
 _FLIPPED = {Outcome.MATCHED: Outcome.REJECTED, Outcome.REJECTED: Outcome.MATCHED}
@@ -137,7 +139,7 @@ class _Tester:
             ask = replace(condition.ask, bounds=condition.bounds)
             readings = await read_each(self.run, self.kind, records, ask)
             self.unread.update(id_ for id_, reading in readings.items() if reading.state == "unread")
-            self.denied += sum(reading.state == "stated" or condition.silence_is_no for reading in readings.values())
+            self.denied += sum(readings[r.id].state == "stated" or condition.silence_is_no for r in records)
             return {r.id: _judge(condition, readings[r.id], self._row(r), negated) for r in records}
         if isinstance(condition, p.Mentions):
             groups = (*self.kind.groups, *self.kind.described_in)
@@ -279,6 +281,8 @@ async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -
         run.report(
             "scan", "reader", ask.topic, f"{len(records):,} records to read: about {tokens}{len(records) * pace:.0f} s"
         )
+    if ask.want == "quantity" and not run.caller and 0 < len(records) < kind.count <= _TAUGHT_BY and kind.groups:
+        records = await whole_records(run.view, kind)  # the others show how the value is worded
     readings = {}
     async for record, reading in scan(run.view, records, ask, reader, run.budget.is_spent):
         readings[record.id] = reading
@@ -299,7 +303,7 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
         if ask.want != "claim" and not ask.unit and (attribute.is_open or ask.want == "quantity"):
             ask = measured_in(ask, [sentences for _, sentences in await with_sentences(run.view, records[:_SAMPLED])])
         readings = await read_each(run, kind, records, ask)
-        verdicts = _read_values(kind, records, readings, attribute)
+        verdicts = _read_values(kind, records, readings, replace(ask, unit=attribute.unit))
     before = {row.record_id: row.places for row in source.rows}
     for i, verdict in enumerate(verdicts):  # keep what put the record in the set, unless that was only its name
         earlier = [place for place in before[verdict.row.record_id] if place.span != records[i].span()]
@@ -318,23 +322,25 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
     return result
 
 
-def _read_values(
-    kind: Kind, records: Sequence[Record], readings: Mapping[str, Reading], attribute: p.Attribute
-) -> list[Verdict]:
+def _read_values(kind: Kind, records: Sequence[Record], readings: Mapping[str, Reading], ask: Ask) -> list[Verdict]:
     """All in one unit: the one asked for, else the commonest. A value of another dimension is unsure."""
-    units = Counter(r.value.unit for r in readings.values() if isinstance(r.value, Quantity) and r.state == "stated")
-    unit = attribute.unit or next((unit for unit, _ in units.most_common()), "")
+    stated = [readings[record.id].value for record in records if readings[record.id].state == "stated"]
+    units = Counter(value.unit for value in stated if isinstance(value, Quantity))
+    unit = ask.unit or next((unit for unit, _ in units.most_common()), "")
     verdicts = []
     for record in records:
         reading = readings[record.id]
+        if ask.silence_is_no and reading.state == "not_stated":
+            reading = Reading("stated", False)
         row = _with_reading(Row(kind.name_of(record), record.id, (Place.of(record),)), reading, unit)
         outcome = {"stated": Outcome.MATCHED, "not_stated": Outcome.NOT_STATED}.get(reading.state, Outcome.UNSURE)
-        verdicts.append(
-            Verdict(
-                Outcome.UNSURE
-                if outcome == Outcome.MATCHED and row.number is not None and row.unit != unit
-                else outcome,
-                row,
-            )
-        )
+        if (row.number is not None and row.unit != unit) or (reading.is_faint and not ask.silence_is_no):
+            outcome = Outcome.UNSURE
+        elif ask.as_written:
+            row = _with_reading(row, reading, "")
+        if ask.dimensions == (DATE,) and (days := find_dates(str(row.value))):
+            is_year = singular(ask.topic.split()[-1]) == "year"
+            shown = str(days[0].first)[: 4 if is_year else 10 if days[0].first == days[0].last else 7]
+            row = replace(row, value=shown, number=days[0].first.toordinal())
+        verdicts.append(Verdict(outcome, row))
     return verdicts

@@ -1,6 +1,7 @@
 """The words of an answer that no model writes."""
 
 import re
+import statistics
 from collections.abc import Sequence
 
 from tallyhop.agent import plan as p
@@ -18,6 +19,16 @@ _MOST_NAMED = 20  # the text shortens a longer list, and says so; `items` never 
 def inert(text: object) -> str:
     """A document's own "[2]" must not pass for one of our citations."""
     return re.sub(r"\[(\d+)\]", r"(\1)", " ".join(str(text).split()))
+
+
+def _outliers(rows: Sequence[Row]) -> list[Row]:
+    """Those outside Tukey's fences: one and a half times the middle half's width beyond it."""
+    numbers = [row.number for row in rows if row.number is not None]
+    if len(numbers) < 5:
+        return []
+    low, _, high = statistics.quantiles(numbers, method="inclusive")
+    reach = 1.5 * (high - low)
+    return [row for row in rows if row.number is not None and not low - reach <= row.number <= high + reach]
 
 
 class Templates:
@@ -130,6 +141,8 @@ class Templates:
             groups.setdefault(show_value(row.value, row.unit), []).append(row)
         lines = [f"- {inert(clip(value, 120))}: {self.names(own)}" for value, own in list(groups.items())[:_MOST_NAMED]]
         lines += [f"- and {len(groups) - _MOST_NAMED:,} more values"] * (len(groups) > _MOST_NAMED)
+        if apart := _outliers(rows):
+            lines.append(f"Far from the others: {self.names(apart, values=True)}.")
         return "\n".join([f"The {self.kind.plural}, by {about}:", *lines, ""])
 
     def _coverage(self, step: p.Compute, result: Result, about: str) -> str:

@@ -36,7 +36,8 @@ _START = re.compile(
 )
 _SCALE = re.compile(rf"\s(?P<long>{_any_of(list(SCALES))})s?\b| ?(?P<short>k|mn?|bn?|tn)\b", re.IGNORECASE)
 _AND_PART = re.compile(r"[ -]and[ -](?:a[ -](half|quarter)|(three)[ -]quarters)\b", re.IGNORECASE)
-_UNIT = re.compile(rf"(?:\)\s|[\s-])?({_any_of(list(SPELLINGS))})(?![\w²³/]|['’]\w)", re.IGNORECASE)
+_GAP = r"(?:\)?\n[ \t]+(?=\w{3})|\)\s|[\s-])?"  # a line may end between a number and its unit
+_UNIT = re.compile(rf"{_GAP}({_any_of(list(SPELLINGS))})(?![\w²³/]|['’]\w)", re.IGNORECASE)
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b", re.IGNORECASE)
 _CONTINUES = re.compile(r"\w|[-:/]\d")
 _JOINER = re.compile(r",? (?:and )?")

@@ -9,7 +9,7 @@ from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, FieldType,
 from tallyhop.core.data import Field, Record, Source
 from tallyhop.core.dates import day_first_in
 from tallyhop.core.text import fold, phrase_key, wordset
-from tallyhop.core.units import DATE, VERSION
+from tallyhop.core.units import DATE, TIME, VERSION, to_base
 from tallyhop.ingest.naming import shared_word
 from tallyhop.ingest.relations import have_same_names, relate
 from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
@@ -92,6 +92,9 @@ class _FieldSurvey:
         if sum(units.values()) * 5 >= count * 2:
             dimension = max(sorted(dimensions), key=lambda each: dimensions[each] * (8 if each else 1))
             unit = max(sorted(pair for pair in units if pair[0] == dimension), key=units.__getitem__)[1]
+            if dimension == TIME:  # "14 days" reads better than "0.286 weeks"
+                usual = [each for (its, each), n in units.items() if its == TIME and n * 5 >= count]
+                unit = min([unit, *usual], key=lambda each: to_base(1, each))
             kind = "date" if dimension == DATE else "version" if dimension == VERSION else "number"
         elif (self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count) or (
             self.wholes.words > 20 * self.wholes.total and not self._is_list()

@@ -39,6 +39,8 @@ class Usage:
     """Of the best such sentence."""
     form: frozenset[str] = frozenset()
     """The words of that sentence, where most records that say it have much the same one."""
+    names_itself: bool = False
+    """Most records that say it name themselves in that sentence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,10 @@ class Ask:
     """What a quantity will be compared with. A record whose quantities all fail needs no closer reading."""
     question: str = ""
     """A whole question to put to each record, where the planner wrote one."""
+    as_written: bool = False
+    """Each value keeps its own unit."""
+    silence_is_no: bool = False
+    """The claim is about what the text itself has, as in "Is there a clause on ...?"."""
     usage: Usage = Usage()
 
     def admits(self, quantity: Quantity) -> bool:

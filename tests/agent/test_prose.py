@@ -81,3 +81,32 @@ def test_without_the_models_it_answers_from_keywords_and_warns(collect, tmp_path
     answer = collect(NOTES, **missing).ask("Who runs payroll?")
     assert (answer.status, "Mira Holt runs payroll." in answer.text) == ("partial", True)
     assert "keywords only" in " ".join(answer.warnings)
+
+
+def lathe(name, text):
+    return {f"lathes/{name.lower()}.md": f"# {name}\n\nThis lathe stands in the north shop. {text}\n"}
+
+
+LATHES = {
+    **lathe("Arno", "Its belt is a VX-20. The manual was revised on 3 May 2019."),
+    **lathe("Brik", "Fit a VX-35 belt. The manual was revised on 12 June 2021."),
+    **lathe(
+        "Colt", "It no longer takes a VX-20 belt; the belt is now a VX-35. The manual was revised on 1 April 2020."
+    ),
+    **lathe("Dorn", "The drive belt is a VX-35, and is checked daily."),
+    **lathe("Elva", "It is driven directly."),
+}
+
+
+def test_codes_are_grouped_by_their_shape_and_a_former_one_is_left_out(collect, encoders):
+    answer = collect(LATHES).ask("How many lathes use each belt?")
+    assert {item.name: item.value for item in answer.items} == {"VX-35": 3, "VX-20": 1}
+
+
+def test_dates_in_prose_are_compared_in_code(collect, encoders):
+    assert collect(LATHES).ask("Which lathe has the latest revised date?").value == "Brik"
+
+
+def test_a_quantity_is_mentioned_across_an_indented_line_end(collect, encoders):
+    files = LATHES | lathe("Fenn", "Keep its log for three\n    years.")
+    assert names(collect(files).ask("Which lathes mention 36 months?")) == ["Fenn"]

@@ -88,3 +88,8 @@ def test_a_picture_inside_a_document_is_read(write, name, make):
     make(file := io.BytesIO())
     passages = preview(write({name: file.getvalue()}) / name, Settings()).passages
     assert "load 750" in " ".join(passage.text for passage in passages)
+
+
+def test_a_text_file_of_one_very_long_line_is_read_whole(collect):
+    docs = collect({"dump.txt": "word " * 40_000 + "zebra"})
+    assert "zebra" in docs.search("zebra", mode="keyword")[0].text

@@ -71,10 +71,7 @@ def test_a_question_on_prose_gets_the_best_sentences_by_keyword_and_a_warning(si
 @pytest.mark.parametrize(
     "question",
     [
-        pytest.param(
-            "Was the north gate painted by Ines Varga?",
-            marks=pytest.mark.xfail(raises=ModelError, reason="claims.decide needs the judge"),
-        ),
+        "Was the north gate painted by Ines Varga?",
         "Which is older, the gate or the roof?",
         "Which notes are about damp?",
     ],

@@ -16,7 +16,7 @@ from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Hit, Passage
 from tallyhop.core.errors import ModelError
-from tallyhop.core.text import CJK, STOPWORDS, identifiers, proper_names
+from tallyhop.core.text import CJK, STOPWORDS, identifiers, proper_names, words
 from tallyhop.tools.results import Lead, Result
 from tallyhop.tools.scan import Ask, phrase_pattern
 
@@ -29,6 +29,7 @@ _IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is abou
 _AKIN = 0.22  # cosine from which a passage is on a related subject
 _FIRM_ODDS = 3.0  # the reader's log-odds against "no answer" from which an answer is sure
 _NO_ODDS = -9.0
+_FUNCTION_WORDS = 0.3  # English ones make up more of English text than this, and less of any other
 _NO_ANSWER = math.exp(3)  # the support that "none of these" has
 
 
@@ -40,7 +41,7 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     near = gathered.hits if step.within is not None or not is_english else await _near(run, question, gathered.hits)
     if not near:
         return Result(failure="No passage is about this.")
-    is_legible = is_english and near[0].passage.language in ("en", "")
+    is_legible = is_english and _is_in_english(near[0].passage)
     result, missing = Result(failure=NOT_SAID), ""
     if step.want in ("fact", "name") and is_legible and not (run.caller and not run.caller.is_small):
         try:
@@ -77,6 +78,12 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     return result
 
 
+def _is_in_english(passage: Passage) -> bool:
+    """A source in two languages is recorded under one."""
+    said = words(passage.text)
+    return passage.language in ("en", "") or sum(word in STOPWORDS for word in said) > _FUNCTION_WORDS * len(said)
+
+
 async def _by_clause(run: Run, step: Find, question: str, gathered: Gathered) -> Result:
     echoes = [echo for turn in range(3 if run.caller else 1) for own in gathered.by_clause for echo in own[turn:][:1]]
     sentences = list({echo.sentence: None for echo in echoes})
@@ -105,6 +112,7 @@ async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
 
 def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scoped: bool) -> list[Context]:
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
+    codes += map(phrase_pattern, re.findall(r"\b\d+(?:\.\d+){2,}\b", question))  # a version
     coded = [hit for hit in near if all(code.search(hit.passage.titled) for code in codes)]
     hits = [hit for hit in coded or ([] if len(codes) == 1 else near) if is_scoped or _names_it(question, hit.passage)]
     pairs = [pair for pair in pairs if _names_it(question, pair.first)]
@@ -132,6 +140,8 @@ async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]
 
 
 def _is_no_answer(step: Find, best: Candidate) -> bool:
+    if step.within is not None and best.odds < 0 and best.covered <= 0.5:  # its name alone made the record relevant
+        return True
     is_off_topic = step.within is None and best.relevance < RELEVANT and best.covered < 0.6
     return (
         best.odds < _NO_ODDS or (best.odds < 0 and best.relevance < 2) or (is_off_topic and best.odds < 2 * _FIRM_ODDS)

@@ -10,6 +10,7 @@ from tallyhop.agent.finding.support import agree
 from tallyhop.agent.plan import Weigh
 from tallyhop.agent.run import Run
 from tallyhop.core.dates import find_dates
+from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.text import STOPWORDS, words
 from tallyhop.core.units import DATE
@@ -53,7 +54,10 @@ async def _same(run: Run, result: Result) -> Result:
         return replace(result, value=True)
     # "Peru" and "Peruvian" say the same of a thing, and the judge knows that.
     claims = [f"It is {'' if text.endswith(_ADJECTIVES) else 'from '}{text}." for text in (first, second)]
-    inferences = await run.encoders.judge.infer([(claims[0], claims[1]), (claims[1], claims[0])])
+    try:
+        inferences = await run.encoders.judge.infer([(claims[0], claims[1]), (claims[1], claims[0])])
+    except ModelError as error:
+        return replace(result, doubts=[*result.doubts, f"The two could not be compared. {error}"])
     supports, denies = max(each.supports for each in inferences), min(each.denies for each in inferences)
     is_same = supports > denies and supports > 1 - _CLEAR
     doubt = f'I took "{first}" and "{second}" to be {"the same" if is_same else "different"}.'

@@ -74,6 +74,10 @@ class Attributes:
             named = [n for n in named if n.info.ordered] or [n for n in named if n.info.type == "list"]
         if not named:
             return None
+        rivals = [n for n in named[1:] if (n.score, n.tokens) == (named[0].score, named[0].tokens) and n.score < 0.75]
+        if rivals and not scale:
+            taken = f"{named[0].info.label}, not {rivals[0].info.label}"
+            self.plan.doubts.append(f'I took "{words.say(named[0].tokens)}" as {taken}.')
         return self._accept(named[0], "length" if named[0].info.type == "list" and (numeric or counted) else "value")
 
     def _is_meant(self, naming: Naming) -> bool:
@@ -151,7 +155,9 @@ class Attributes:
         topic = words.say(said)
         if not any(words[i].is_content and words[i].stem != "last" for i in said):
             topic = scale.nouns.split()[0] if scale and scale.nouns else topic
-        is_quantity = numeric or (bool(dimensions) and dimensions != (DATE,))
+        if said and singular(words.low(said[-1])) in ("date", "year") and not self.unit and not (numeric and not scale):
+            dimensions = (DATE,)
+        is_quantity = (numeric or bool(dimensions)) and dimensions != (DATE,)
         ask = Ask("quantity" if is_quantity else "text", topic, self.noun, dimensions, self.unit, question=question)
         return Attribute(unit=self.unit, ask=ask)
 

@@ -151,6 +151,8 @@ class Conditions:
                 continue  # in "an engine with 90 kW", the noun is part of a field's name
             opened = max(cut for cut in cuts if cut <= i)
             in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
+            if low == "that" and words.low(i - 1) in en.SAYING:  # what the text says is one claim
+                break
             if low in ("and", "or", ","):
                 rest = range(i + 1, min(within.stop, i + 6))
                 is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith(
@@ -261,7 +263,8 @@ class Conditions:
                 tests: dict[str, Condition] = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}
                 test = tests.get(pattern, FieldTest(f.SECTION, "~", text))
                 found.append(Anchor(at, test))
-            if found and not words.content(i for i in clause if i not in side and i not in marker):
+            others = (i for i in clause if i not in side and i not in marker and words.low(i) not in en.NEGATORS)
+            if found and not words.content(others):
                 words.use([*marker, *(i for anchor in found for i in anchor.at)])
                 return found
         return []

@@ -59,7 +59,12 @@ MENTION = (
     r"mention(?:s|ed|ing)?|brings? up|refer(?:s|red|ring)? to|cit(?:e|es|ed|ing)|talks? about|(?:appear|occur)s?$|"
     r"(?:uses?|contains?|includes?|has|have|with) the (?:word|phrase|term)s?"
 )
-HEARSAY = r"^(?:(?:are|is|were|was) (?:reported|said|known|stated) to (?:have )?|(?:says?|states?|reports?) (?:that )?)"
+HEARSAY = (
+    r"^(?:(?:are|is|were|was) (?:reported|said|known|stated) to (?:have )?|"
+    r"(?:(?:explicitly|expressly) )?(?:says?|states?|reports?) (?:that )?)"
+)
+IN_SO_MANY_WORDS = r"(?i)^(?:is|are) there\b|\b(?:explicit|express)(?:ly)?\b|\b(?:contain|include|mention)s?\b"
+SAYING = wordset("say says said state states stated report reports")
 ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|body|prose)"
 IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
 SECTION = r"sections?|headings?|chapters?|clauses?"
@@ -198,8 +203,9 @@ LIGHT = STOPWORDS | wordset(
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
     register roster corpus single worth valued offered carried featured contained together jointly
-    ratings scores levels amounts figures"""
+    expressly explicit ratings scores levels amounts figures"""
 )
+EMPHATIC = wordset("express explicit")
 MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what
 ANY_RECORD = wordset("record entry item thing one row")
 ANYBODY = wordset("people persons individuals")

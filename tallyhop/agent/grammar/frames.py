@@ -28,6 +28,8 @@ async def plan_records(frame: Frame) -> bool:
     asks_for_records = frame.head is not None and (frame.head in frame.asked or is_elliptic)
     if _names_no_record(frame):
         return True
+    if len(frame.names) > 1 and words.find("^(?:out of|of|among) .* , which"):  # the names are the set to choose from
+        asks_for_records = not words.find("|".join(en.SUPERLATIVES | en.COMPARATIVES))
     is_choice = len(frame.names) > 1 and bool(words.find("of|among|between|out of|or", range(frame.names[-1].at.start)))
     if asks_for_records and not (is_choice and not words.find(en.MENTION)):
         frame.names = []  # a name here is a value or a reference, not the subject

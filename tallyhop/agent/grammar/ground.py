@@ -17,6 +17,7 @@ from tallyhop.store.protocol import View
 from tallyhop.tools.search import Searcher
 
 _QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|['‘]([^'‘’]+)['’])(?!\w)""")
+_SHORT_VERSION = re.compile(r"(\D+) v ?(\d+)")
 _MOST_NAMESAKES = 200
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 
@@ -163,7 +164,10 @@ def phrases(words: Words, within: range) -> list[range]:
 
 async def _names(words: Words, view: View) -> list[Name]:
     spelled = {at: phrase_key(" ".join(words[i].low for i in at)) for at in phrases(words, range(len(words)))}
-    wanted = {key for key in spelled.values() if not set(key.split()) <= STOPWORDS}
+    # "X v2" may be written "X-2.0".
+    short = {at: _SHORT_VERSION.fullmatch(key) for at, key in spelled.items()}
+    versions = {at: phrase_key(f"{match[1]} {match[2]}.0") for at, match in short.items() if match}
+    wanted = {key for key in (*spelled.values(), *versions.values()) if not set(key.split()) <= STOPWORDS}
     holders: dict[str, list[Record]] = {}
     async for record in view.records(
         f.all_of(f.Equals(f.NAME, tuple(sorted(wanted))), f.Not(f.Equals(f.GROUP, ("",))))
@@ -172,6 +176,7 @@ async def _names(words: Words, view: View) -> list[Name]:
             holders.setdefault(key, []).append(record)
     found: list[Name] = []
     for at, key in spelled.items():
+        key = key if key in holders else versions.get(at, key)
         if key in holders and not key.isdigit() and not any(set(at) & set(name.at) for name in found):
             found.append(Name(at, tuple(holders[key][:_MOST_NAMESAKES])))
     return sorted(found, key=lambda name: name.at.start)

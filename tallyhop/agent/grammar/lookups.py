@@ -1,5 +1,6 @@
 """Questions about particular records: one value, a comparison, yes or no, or an explanation."""
 
+import re
 from dataclasses import replace
 
 from tallyhop.agent.grammar import english as en
@@ -19,7 +20,9 @@ from tallyhop.agent.plan import (
     leaves,
 )
 from tallyhop.core.text import STOPWORDS
+from tallyhop.core.units import DATE
 from tallyhop.tools.compute import Op
+from tallyhop.tools.scan import Ask
 
 
 async def plan_comparison(frame: Frame) -> bool:
@@ -61,10 +64,17 @@ async def plan_comparison(frame: Frame) -> bool:
         if attribute.ask and (is_claim or not words.find("who|which|where")):
             attribute = replace(
                 attribute,
-                ask=replace(attribute.ask, want="claim" if is_claim else attribute.ask.want),
-                is_open=not is_claim,
+                ask=_as_claim(attribute.ask, words.text) if is_claim else attribute.ask,
+                is_open=not is_claim and attribute.ask.dimensions != (DATE,),
             )
+        if attribute.ask and frame.names and op == "compare":
+            attribute = replace(attribute, ask=replace(attribute.ask, as_written=not frame.attributes.unit))
     return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
+
+
+def _as_claim(ask: Ask, question: str) -> Ask:
+    topic = f"has {ask.topic}" if re.match("(?i)(?:is|are) there", question) else ask.topic
+    return replace(ask, want="claim", topic=topic, silence_is_no=bool(re.search(en.IN_SO_MANY_WORDS, question)))
 
 
 def _compare_everything(frame: Frame) -> bool:

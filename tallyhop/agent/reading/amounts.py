@@ -26,6 +26,7 @@ _POSSIBLE = 0.08  # the chance from which a value stays a rival
 _LEANS_BACK = re.compile(
     r"(?i)^(?:it|its|that|this|these|they|there|then|after|from then|subsequent)\b|\b(?:ones?|it)\b"
 )
+_SPOKEN_OF = 0.6  # the share of a topic's words that some sentence has, if the records speak of it
 _NEARBY = 7  # words on each side of a quantity
 
 
@@ -56,7 +57,11 @@ async def read_amounts(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]
     weigh(options, AMOUNT_BY_ITSELF)
     if add_peer_signs(options):
         weigh(options, AMOUNT_AMONG_PEERS)
-    return [_reading(own) for own in options]
+    readings = [_reading(own) for own in options]
+    is_foreign = ask.usage.best < _SPOKEN_OF and not ask.dimensions
+    if is_foreign and 4 * sum(reading.state == "stated" for reading in readings) <= len(readings):
+        return [Reading("not_stated")] * len(readings)  # no record has the words, and few a number that fits
+    return readings
 
 
 def weigh(records: Sequence[Sequence[Option]], weights: Mapping[str, float]) -> None:
@@ -97,6 +102,8 @@ def _option(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quantity
         "words after": max(wording.overlap(keys, after) - in_sentence, 0) * bool(_LEANS_BACK.match(after)),
         "one-off": is_plain and not is_repeated and bool(re.search(en.ONE_OFF, lead + rest, re.IGNORECASE)),
         "former": is_plain and bool(re.search(en.FORMER, lead + rest, re.IGNORECASE)),
+        "former nearby": is_plain and bool(re.search(en.FORMER, text[: quantity.start], re.IGNORECASE)),
+        "regular": is_plain and is_repeated,
         "unreal": is_plain and bool(re.search(en.UNREAL, nearby, re.IGNORECASE)),
         "corrected": bool(re.search(en.CORRECTED, lead, re.IGNORECASE)),
         "denied": bool(re.search(en.DENIAL, lead[-40:], re.IGNORECASE)),
@@ -116,16 +123,28 @@ async def _add_model_signs(run: Run, ask: Ask, sentences: Sequence[Sentence], op
         starts[sentence], at = at, at + len(sentence.text) + 1
     topic, *vectors = await run.encoders.embedder.passages([ask.topic, *(option.clause for option in options)])
     relevances = await run.searcher.relevance(question, [o.sentence.text for o in options if o.sentence])
-    for option, vector, relevance in zip(options, vectors, relevances, strict=True):
+    inferences = await run.encoders.judge.infer([_as_claim(ask, sentences, option) for option in options])
+    for option, vector, relevance, inference in zip(options, vectors, relevances, inferences, strict=True):
+        option.signs |= {"supported": inference.supports**0.5, "contradicted": inference.denies}
         assert option.sentence
         assert option.quantity
         odds = _odds_for(option.quantity, starts[option.sentence], extracts)
         option.vector = vector
         option.signs |= {"reader": odds / 10, "meaning": float(topic @ vector), "relevance": relevance / 10}
-    for name in ("reader", "meaning", "relevance"):
+    for name in ("reader", "meaning", "relevance", "supported"):
         best = max(option.signs[name] for option in options)
         for option in options:
             option.signs[f"{name} behind"] = option.signs[name] - best
+
+
+def _as_claim(ask: Ask, sentences: Sequence[Sentence], option: Option) -> tuple[str, str]:
+    """The sentence behind the one before it, and the claim that its quantity is the value."""
+    assert option.sentence
+    assert option.quantity
+    at, amount = sentences.index(option.sentence), option.sentence.text[option.quantity.start : option.quantity.end]
+    subject = wording.question_for(ask).removeprefix("What is ").removeprefix("How often is ").rstrip("?")
+    claim = f"{subject.removesuffix(' due')} is {'due every ' * subject.endswith(' due')}{amount}."
+    return " ".join(sentence.text for sentence in sentences[max(at - 1, 0) : at + 1]), claim[0].upper() + claim[1:]
 
 
 def _odds_for(quantity: Quantity, shift: int, extracts: Sequence[Extract]) -> float:

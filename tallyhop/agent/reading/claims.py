@@ -7,7 +7,7 @@ from typing import Literal
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.reading import wording
-from tallyhop.agent.reading.usage import AS_GOOD, same_form
+from tallyhop.agent.reading.usage import AS_GOOD, names_itself, same_form
 from tallyhop.agent.reading.weights import CLAIM, SURE, UNLIKELY, chances
 from tallyhop.agent.run import Run
 from tallyhop.core.text import STOPWORDS
@@ -71,8 +71,9 @@ async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Se
     _, best = max(weighed[1:], key=lambda pair: pair[0] * (pair[1].says == ("yes" if yes > no else "no")))
     place = best.sentence.place if best.sentence else None
     if max(yes, no) >= SURE:
+        is_faint = no > yes and not best.signs["no: negation"]
         is_literal = best.signs.get("yes: words together") == 1 and len(wording.topic_keys(ask)) == 1
-        return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes)
+        return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes, is_faint=is_faint)
     if yes + no <= 1 - SURE or (yes <= UNLIKELY and no < 0.5):
         return Reading("not_stated", chance=yes)
     if yes <= UNLIKELY:
@@ -92,8 +93,9 @@ async def _in_set_words(run: Run, ask: Ask, ranked: Sequence[tuple[float, float,
         [inference] = await run.encoders.judge.infer([(sentence.text, wording.statement_for(ask))])
         if share >= usage.best - AS_GOOD and relevance >= usage.relevance - _AS_RELEVANT:
             is_denied = wording.is_denied(sentence.text, keys) and inference.supports < 0.5
-            is_odd = usage.form and not same_form(usage.form, frozenset(wording.keys_in(sentence.text)))
-            if is_denied or not is_odd or inference.supports > 0.95:
+            is_odd = usage.form and not same_form(usage.form, usage.form & wording.keys_in(sentence.text))
+            is_about_another = usage.names_itself and not names_itself(sentence)
+            if is_denied or (not is_about_another and (not is_odd or inference.supports > 0.95)):
                 return Reading("stated", not is_denied, sentence.place, is_literal=True, chance=float(not is_denied))
             doubtful = sentence
         elif inference.supports >= 0.5 or (relevance > 0 and not usage.form):

@@ -10,15 +10,16 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.reading import wording
 from tallyhop.agent.reading.amounts import read_amounts
 from tallyhop.agent.reading.claims import read_claim
+from tallyhop.agent.reading.forms import by_shape, read_date
 from tallyhop.agent.reading.usage import LONG_RECORD
 from tallyhop.agent.reading.weights import SURE
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record
 from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.units import dimension_of
+from tallyhop.core.units import DATE, dimension_of
 from tallyhop.models.encoders import Extract
-from tallyhop.tools.scan import Ask, Reading, Sentence
+from tallyhop.tools.scan import Ask, Reading, Sentence, phrase_pattern
 
 _CONTEXT_CHARACTERS = 1500  # about what the reader takes at once
 _CLEAR_MARGIN = 3.0  # log-odds by which an answer must beat its best rival
@@ -46,7 +47,8 @@ class ExtractiveReader:
                 contexts = [await self.context(ask, sentences, _CONTEXT_CHARACTERS) for _, sentences in records]
                 return await read_amounts(self._run, ask, contexts)
             read = {"claim": self._claim, "text": self._text, "choice": self._choice}[ask.want]
-            return await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
+            readings = await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
+            return by_shape(readings, [sentences for _, sentences in records]) if ask.want == "text" else readings
         except ModelError as error:
             self._run.warn(f"The text could not be read. {error}")
             return [Reading("unsure")] * len(records)
@@ -66,6 +68,11 @@ class ExtractiveReader:
     async def _claim(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         if wording.lacks_a_name(ask, [record.name, *(sentence.text for sentence in sentences)]):
             return Reading("not_stated", chance=0)
+        if codes := wording.names_only(ask):
+            having = [s for s in sentences if all(phrase_pattern(code).search(s.text) for code in codes)]
+            plain = [s for s in having if not re.search(f"{en.DENIAL}|{en.FORMER}|{en.UNREAL}", s.text, re.IGNORECASE)]
+            if plain:
+                return Reading("stated", True, plain[0].place, is_literal=True)
         return await read_claim(self._run, ask, await self.ranked(ask, sentences))
 
     async def _choice(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
@@ -114,6 +121,8 @@ class ExtractiveReader:
         return [sentences[i] for i in sorted(kept)]
 
     async def _text(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
+        if ask.dimensions == (DATE,) and (dated := read_date(ask, sentences)):
+            return dated
         context = await self.context(ask, sentences, _CONTEXT_CHARACTERS)
         extracts = [(s, e) for s, e in await self._extracts(ask, context) if e.end <= len(s.text)] if context else []
         if not extracts or extracts[0][1].odds < _NO_ODDS:

@@ -27,6 +27,7 @@ _LARGE_EXCERPT = 5000
 _SHORT_RECORD = 400  # characters; records this short share a call
 _MOST_SHARING = 10
 _DOUBTFUL_YES = (1 / 3, 2 / 3)  # neither answer is twice as likely as the other
+_SETTLED = 0.97  # the encoders' chance from which a small model is no more often right than they are
 _FIRM_NO = 0.85  # small models say "no" for "not stated" too, but less firmly
 
 
@@ -119,9 +120,9 @@ def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -
 
 def _is_settled(ask: Ask, reading: Reading) -> bool:
     """Whether the encoders leave a small model nothing to decide."""
-    if reading.state == "unsure":
-        options = (reading.value, *reading.rivals) if ask.bounds and reading.rivals else ()
-        return bool(options) and not any(isinstance(q, Quantity) and ask.admits(q) for q in options)
+    if reading.spread:
+        could_pass = not ask.bounds or any(ask.admits(quantity) for quantity, _ in reading.spread)
+        return reading.chance >= _SETTLED or not could_pass
     return reading.place is not None and (reading.state == "not_stated" or reading.is_literal)
 
 

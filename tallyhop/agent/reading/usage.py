@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
+from tallyhop.core.text import STOPWORDS, words
 from tallyhop.tools.scan import Ask, Sentence, Usage
 
 LONG_RECORD = 24  # sentences
@@ -15,11 +16,17 @@ AS_GOOD = 0.05  # of the topic's words; a sentence this close to the best says t
 _UNUSED = 2.0  # the weight of a word that no record has: the asker's own, which says little about any
 _IN_ITS_WORDS = 0.6  # the share from which the records speak of the topic as the question does
 _ON_TOPIC = -5.0  # the cross-encoder's log-odds
+_MOST = 0.8
 _SAME_FORM = 0.6  # the share of words that two sentences of one form have in common
 
 
 def same_form(first: frozenset[str], second: frozenset[str]) -> bool:
     return len(first & second) >= _SAME_FORM * len(first | second)
+
+
+def names_itself(sentence: Sentence) -> bool:
+    said = [word for word in words(sentence.text) if len(word) > 2 and word not in STOPWORDS]
+    return any(part.endswith(word) for part in words(sentence.place.record) for word in said)
 
 
 async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
@@ -41,6 +48,7 @@ async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) 
     form = max((keys for keys, _ in tops), key=lambda keys: sum(same_form(keys, other) for other, _ in tops))
     alike = sum(same_form(form, keys) for keys, _ in tops)
     usage = Usage(tuple(weights.items()), best, form=form if alike > 2 and 3 * alike > 2 * len(tops) else frozenset())
+    usage = replace(usage, names_itself=len(tops) > 3 and sum(names_itself(s) for _, s in tops) >= _MOST * len(tops))
     if ask.want == "claim" and best >= _IN_ITS_WORDS and (alike > 1 or total > LONG_RECORD * len(records)):
         relevance = max(await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]]))
         usage = replace(usage, is_set=relevance >= _ON_TOPIC, relevance=relevance)

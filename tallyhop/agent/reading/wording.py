@@ -36,7 +36,8 @@ def topic_keys(ask: Ask) -> Keys:
     every = [
         word for word in words(ask.topic) if not re.fullmatch(en.REGULAR, word) and word not in en.MEASURES
     ] or words(ask.topic)
-    keys = [key_of(word) for word in [w for w in every if w not in en.LIGHT and stem(w) != stem(ask.noun)] or every]
+    said = [w for w in every if w not in en.LIGHT and w not in en.EMPHATIC and stem(w) != stem(ask.noun)]
+    keys = [key_of(word) for word in said or every]
     return {key: 0.5 if key == keys[-1] and ask.want == "quantity" else 1.0 for key in keys}
 
 
@@ -106,6 +107,13 @@ def lacks_a_name(ask: Ask, texts: Sequence[str]) -> bool:
     )
 
 
+def names_only(ask: Ask) -> list[str]:
+    """The codes in a claim such as "uses X-12", which says nothing but that the record has them."""
+    codes = [match[0] for match in identifiers(ask.topic)]
+    rest = words(re.sub("|".join(map(re.escape, codes)), " ", ask.topic)) if codes else []
+    return codes if all(word in en.LIGHT for word in rest) else []
+
+
 def question_for(ask: Ask) -> str:
     """The ask as a question to one record."""
     if ask.question:
@@ -123,7 +131,8 @@ def question_for(ask: Ask) -> str:
         return f"How long does it {' '.join(parts)}?"
     while parts[1:] and parts[-1] in en.PREPOSITIONS | {"every"}:
         parts.pop()
-    while parts and (parts[0].lower() in en.LIGHT or parts[0] == ask.noun):
+    is_repeated = is_repeated or bool(re.search(en.REGULAR, ask.topic) and ask.dimensions[:1] == (TIME,))
+    while parts[1:] and (parts[0].lower() in en.LIGHT or parts[0] == ask.noun or re.fullmatch(en.REGULAR, parts[0])):
         parts.pop(0)
     if is_repeated:
         return f"How often is the {' '.join(parts).rpartition('between ')[2].removesuffix(' interval')} due?"
