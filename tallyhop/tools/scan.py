@@ -33,6 +33,8 @@ class Usage:
     """Rare words weigh more."""
     best: float = 1
     """The largest share of that weight that any sentence has."""
+    is_foreign: bool = False
+    """Of a topic of several words, the records have at most the general one."""
     is_set: bool = False
     """The records say it in set words, as contracts and data sheets do."""
     relevance: float = 0

@@ -12,9 +12,7 @@ BARGES = {
     "Damson": ("Cork Wharf", "€30", "2020-03-03", ""),
     "Elder": ("Leith Quay", "€55", "1994-11-11", ""),
 }
-PAGE = (
-    "# {}\n\n- Mooring: {}\n- Price per night: {}\n- Launched: {}\n- Next barge: {}\n- Length: 20 m\n\nA quiet boat.\n"
-)
+PAGE = "# {}\n\n- Mooring: {}\n- Price per night: {}\n- Launched: {}\n- Next barge: {}\n- Length: 20 m\n\nA boat.\n"
 FILES = {
     **{f"barges/{name.lower()}.md": PAGE.format(name, *values) for name, values in BARGES.items()},
     "takings.csv": (

@@ -90,9 +90,7 @@ def lathe(name, text):
 LATHES = {
     **lathe("Arno", "Its belt is a VX-20. The manual was revised on 3 May 2019."),
     **lathe("Brik", "Fit a VX-35 belt. The manual was revised on 12 June 2021."),
-    **lathe(
-        "Colt", "It no longer takes a VX-20 belt; the belt is now a VX-35. The manual was revised on 1 April 2020."
-    ),
+    **lathe("Colt", "It no longer takes a VX-20 belt; it now has a VX-35. The manual was revised on 1 April 2020."),
     **lathe("Dorn", "The drive belt is a VX-35, and is checked daily."),
     **lathe("Elva", "It is driven directly."),
 }

@@ -55,14 +55,14 @@ def _is_verb(words: Words, i: int) -> bool:
     return is_singular and is_plural(words.low(i)) and words.low(i + 1) in ("the", "a", "an", "our")
 
 
-async def _referring_kind(run: Run, grounded: Grounded, asked: KindIndex) -> KindIndex | None:
+async def _referring_kind(run: Run, grounded: Grounded, noun: int, asked: KindIndex) -> KindIndex | None:
     """In "which venues has Ann directed at", the conditions are on the records that refer to what is asked for."""
     if any(index is not asked for _, index in grounded.kinds) or grounded.names:
         return None
     for index in run.vocabulary.kinds:
         if index is not asked and any(info.refers_to == asked.kind.name for info in index.fields):
-            ahead = await _evidence(run, grounded, index) - await _evidence(run, grounded, asked)
-            if ahead >= 1.5 or (ahead > 0 and grounded.words.find(en.FREQUENT)):  # the noun itself gives up to 1
+            ahead = await _evidence(run, grounded, index, noun) - await _evidence(run, grounded, asked, noun)
+            if ahead >= 0.8 or (ahead >= 0 and grounded.words.find(en.FREQUENT)):
                 return index
     return None
 
@@ -84,7 +84,7 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         ):
             return Subject(index, i)
     if in_phrase:
-        if referring := await _referring_kind(run, grounded, in_phrase[-1][1]):
+        if referring := await _referring_kind(run, grounded, *in_phrase[-1]):
             return Subject(referring)
         return Subject(in_phrase[-1][1], in_phrase[-1][0])
     if (
@@ -146,7 +146,7 @@ async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) 
     return is_value or is_field or is_counted or bool(unit_named(words.low(i)))
 
 
-async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
+async def _evidence(run: Run, grounded: Grounded, index: KindIndex, without: int | None = None) -> float:
     """How much of the question is this kind's names, fields and values."""
     words, anchors = grounded.words, Anchors(grounded, index)
     everything, asked = range(len(words)), asked_phrase(grounded)
@@ -163,7 +163,7 @@ async def _evidence(run: Run, grounded: Grounded, index: KindIndex) -> float:
                 is_head = i == value.at[-1] and i in asked and is_plural(words.low(i))
                 is_head = is_head and anchor.info is not None and anchor.info.key.startswith(LEAD)
                 scores[i] = max(scores[i], 2.5 if is_head else 1 if anchor.info and not anchor.info.via else 0.6)
-    return sum(scores.values())
+    return sum(score for i, score in scores.items() if i != without)
 
 
 def is_clear_name(grounded: Grounded, name: Name) -> bool:

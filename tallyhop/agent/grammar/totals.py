@@ -32,6 +32,8 @@ def take_aggregate(frame: Frame, asks_for_records: bool) -> tuple[Aggregate, ran
     words = frame.words
     for op, pattern in en.AGGREGATES.items():
         at = words.find(pattern)
+        if at and {"than", "above", "below"} & {words.low(at.start - 1), words.low(at.start - 2)}:
+            continue  # it is compared with, not asked for
         in_name = at and any(
             n.score >= 0.95 and len(n.tokens) > 1 and at.start in n.tokens
             for n in frame.conditions.anchors.namings(frame.all)

@@ -53,6 +53,8 @@ def is_comparable(first: Quantity, second: Quantity) -> bool:
 
 
 async def read_amounts(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) -> list[Reading]:
+    if ask.usage.is_foreign and not ask.dimensions:  # neither words nor a unit say which number could be meant
+        return [Reading("not_stated")] * len(records)
     options = await asyncio.gather(*(options_in(run, ask, sentences) for sentences in records))
     weigh(options, AMOUNT_BY_ITSELF)
     if add_peer_signs(options):

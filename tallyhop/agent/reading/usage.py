@@ -48,6 +48,7 @@ async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) 
     form = max((keys for keys, _ in tops), key=lambda keys: sum(same_form(keys, other) for other, _ in tops))
     alike = sum(same_form(form, keys) for keys, _ in tops)
     usage = Usage(tuple(weights.items()), best, form=form if alike > 2 and 3 * alike > 2 * len(tops) else frozenset())
+    usage = replace(usage, is_foreign=len(plain) > 1 and 2 * sum(plain[key] for key in seen) < sum(plain.values()))
     usage = replace(usage, names_itself=len(tops) > 3 and sum(names_itself(s) for _, s in tops) >= _MOST * len(tops))
     if ask.want == "claim" and best >= _IN_ITS_WORDS and (alike > 1 or total > LONG_RECORD * len(records)):
         relevance = max(await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]]))
