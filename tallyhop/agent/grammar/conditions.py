@@ -1,22 +1,22 @@
 """Read the conditions of a question. Words that no field accounts for become a test on the text."""
 
-import re
 from itertools import pairwise
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors, Bound
 from tallyhop.agent.grammar.connectives import Part, combine, part_of
-from tallyhop.agent.grammar.ground import Grounded, Name, Value, values_in
+from tallyhop.agent.grammar.ground import Grounded, Value, values_in
+from tallyhop.agent.grammar.phrases import named_section, phrase_tests
+from tallyhop.agent.grammar.readings import reading_test
+from tallyhop.agent.grammar.references import References
 from tallyhop.agent.grammar.relative import relative_in
 from tallyhop.agent.grammar.vocabulary import KindIndex
-from tallyhop.agent.plan import Condition, Mentions, Named, NameHas, Negated, Plan, Reads, Refers, Select
+from tallyhop.agent.plan import Condition, Plan
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
-from tallyhop.core.catalog import Kind
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS, is_plural, label_key, phrase_key, singular, stems
+from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
 from tallyhop.tools.metadata import FieldTest
-from tallyhop.tools.scan import Ask
 
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
 
@@ -28,17 +28,18 @@ class Conditions:
         self.anchors = Anchors(grounded, index)
         called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
         self.noun = next(called, index.kind.name)
-        self.names: list[Name] = []
-        """The records of this kind that the question names, in full or in part."""
+        self.references = References(run, self.anchors, plan, self._read_on)
+
+    async def _read_on(self, index: KindIndex, within: range, head: int) -> Condition:
+        return await Conditions(self.run, self.grounded, index, self.plan).read(within, head)
 
     async def read(self, within: range, head: int | None = None) -> Condition:
         """All conditions in the unused words. `head` is the noun for what is selected."""
         words = self.words
         while words.take(en.ANYWHERE, within):
             pass
-        relative = relative_in(self.anchors, self.names, within)
-        joined = await self._joins(within, head) or await self._joins_own(within, head)
-        joined += self._listed_by(within, head)
+        relative = relative_in(self.anchors, self.references.names, within)
+        joined = await self.references.joins(within, head)
         if relative:
             opened = max((i for i in range(relative.at.start) if words.low(i) in en.JOINERS), default=within.start)
             joined.append(part_of(words, relative, range(opened, relative.at.stop)))
@@ -50,64 +51,6 @@ class Conditions:
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
         words.use(within)
         return combine(words, joints, sorted(parts, key=lambda part: part.at.start))
-
-    async def _joins(self, within: range, head: int | None) -> list[Part]:
-        """Conditions on another kind, as in "orders from Swedish customers", reached through a reference."""
-        words = self.words
-        for i, other in self.grounded.kinds:
-            if other is self.index or i not in words.free(within) or (head is not None and i < head):
-                continue
-            links = [(info, False) for info in self.index.fields if info.refers_to == other.kind.name]
-            links += [(info, True) for info in other.fields if info.refers_to == self.index.kind.name]
-            start = next(
-                (n + 1 for n in range(i - 1, within.start - 1, -1) if words[n].used or words.low(n) in STOPWORDS), i
-            )
-            goes_on = words.low(i + 1) not in en.AUXILIARIES | {"and", "or", "but", ","}
-            phrase = range(start, within.stop if goes_on else i + 1)
-            label = [at for n in self.anchors.namings(phrase) if i in n.tokens and n.score >= 0.9 for at in n.tokens]
-            if len(links) != 1 or (not links[0][1] and set(words.content(phrase)) <= {i, *label}):
-                continue
-            words.use([i])
-            where = await Conditions(self.run, self.grounded, other, self.plan).read(phrase, i)
-            info, inverse = links[0]
-            clause = range(within.start if head is None else head + 1, phrase.stop)
-            if not inverse and info.type != "list":  # "not from X" is from something else, not from somewhere unknown
-                inner = part_of(words, Anchor(phrase, where), clause).condition
-                return [Part(phrase, Refers(info.key, self.plan.add(Select(other.kind.name, inner))))]
-            test = Refers(info.key, self.plan.add(Select(other.kind.name, where)), inverse)
-            return [part_of(words, Anchor(phrase, test), clause)]
-        return []
-
-    def _listed_by(self, within: range, head: int | None) -> list[Part]:
-        """ "The spare parts", where another kind has a field of that name which refers to parts."""
-        words = self.words
-        if head is None or head - 1 not in words.content(within):
-            return []
-        for other in (index for index in self.run.vocabulary.kinds if index is not self.index):
-            for naming in other.named([(i, words[i]) for i in (head - 1, head)]):
-                if naming.info.refers_to == self.index.kind.name and naming.score >= 0.9 and len(naming.tokens) == 2:
-                    words.use(naming.tokens)
-                    test = Refers(naming.info.key, self.plan.add(Select(other.kind.name)), inverse=True)
-                    return [Part(range(head - 1, head), test)]
-        return []
-
-    async def _joins_own(self, within: range, head: int | None) -> list[Part]:
-        """Conditions on other records of this kind, as in "depend on a task that is overdue"."""
-        words = self.words
-        for naming in self.anchors.namings(within):
-            if naming.info.refers_to != self.index.kind.name or naming.score < 0.75 or head is None:
-                continue
-            rest = range(max(naming.tokens) + 1, within.stop)
-            nouns = {"something", "anything", *en.ANY_RECORD, *self.index.kind.nouns}
-            noun = next((i for i in rest[:5] if singular(words.low(i)) in nouns and i != head), None)
-            is_named = any(name.at.start in rest for name in self.grounded.names)
-            if noun is not None and not is_named and rest.start > head and set(words.content(rest)) - {noun}:
-                words.use([*naming.tokens, noun])
-                is_inverse = (words.low(rest.start) == "by") != naming.info.key.endswith(" by")
-                step = self.plan.add(Select(self.index.kind.name, await self.read(rest, noun)))
-                anchor = Anchor(range(rest.start - 1, rest.stop), Refers(naming.info.key, step, is_inverse))
-                return [part_of(words, anchor, range(head + 1, rest.stop))]
-        return []
 
     async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
         """In "seat 6 or more" the verb stands for a field. If it is not close to any, the choice is a guess."""
@@ -179,9 +122,9 @@ class Conditions:
         self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[Part]
     ) -> list[Part]:
         words = self.words
-        if found := self._phrase_test(clause):
+        if found := phrase_tests(self.grounded, clause):
             return [part_of(words, anchor, clause) for anchor in found]
-        anchors = self.references(clause) or self._named_section(clause)
+        anchors = self.references.named(clause) or named_section(words, self.index.kind, clause)
         loose: list[Bound] = []
         compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
         for value in (
@@ -215,7 +158,8 @@ class Conditions:
         for anchor in (anchor for anchor in anchors if anchor not in kept):
             words.use([*anchor.at, *anchor.naming], used=False)
             loose += [bound for bound in bounds if bound.at == anchor.at]
-        return [part_of(words, anchor, clause) for anchor in kept] + self._reading(clause, loose, is_modifier)
+        read = reading_test(words, self.noun, clause, loose, is_modifier)
+        return [part_of(words, anchor, clause) for anchor in kept] + read
 
     def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
         self.words.use(anchor.at)
@@ -241,113 +185,6 @@ class Conditions:
             as_field = [n for n in as_field if n.score >= 1 and n.info.key == label_key(words.say(value.at))]
         if (is_whole or not whole_only) and not (as_field and not anchor.naming):
             self._keep(anchor, anchors)
-
-    def _phrase_test(self, clause: range) -> list[Anchor]:
-        """ "mention X", "have X in their name" and "have a section on X"."""
-        words = self.words
-        for pattern in (en.MENTION, en.HAS_SECTION, en.IN_NAME):
-            marker = words.find(pattern, clause)
-            if not marker:
-                continue
-            follows = pattern == en.HAS_SECTION or (
-                pattern == en.MENTION and bool(words.content(range(marker.stop, clause.stop)))
-            )
-            follows |= pattern == en.IN_NAME and len(marker) == 1 and not words.is_glued(marker.start)
-            side = words.free(range(marker.stop, clause.stop) if follows else range(clause.start, marker.start))
-            found: list[Anchor] = []
-            for phrase in self._listed(side):
-                text, at = (
-                    re.sub(rf"^(?:{'|'.join(en.MEASURES)}) of ", "", words.say(phrase)),
-                    range(phrase[0], phrase[-1] + 1),
-                )
-                tests: dict[str, Condition] = {en.MENTION: Mentions(text), en.IN_NAME: NameHas(text)}
-                test = tests.get(pattern, FieldTest(f.SECTION, "~", text))
-                found.append(Anchor(at, test))
-            others = (i for i in clause if i not in side and i not in marker and words.low(i) not in en.NEGATORS)
-            if found and not words.content(others):
-                words.use([*marker, *(i for anchor in found for i in anchor.at)])
-                return found
-        return []
-
-    def _named_section(self, clause: range) -> list[Anchor]:
-        """ "Have a warranty section", where some record has a heading with those words."""
-        words, info = self.words, self.index.kind.fields.get(f.SECTION)
-        marker = words.find(en.SECTION, clause)
-        if not marker or not info:
-            return []
-        opened = [i for i in range(clause.start, marker.start) if words.low(i) in ("a", "an", "no", "the", "any")]
-        at = range(opened[-1] + 1 if opened else marker.start, marker.start)
-        if not at or not any(phrase_key(words.say(at)) in phrase_key(heading) for heading in info.values):
-            return []
-        words.use([*at, *marker])
-        return [Anchor(at, FieldTest(f.SECTION, "~", words.say(at)))]
-
-    def _listed(self, indexes: list[int]) -> list[list[int]]:
-        """The phrases in "A, B or C", each without the function words around it."""
-        words = self.words
-        quoted = [list(at) for at in self.grounded.quotes if at.start in indexes]
-        runs: list[list[int]] = [[]]
-        for i in indexes:
-            if words.low(i) in ("and", "or", "nor", ","):
-                runs.append([])
-            elif runs[-1] or words.low(i) not in STOPWORDS | en.NEGATORS:
-                runs[-1].append(i)
-        for run in runs:
-            while run and (words.low(run[-1]) in STOPWORDS or not words[run[-1]].is_word):
-                run.pop()
-        runs = [run for run in runs if run]
-        is_apposed = len(runs) == 2 and words.low(runs[0][-1] + 1) == "," and words.low(runs[1][0] - 1) == ","
-        return quoted or (runs[1:] if is_apposed else runs)  # "the standard, ISO 9001" names one thing
-
-    def references(self, clause: range) -> list[Anchor]:
-        """A named record beside a field that refers to records. Voice and word order give the direction."""
-        words, found = self.words, list[Anchor]()
-        in_part = [n for n in self.names if all(set(n.at).isdisjoint(other.at) for other in self.grounded.names)]
-        for name in (n for n in self.grounded.names + in_part if set(n.at) <= set(words.free(clause))):
-            theirs = self.run.catalog.kind_of(name.records[0])
-            if theirs is None:
-                continue
-            other, is_own = [i for i in clause if i not in name.at], theirs.name == self.index.kind.name
-            named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= 0.45]
-            unnamed = [info for info in self.index.fields if info.refers_to == theirs.name and not is_own]
-            if not named and len(unnamed) != 1:
-                found += self._referred_to(name, theirs, other)
-                continue
-            info, inverse = named[0].info if named else unnamed[0], False
-            if named and is_own:
-                verb = named[0].tokens[0]
-                passive = words.low(verb + 1) == "by"
-                record_acts = (name.at.start > verb) != passive
-                is_noun = (
-                    named[0].score >= 0.85
-                    and words.low(verb + 1) in ("of", "to")
-                    and not words.low(verb).endswith(("s", "ed"))
-                )
-                last = named[0].tokens[-1] if len(named[0].tokens) > 1 else verb
-                is_noun |= words.low(last + 1) in ("of", "after", "for") and words.low(verb - 1) == "the"
-                is_role = bool({"as", "whose"} & {words.low(verb - 1), words.low(verb - 2)})  # "have X as their ..."
-                inverse = not is_role and (is_noun or record_acts == info.key.endswith(" by"))
-            step = self.plan.add(Select(theirs.name, named_records([name])))
-            self._keep(Anchor(name.at, Refers(info.key, step, inverse), named[0].tokens if named else (), info), found)
-        return found
-
-    def _referred_to(self, name: Name, theirs: Kind, beside: list[int]) -> list[Anchor]:
-        """In "which team owns Billing", it is the named record that has the field."""
-        index = self.run.vocabulary.index(theirs.name)
-        links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
-        named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= 0.45]
-        if not named and len(links) != 1:
-            return []
-        step = self.plan.add(Select(theirs.name, named_records([name])))
-        kinds = [i for i, called in self.grounded.kinds if called is index and i in beside]
-        self.words.use([*name.at, *kinds])
-        return [
-            Anchor(
-                name.at,
-                Refers((named[0].info if named else links[0]).key, step, True),
-                named[0].tokens if named else (),
-            )
-        ]
 
     async def _unexplained(
         self, clause: range, anchors: list[Anchor], earlier: list[Part], amounts: set[int]
@@ -404,50 +241,3 @@ class Conditions:
             self.plan.doubts.append(f"No field is called so, so I took {reading}.")
         self.words.use([i])
         return True
-
-    def _reading(self, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
-        words, noun = self.words, self.noun
-        denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
-        bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
-        skipped = {denial, *(bound.at if bound else ())}
-        said = [i for i in words.free(clause) if i not in skipped]
-        while said and (
-            words.low(said[0]) in en.JOINERS | {"do", "does", "did", "of", "the"} or not words[said[0]].is_word
-        ):
-            said.pop(0)
-        while said and (words.low(said[-1]) in STOPWORDS - {"every"} or not words[said[-1]].is_word):
-            said.pop()
-        words.use(clause)
-        topic = re.sub(en.HEARSAY, "", words.say(said))
-        if is_modifier and not bound:
-            said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS), default=0) :]
-            topic = words.say(said)
-            owner = (
-                re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
-            )
-            topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"
-        elif words.low(clause.start) in ("with", "without") and not bound and not re.search(r"\bbeing\b", topic):
-            topic = f"has {topic}"
-        topic = re.sub(r"\bbeing\b", "were" if is_plural(topic.partition(" ")[0]) else "was", topic)
-        if bound:
-            limits = tuple((op, Quantity(v.amount, v.unit)) for op, v in bound.limits if isinstance(v, Quantity))
-            ask = Ask(
-                "quantity",
-                topic or en.DIMENSION_NOUNS.get(limits[0][1].dimension, "amount"),
-                noun,
-                (limits[0][1].dimension,),
-                limits[0][1].unit,
-            )
-            test = Reads(ask, limits)
-        else:
-            absent = denial is not None and (
-                (words.low(denial) in en.ABSENCE and "being" not in words.text)
-                or words.low(denial - 1) in ("do", "does")
-            )
-            test = Reads(Ask("claim", topic, noun), silence_is_no=absent)
-        return [Part(clause, test if denial is None else Negated(test))]
-
-
-def named_records(names: list[Name]) -> Named:
-    records = {record.id: record.name for name in names for record in name.records}
-    return Named(tuple(records), tuple(records.values()))

@@ -2,8 +2,9 @@
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.attributes import Attributes
-from tallyhop.agent.grammar.conditions import Conditions, named_records
+from tallyhop.agent.grammar.conditions import Conditions
 from tallyhop.agent.grammar.ground import Grounded, Name
+from tallyhop.agent.grammar.references import named_records
 from tallyhop.agent.grammar.subjects import Subject, asked_phrase
 from tallyhop.agent.plan import (
     AllOf,

@@ -18,7 +18,7 @@ async def plan_records(frame: Frame) -> bool:
     """False if the question is not about records after all."""
     words = frame.words
     frame.names = await named_in(frame.run, frame.grounded, frame.index)
-    frame.conditions.names = frame.names
+    frame.conditions.references.names = frame.names
     while words.take(en.ASIDES):
         pass
     await _find_head(frame)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import field_on_scale
-from tallyhop.agent.grammar.conditions import RELATED, named_records
+from tallyhop.agent.grammar.conditions import RELATED
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.ground import values_in
+from tallyhop.agent.grammar.references import named_records
 from tallyhop.agent.plan import (
     AllOf,
     Attribute,
@@ -104,7 +105,7 @@ async def take_related_record(frame: Frame) -> int | None:
     ):
         return None
     end = max(name.at.stop, links[0].tokens[-1] + 1)
-    anchors = frame.conditions.references(range(start, end))
+    anchors = frame.conditions.references.named(range(start, end))
     words.use(range(start, end))
     frame.names = []
     return frame.out.add(Select(frame.kind.name, anchors[0].condition)) if anchors else None
