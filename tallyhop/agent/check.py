@@ -63,7 +63,7 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
             return f"The question has no date in {operand.first.year}."
         if operand.ambiguous:
             return f"The date could be {operand.first:%d %B} or the other way round. Write the month's name."
-    elif leaf.op == "is" and info.type != "boolean":
+    elif leaf.op == "is" and isinstance(operand, tuple) and info.type != "boolean":
         known = set(map(fold, info.values))
         for text in operand:
             if fold(text) not in known and phrase_key(text) not in phrase_key(question):

@@ -72,7 +72,7 @@ async def whole_records(view: View, kind: Kind) -> list[Record]:
 def _joined(first: Record, others: Sequence[Record]) -> Record:
     more = [_borrowed(x, x.name, places_of(other, x)) for other in others for x in other.fields if x.key[0] != "@"]
     aliases = (*first.aliases, *(alias for other in others for alias in other.aliases))
-    own = _values(first, Record) | {"fields": (*first.fields, *more), "aliases": aliases}
+    own = _values(replace(first, fields=(*first.fields, *more), aliases=aliases), Record)
     return Joined(**own, namesakes=tuple(other.id for other in others))
 
 
@@ -90,7 +90,7 @@ async def with_referred(view: View, records: Sequence[Record], info: FieldInfo, 
 
 
 def _borrowed(field: Field, name: str, places: tuple[Place, ...]) -> Borrowed:
-    return Borrowed(**_values(field, Field) | {"name": name}, places=places)
+    return Borrowed(**_values(replace(field, name=name), Field), places=places)
 
 
 def _values(instance: object, base: type[Field] | type[Record]) -> dict[str, Any]:

@@ -54,12 +54,12 @@ async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Se
     if step.clauses and (origin.sources or len(step.clauses) > 2):
         return await _by_clause(run, step, origin, where)
     mode: Mode = "vector" if step.tool == "hybrid" and await _is_paraphrase(run, origin.rest) else step.tool
-    tool, passages = await _search(run, mode, origin, origin, where, _CANDIDATES)
+    tools, passages = await _search(run, mode, origin, origin, where, _CANDIDATES)
     named = set(await links.records_named(run.view, origin.rest, where))
     passages += await links.passages_of(run.searcher, run.view, named, question, _OF_NAMED)
     ranked = await run.searcher.rerank(origin.rest, [*passages, *given])
     raised = (Hit(hit.passage, hit.score + NAMED * (hit.passage.record_id in named)) for hit in ranked)
-    return Gathered(tool, sorted(raised, key=lambda hit: -hit.score), named)
+    return Gathered(tools, sorted(raised, key=lambda hit: -hit.score), named)
 
 
 async def _is_paraphrase(run: Run, question: str) -> bool:

@@ -89,7 +89,7 @@ def _further(frame: Frame, at: range, n: int) -> range | None:
         return None
     if words.low(0) in ("of", "among", "out") and (asks := words.find(", (?:how many|which)", rest)):
         return range(asks.stop - 1 - (words.low(asks[-1]) == "many"), len(words))
-    if words.find("^(?:how many|which) of") and frame.head in rest:
+    if words.find("^(?:how many|which) of") and frame.head is not None and frame.head in rest:
         verbs = (i for i in range(frame.head + 1, len(words)) if words.low(i) in en.AUXILIARIES)
         start = next(verbs, len(words)) if words.low(frame.head + 1) == "by" else frame.head + 1
         return range(start, len(words)) if words.content(range(start, len(words))) else None

@@ -63,7 +63,7 @@ class KindIndex:
     @cached_property
     def label_nouns(self) -> set[str]:
         """Nouns that its labels use for a record. The number of something else repeats, or refers to it."""
-        found = set()
+        found: set[str] = set()
         for info in self.fields:
             *first, last = words(info.key) or [""]
             is_own = last == "owner" or len(info.values) == info.count

@@ -53,5 +53,5 @@ def _coded(shape: str, reading: Reading, sentences: Sequence[Sentence]) -> Readi
         return Reading("not_stated")
     read = [code for code in found if code in _CODE.findall(str(reading.value))]
     is_sure = len(found) == 1 or (len(read) == 1 and reading.state == "stated")
-    code = next(iter(read or found))
-    return Reading("stated" if is_sure else "unsure", code, found[code].place)
+    best = [*read, *found][0]
+    return Reading("stated" if is_sure else "unsure", best, found[best].place)

@@ -7,25 +7,27 @@ SURE = 0.7  # the chance from which a reading is stated
 UNLIKELY = 0.25  # the chance below which a record is taken to be no member
 
 AMOUNT_BY_ITSELF: dict[str, float] = {
-    "corrected": 1.2, "denied": 0.7, "former": -2.0, "meaning": 3.4, "meaning behind": -0.4, "one-off": 0.3,
-    "other unit": -1.2, "reader": 2.0, "reader behind": 1.3, "relevance": 0.5, "relevance behind": -0.1,
-    "repeats as asked": -0.4, "topic absent": -0.7, "topic denied": 1.5, "unreal": -0.4, "words after": -0.8,
-    "words before": 0.6, "words in clause": -1.0, "words in sentence": 1.8, "words nearby": 1.5,
+    "contradicted": -1.1, "corrected": 1.1, "denied": -1.2, "former": -1.9, "former nearby": -0.8, "meaning": 3.7,
+    "meaning behind": 0.4, "one-off": -1.3, "other unit": -0.6, "reader": 1.7, "reader behind": 0.8, "regular": -1.1,
+    "relevance": 0.3, "relevance behind": -0.3, "repeats as asked": 0.7, "silent": 1.8, "supported": 2.0,
+    "supported behind": 0.4, "topic absent": -0.9, "topic denied": 1.2, "unreal": -1.0, "words after": -1.0,
+    "words before": 0.7, "words in clause": -0.7, "words in sentence": 1.9, "words nearby": 0.9,
 }  # fmt: skip
 AMOUNT_AMONG_PEERS: dict[str, float] = {
-    "corrected": 1.5, "denied": 0.7, "far from peers": -2.0, "former": -2.1, "meaning": 2.7, "meaning behind": -1.1,
-    "one-off": 0.7, "other unit": -0.3, "peers' meaning": 1.8, "peers' words against": 0.5, "peers' words for": 0.4,
-    "reader": 1.7, "reader behind": 0.8, "relevance": 0.1, "relevance behind": -0.2, "repeats as asked": -0.4,
-    "silent": 0.7, "topic absent": -0.6, "topic denied": 1.2, "unreal": -0.6, "words after": -0.6, "words before": 0.9,
-    "words in clause": -1.2, "words in sentence": 2.1, "words nearby": 0.9,
+    "contradicted": -1.4, "corrected": 1.3, "denied": -1.2, "far from peers": -1.9, "former": -1.9,
+    "former nearby": -0.8, "meaning": 3.3, "meaning behind": -0.3, "one-off": -1.3, "other unit": -0.2,
+    "peers' meaning": 0.8, "peers' words against": 0.7, "peers' words for": 0.4, "reader": 1.5, "reader behind": 0.5,
+    "regular": -0.8, "relevance behind": -0.4, "repeats as asked": 0.6, "silent": 1.8, "supported": 1.7,
+    "supported behind": 0.4, "topic absent": -0.8, "topic denied": 0.9, "unreal": -1.0, "words after": -0.7,
+    "words before": 0.9, "words in clause": -0.7, "words in sentence": 2.0, "words nearby": 0.4,
 }  # fmt: skip
 CLAIM: dict[str, float] = {
-    "no: denied": 1.3, "no: denies": 1.1, "no: denies a little": 2.2, "no: former": 0.8, "no: meaning": 2.7,
-    "no: negation": 1.3, "no: relevance": 1.5, "no: supports a little": 0.8, "no: words": -0.6,
-    "no: words behind": 1.7, "no: words together": -0.3, "silent": 2.2, "yes": -0.1, "yes: denied": 0.3,
-    "yes: denies": 1.5, "yes: denies a little": -2.4, "yes: former": 0.5, "yes: meaning": 3.4, "yes: negation": 0.1,
-    "yes: relevance": 0.7, "yes: supports": 2.2, "yes: supports a little": 3.1, "yes: words": -1.3,
-    "yes: words behind": -0.1, "yes: words together": 0.3,
+    "no: denied": 0.9, "no: denies": 1.1, "no: denies a little": 2.2, "no: former": 0.7, "no: meaning": 2.8,
+    "no: negation": 1.6, "no: relevance": 1.3, "no: supports": 0.3, "no: supports a little": 0.4,
+    "no: words behind": 1.6, "no: words together": -0.2, "silent": 2.5, "yes": -0.3, "yes: denied": -1.9,
+    "yes: denies": 1.5, "yes: denies a little": -2.1, "yes: former": 0.4, "yes: meaning": 4.1, "yes: relevance": 0.7,
+    "yes: supports": 1.9, "yes: supports a little": 3.7, "yes: words": -1.3, "yes: words behind": 0.1,
+    "yes: words together": 0.4,
 }  # fmt: skip
 
 
