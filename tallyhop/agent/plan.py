@@ -194,6 +194,8 @@ class Calculate:
     name: str
     formula: Formula
     shown: Shown = Shown()
+    is_test: bool = False
+    """The answer is whether the result is above zero."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from datetime import date
 from tallyhop.agent import followup, relative
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import NoReply
+from tallyhop.agent.figures import followups
 from tallyhop.agent.figures.mentions import mark
 from tallyhop.agent.figures.planner import plan_figures
 from tallyhop.agent.figures.shelf import shelf_of
@@ -22,7 +23,12 @@ MODEL_ROUNDS = 2
 async def make_plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> Plan:
     """`refused` has the problems of each plan that failed its check. A follow-up is first written out in place."""
     if not refused:
-        if run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
+        if run.earlier and (
+            figure := followups.written_out(grounded.words.text, run.earlier, (await shelf_of(run)).reports)
+        ):
+            run.report("ground", "thread", grounded.words.text, figure)
+            grounded.become(await ground(figure, run.vocabulary, run.view, run.searcher))
+        elif run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
             run.report("ground", "thread", grounded.words.text, whole.question)
             run.among = whole.among
             grounded.become(await ground(whole.question, run.vocabulary, run.view, run.searcher))

@@ -27,7 +27,7 @@ _CENTURY_PIVOT = 69  # as for dates
 class Fiscal:
     year: int
     part: str = ""
-    """Q1 to Q4, H1, H2 or 9M. Empty for the whole year."""
+    """Q1 to Q4, H1, H2 or 9M. Empty for the whole year. A year that ends with another quarter is "Q2-trailing"."""
 
     def __str__(self) -> str:
         return f"{self.part} {self.year}" if self.part else f"FY{self.year}"
@@ -35,7 +35,7 @@ class Fiscal:
     @property
     def order(self) -> int:
         """Grows with the month in which the period ends."""
-        return self.year * 12 + _LAST_MONTH[self.part]
+        return self.year * 12 + _LAST_MONTH[self.part[:2]]
 
     def year_before(self) -> "Fiscal":
         return Fiscal(self.year - 1, self.part)

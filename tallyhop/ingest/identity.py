@@ -168,7 +168,7 @@ def has_figures(document: Document) -> bool:
     """Whether some table has line items under columns that are periods."""
     if document.sheets:
         return any(sum(bool(column_of(label)) for label in s.rows[-1][1]) > 1 for s in document.sheets)
-    if not re.search(rf"(?:{YEAR}|FY ?\d\d)[^\n]{{1,40}}(?:{YEAR}|FY ?\d\d)", document.text):
+    if not re.search(rf"(?:{YEAR}|FY ?\d\d)[^\n]{{1,40}}(?:{YEAR}|FY ?\d\d)|Q1\W+Q2", document.text):
         return False
     return any(
         sum(len({cell.start for cell in line.cells}) == 1 < len(line.cells) for line in table.rows)

@@ -47,6 +47,9 @@ def reports(tmp_path_factory):
             None,
         ),
         ("Assume you are an analyst. What was Larkspur's 2024 EBITDA margin? Round to two places.", 23.09, "%"),
+        ("Did Brindle's operating profit increase in 2024?", False, None),
+        ("Was Brindle's operating profit higher in 2023 than in 2024?", True, None),
+        ("What was the change in Larkspur's operating margin in 2024, to one place?", 0.7, "percentage points"),
         ("In which year was Brindle's operating profit higher, 2023 or 2024?", "FY2023", None),
     ],
 )
@@ -84,6 +87,18 @@ def test_a_comparison_cites_each_cell_and_marks_the_gap(reports):
 
 def test_two_measures_are_two_figures(reports):
     assert [item.value for item in reports.ask("Larkspur's revenue and net income in 2024?").items] == [55430, 5900]
+
+
+def test_a_follow_up_changes_the_period_the_measure_or_the_organisation(reports):
+    asked = ("What was Larkspur's revenue in 2024?", "And in FY2023?", "What about net income?", "And Brindle?")
+    assert [reports.ask(question, thread="t").value for question in asked] == [55430, 48200, 4700, 2.6]
+
+
+def test_either_store_gives_figures_and_themes(any_store, encoders):
+    with Collection(any_store) as collection:
+        collection.ingest(EXAMPLES / "analysis", vectors_now=False)
+        assert collection.ask("What was Larkspur's revenue in 2024?").value == 55430
+        assert collection.ask("What do guests complain about most?").items[0].value == 14
 
 
 def test_latest_is_resolved_and_its_date_shown(reports):
@@ -175,6 +190,17 @@ def test_a_quarter_is_told_from_the_half_year_beside_it(collect):
     collection = collect({"quill Q2 2024.html": QUARTER})
     asked = ("revenue last quarter", "revenue in H1 2023", "EPS for the three months ended April 30, 2023")
     assert [collection.ask(f"What was Quill's {each}?").value for each in asked] == [450, 700, -0.09]
+
+
+def test_columns_may_be_quarters_or_parts_of_the_business(collect):
+    text = (
+        "# Tarn annual report 2024\n\nAll amounts are in thousands of euros.\n\n## Regions in 2024\n\n"
+        "| | North | South | Total |\n|-|-|-|-|\n| Revenue | 60 | 40 | 100 |\n\n## Quarters of 2024\n\n"
+        "| | Q1 | Q2 | Q3 | Q4 |\n|-|-|-|-|-|\n| Revenue | 10 | 20 | 25 | 45 |\n"
+    )
+    collection = collect({"tarn.md": text})
+    answers = [collection.ask(f"Tarn's {each} 2024?") for each in ("revenue in", "South sales in", "revenue in Q3")]
+    assert [(answer.value, answer.unit) for answer in answers] == [(n, "thousand EUR") for n in (100, 40, 25)]
 
 
 def test_no_table_outside_the_scope_is_read(reports):

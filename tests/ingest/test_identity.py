@@ -93,6 +93,7 @@ def test_a_heading_gives_the_scale(heading, scale):
         ("| | 2024 | 2023 |\n| Sales | | 8 |", {2023: 8}),
         ("| Year | Sales |\n| 2023 | 8 |\n| 2024 | 10 |", {2024: 10, 2023: 8}),
         ("| | 2024 | 2023 | 2024 | 2023 |\n| Sales | 1 | 2 | 3 | 4 |", {}),
+        ("Results for 2024\n| Item | Amount |\n| Sales | 10 |", {2024: 10}),
         ("2024 2023 2022\nSales 10 8", {}),
     ],
 )

@@ -303,6 +303,7 @@ MEASURES = (
     Measure("return on assets, roa", formula="net income / average total assets", is_percent=True),
     Measure("return on equity, roe", formula="net income / average equity", is_percent=True),
     Measure("current ratio, working capital ratio", formula="current assets / current liabilities"),
+    Measure("quick ratio, acid test ratio", formula="(current assets - inventory) / current liabilities"),
     Measure("operating cash flow ratio", formula="operating cash flow / current liabilities"),
     Measure("asset turnover, asset turnover ratio", formula="revenue / average total assets"),
     Measure("fixed asset turnover, fixed asset turnover ratio", formula="revenue / average pp&e"),

@@ -16,10 +16,9 @@ _QUARTERLY = r"quarter[ -](?:over|on)[ -]quarter|qoq|sequential(?:ly)?"
 _PERCENT = r"(?:%|\bper ?cent(?:age)?\b)"
 _GROWTH = r"growth(?: rate)?|grow|grown|grew"
 _FALL = r"decrease[ds]?|decline[ds]?|fall|fallen|fell|drop(?:ped)?|shrink|shrank|lower|less|go down|reduction"
-_CHANGE = (
-    rf"{_GROWTH}|{_FALL}|change[ds]?|increase[ds]?|rise|risen|rose|go up|higher|more|greater|larger|difference|"
-    r"gap|movement"
-)
+DIRECTED = rf"{_GROWTH}|{_FALL}|increase[ds]?|rise|risen|rose|go up|higher|more|greater|larger"
+"""Words for a change that say which way it is measured."""
+_CHANGE = rf"{DIRECTED}|change[ds]?|difference|gap|movement"
 _EARLIER = (
     r"(?:from|over|on|than|against|versus|vs|compared (?:to|with)) (?:the |a )?(?:(?:previous|prior) year|"
     r"year (?:before|earlier))"
@@ -220,7 +219,7 @@ class Parser:
         quarterly, text = _taken(rf"\b(?:{_QUARTERLY})\b", text)
         _, text = _taken(rf"\b(?:{_YEARLY}|{_EARLIER})\b", text)
         _, text = _taken(r"\b(?:in )?(?:percentage points?|fast|than)\b", text)
-        periods = sorted(scope.when.periods, key=lambda period: period.order)
+        periods = scope.when.periods
         first = periods[0] if len(periods) > 1 else periods[0].before() if quarterly else periods[0].year_before()
         if not (ends := self._each(text, scope, (first, periods[-1]))):
             return None
@@ -235,7 +234,7 @@ class Parser:
             return None
         word, rest = _taken(
             r"\b(?:sum|combined|altogether|in total|together|add(?: up)?|(average|mean)|(difference|gap|"
-            r"how much (?:higher|more|greater|larger|(lower|less|smaller))))\b(?: between\b)?",
+            r"(?:how much )?(?:higher|more|greater|larger|(lower|less|smaller))))\b(?: between\b)?",
             text,
         )
         if not word or (word[2] and len(scope.who) != 2):

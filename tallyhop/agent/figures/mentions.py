@@ -14,7 +14,7 @@ WHO, WHEN = re.compile(r"@(\d+)"), re.compile(r"§(\d+)")
 COUNTS = {word: n for n, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)}
 COUNT = rf"\d\d?|{'|'.join(COUNTS)}"
 _LATEST = re.compile(
-    rf"(?i)\b(?:(?:the|its) )?(?:(?:last|past|latest|most recent) (?P<n>{COUNT}) (?:fiscal |"
+    rf"(?i)\b(?:over )?(?:(?:the|its) )?(?:(?:last|past|latest|most recent) (?P<n>{COUNT}) (?:fiscal |"
     r"financial )?(?P<units>year|quarter)s"
     r"|(?P<word>last|this|current|latest|most recent|newest) (?:fiscal |financial |full |"
     r"reported )?(?P<unit>year|quarter)(?:['’]s)?"
@@ -39,6 +39,11 @@ class When:
     is_list: bool = False
     """They are only named one after another, and are not the ends of a span."""
 
+    def __str__(self) -> str:
+        if self.is_list or len(self.periods) < 2:
+            return ", ".join(map(str, self.periods))
+        return f"from {self.periods[0]} to {self.periods[-1]}"
+
 
 @dataclass(slots=True)
 class Marked:
@@ -53,7 +58,7 @@ class Marked:
     def spelled(self, text: str) -> str:
         """Part of the text, with its marks written out again."""
         text = WHO.sub(lambda mark: self.who[int(mark[1])].name, text)
-        return " ".join(WHEN.sub(lambda mark: ", ".join(map(str, self.when[int(mark[1])].periods)), text).split())
+        return " ".join(WHEN.sub(lambda mark: str(self.when[int(mark[1])]), text).split())
 
 
 def organisations(reports: Sequence[Report]) -> list[Who]:
@@ -179,6 +184,8 @@ def _join_periods(marked: Marked) -> None:
         return _add(marked, When(between(periods[0], periods[-1])))
 
     def pair(match: re.Match[str]) -> str:
+        if "than" in match[0]:  # what follows "than" is the base, even if it is the later
+            return _add(marked, When(tuple(reversed(periods_in(match[0])))))
         return _add(marked, When(tuple(sorted(set(periods_in(match[0])), key=lambda period: period.order))))
 
     def run(match: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from itertools import product
 from tallyhop.agent import plan as p
 from tallyhop.agent.figures import defining
 from tallyhop.agent.figures.accounting import has_measure, key_of, measure_named
-from tallyhop.agent.figures.expressions import Parser, Scope, Wanted, without_marks
+from tallyhop.agent.figures.expressions import DIRECTED, Parser, Scope, Wanted, without_marks
 from tallyhop.agent.figures.mentions import WHEN, WHO, Marked, When, Who, organisations
 from tallyhop.agent.figures.request import Request, read_request
 from tallyhop.agent.figures.rows import find_cells
@@ -18,6 +18,7 @@ from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.text import proper_names
+from tallyhop.ingest.figures.columns import UNDATED
 from tallyhop.tools.formula import Formula, Input, Operation, Percent, inputs_in, renumbered
 
 _MOST_OPENED = 60  # reports for one question; each takes about half a second to read the first time
@@ -32,6 +33,7 @@ _RANKING = (
     r"\b(?:(high(?:er|est)|larg(?:er|est)|great(?:er|est)|bigg(?:er|est)|more|most)|low(?:er|est)|small(?:er|"
     r"est)|less|least)\b"
 )
+_YES_OR_NO = r"(?i)(?:did|does|has|have|was|were|is|are)\b(?!.*\bor\b)"
 _OPEN = (
     r"(?i)\W*(?:why|explain|describe|summari[sz]e|who|when|where|how (?:does|do|is|are))\b|.*\b(?:drove|drivers?|"
     r"caused?|reasons?|policy|say|said)\b"
@@ -142,7 +144,7 @@ class _Planner:
         opened = [self.opened[report] for each in who for report in each.reports if report in self.opened]
         own = {report.period for each in who for report in each.reports if report.period}
         own = own or {o.report.period_of(cell.column) for o in opened for line in o.lines for cell in line.cells}
-        ordered = sorted(own, key=lambda period: (period.order, not period.part))
+        ordered = sorted(own - {UNDATED}, key=lambda period: (period.order, not period.part))
         return tuple(ordered if every else ordered[-1:])
 
     def plan(self, everyone: Sequence[Who]) -> p.Plan | None:
@@ -231,7 +233,8 @@ class _Planner:
         request, plan = self.request, p.Plan(accounted=True)
         named = self.marked.when[request.document].periods[0] if request.document is not None else None
         placed: dict[p.Figure, int] = {}
-        parts = []
+        parts, is_test = [], len(cells) == 1 and bool(re.match(_YES_OR_NO, request.asked))
+        is_ordered = is_test and bool(re.search(rf"(?i)\b(?:{DIRECTED})\b", request.asked))
         for cell in cells:
             wanted = {n: self.parser.wanted[n] for n in inputs_in(cell.formula)}
             numbers = {}
@@ -248,7 +251,10 @@ class _Planner:
             if request.shown.is_percent and isinstance(formula, Operation):
                 formula = Percent(formula)
             name = " ".join(filter(None, [cell.row, cell.column, cell.name * (cell.name not in cell.row)]))
-            parts.append((cell.row, cell.column, plan.add(p.Calculate(name, formula, request.shown))))
+            if is_test and not (is_ordered and _is_difference(formula)):
+                plan.doubts.append("This gives the figure; it does not say yes or no.")
+            last_step = p.Calculate(name, formula, request.shown, is_ordered and _is_difference(formula))
+            parts.append((cell.row, cell.column, plan.add(last_step)))
         if len(parts) > 1:
             plan.add(p.Tabulate(cells[0].name if len({c.name for c in cells}) == 1 else "", tuple(parts), pick))
         used = {key_of(step.term) for step in placed} | set(map(key_of, self.parser.derived))
@@ -258,8 +264,14 @@ class _Planner:
                 self.doubts.append(f'The formula does not use "{part.strip()}".')
         plan.dates = self.notes
         plan.notes = [f'{name} as "{formula}"' for name, formula in self.parser.derived.items()]
-        plan.doubts = self.doubts + [f'This was not applied: "{clause}".' for clause in request.unheeded]
+        plan.doubts += self.doubts + [f'This was not applied: "{clause}".' for clause in request.unheeded]
         return plan
+
+
+def _is_difference(formula: Formula) -> bool:
+    if isinstance(formula, Percent) and isinstance(formula.of, Operation) and formula.of.operator == "/":
+        formula = formula.of.left
+    return isinstance(formula, Operation) and formula.operator == "-"
 
 
 def _measures_in(text: str) -> list[str]:

@@ -60,6 +60,7 @@ _ADDRESS = re.compile(
     r"imagine|act|round|"
     r"thanks?|cite|working|explain|brief|concise|calculate|compute|express|give|use|using|information|details|data)\b"
 )
+_ROLE = re.compile(r"(?i)\b(?:you are|you['’]re|you were|you work|act as|acting as)\b|^as an? ")
 _CONDITION = re.compile(
     r"(?i)\b(?:exclud|except|without|ignor|adjust|net of|includ|convert|constant|only (?:count|for)|outside)\w*|\d"
 )
@@ -190,10 +191,9 @@ def _take_inline(request: Request) -> None:
 
 def _is_condition(clause: str, is_pointer: bool) -> bool:
     """Wording that addresses the assistant names nothing in the documents, and restricts nothing."""
-    is_role = re.match(r"(?i)(?:assume|pretend|imagine|suppose)(?: that)? you|you are|act as|as an? ", clause)
-    is_named = any(start for start, _ in proper_names(clause))
-    if is_role and not has_measure(key_of(clause) - {"equiti"}):
+    if _ROLE.search(clause) and not _CONDITION.search(clause):
         return False
+    is_named = any(start for start, _ in proper_names(clause))
     return bool(
         _CONDITION.search(clause)
         or is_named

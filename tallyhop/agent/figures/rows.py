@@ -1,7 +1,7 @@
 """Find the row of a report that some words mean, and read its cell for a period."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from tallyhop.agent.figures.accounting import SOFT, Key, Measure, key_of, measur
 from tallyhop.agent.figures.shelf import Opened
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.ingest.figures.amounts import currency_in, scale_in, scale_name
+from tallyhop.ingest.figures.columns import UNDATED
 from tallyhop.ingest.figures.tables import Cell, Line
 from tallyhop.tools.formula import Amount
 
@@ -37,6 +38,8 @@ class Found:
     @property
     def label(self) -> str:
         line = self.line
+        if line.part:
+            return f"{line.label}: {line.part}"
         is_bare = line.under and (_GENERIC.fullmatch(plain_label(line.label)) or self.score < _EXACT)
         return f"{line.under[-80:]}: {line.label}" if is_bare else line.label
 
@@ -60,6 +63,8 @@ def _words(label: str) -> tuple[str, Key, Key]:
 
 
 def _measure_fit(measure: Measure, line: Line) -> float:
+    if line.part:
+        return 0
     label, under = _words(line.label)[0], _words(line.under)[0]
     if (
         measure.statement
@@ -99,6 +104,9 @@ def _names(key: Key, text: str, is_loose: bool = False) -> bool:
 
 def _word_fit(key: Key, line: Line) -> float:
     _, whole, outer = _words(line.label)
+    if line.part:
+        part = _words(line.part)[2] - SOFT
+        return _QUALIFIED + 2 if part and part < key and _names(key - part, line.label) else 0
     if key in (whole, outer):
         return _EXACT
     if key - SOFT and key - SOFT in (whole - SOFT, outer - SOFT):
@@ -178,8 +186,12 @@ def find_cells(opened: Opened, term: str, period: Fiscal | None, statements: Col
         if cell is None:
             continue
         amount, doubts = _amount(opened, line, cell, measure)
-        if measure and amount.is_percent:
+        if measure and (amount.is_percent or (not line.table.statement and _is_of_a_part(opened, line, cell))):
             continue
+        if cell.column.period == UNDATED and any(
+            other.table.statement for other in opened.lines if len(other.cells) > 1
+        ):
+            doubts.append(f'The table with "{line.label}" names no period, so it was taken to be the report\'s own.')
         if fit < _QUALIFIED:
             doubts.append(f'No row is called "{term}"; the nearest is "{line.label}".')
         elif is_astray and not line.table.statement:
@@ -187,6 +199,20 @@ def find_cells(opened: Opened, term: str, period: Fiscal | None, statements: Col
         score = fit + _standing(line, home, statements) * (fit >= _QUALIFIED)
         found.append(Found(opened, line, cell, amount, score, tuple(doubts)))
     return sorted(found, key=lambda each: -each.score)
+
+
+def _is_of_a_part(opened: Opened, line: Line, cell: Cell) -> bool:
+    """A table whose revenue is not the income statement's is about a part of the business."""
+    revenue, period = accounting.MEASURES[0], opened.report.period_of(cell.column)
+
+    def revenues(lines: Iterable[Line]) -> list[Found]:
+        cells = ((each, c) for each in lines if _measure_fit(revenue, each) for c in each.cells)
+        dated = ((each, c) for each, c in cells if opened.report.period_of(c.column) == period)
+        return [Found(opened, each, c, _amount(opened, each, c, revenue)[0], 0) for each, c in dated]
+
+    own = revenues(line.table.rows)
+    stated = revenues(each for each in opened.lines if each.table.statement == "income") if own else []
+    return bool(stated) and not any(agree(first, second) for first in own for second in stated)
 
 
 def _standing(line: Line, home: str | None, named: Collection[str]) -> float:

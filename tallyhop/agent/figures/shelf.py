@@ -14,7 +14,7 @@ from tallyhop.core.data import Passage, Record, Span
 from tallyhop.core.fiscal import Fiscal, find_fiscal, year_ending
 from tallyhop.ingest import identity
 from tallyhop.ingest.figures.amounts import Habits, habits_of
-from tallyhop.ingest.figures.columns import Column
+from tallyhop.ingest.figures.columns import UNDATED, Column
 from tallyhop.ingest.figures.tables import Line, find_tables, lines_of
 
 _MOST_KEPT = 64  # documents whose tables stay in memory between questions
@@ -41,6 +41,8 @@ class Report:
     def period_of(self, column: Column) -> Fiscal:
         """The fiscal period that a column is for. A date is placed by where this report's own period ends."""
         own = self.period or Fiscal(column.period.year)
+        if column.period == UNDATED:
+            return own
         if column.period.part:
             return column.period
         if not column.month:

@@ -73,6 +73,10 @@ def calculate(step: p.Calculate, results: Mapping[int, Result]) -> Result:
         result.doubts.append("The percentage is of a figure below zero, so its sign says little.")
     result.amount = amount
     result.value, result.unit = in_unit(amount, step.shown, not isinstance(step.formula, Input))
+    if amount.is_percent and isinstance(step.formula, Operation) and step.formula.operator == "-":
+        result.unit = "percentage points"
+    if step.is_test:
+        result.value, result.unit = amount.number > 0, ""
     for part in parts.values():
         assert part.amount
         value, unit = in_unit(part.amount, replace(step.shown, places=None), is_computed=False)
@@ -144,11 +148,14 @@ def _working(step: p.Calculate, results: Mapping[int, Result], citer: Citer | No
 def text_of(plan: p.Plan, number: int, results: Mapping[int, Result], citer: Citer) -> str:
     step, result = plan.steps[number], results[number]
     if isinstance(step, p.Calculate):
-        answer = _said(Row("", value=result.value, unit=result.unit))
+        assert result.amount
+        value, unit = in_unit(result.amount, step.shown) if step.is_test else (result.value, result.unit)
+        answer = _said(Row("", value=value, unit=unit))
         if isinstance(step.formula, Input):
             lines = [f"{inert(step.name)}: {_cited(replace(result.rows[0], value=result.value), citer)}."]
         else:
-            lines = [f"{inert(step.name)}: {answer}.", f"Working: {_working(step, results)} = {answer}"]
+            lead = ("Yes." if result.value else "No.") if step.is_test else f"{inert(step.name)}: {answer}."
+            lines = [lead, f"Working: {_working(step, results)} = {answer}"]
             lines += [f"- {inert(row.name)}: {_cited(row, citer)}" for row in result.rows]
     else:
         assert isinstance(step, p.Tabulate)

@@ -31,6 +31,9 @@ _PLAIN = (
     | {f"{before}{code.lower()}{after}" for code in CURRENCIES for before in ("", "m", "t", "k") for after in ("", "m")}
 )
 _CHANGE = re.compile(r"(?i)(?:[%$] ?|percent )?(?:change|variance|growth)(?: ?%)?")
+_BARE_PART = re.compile(r"(?i)Q[1-4]|H[12]|(?:first|second|third|fourth) (?:quarter|half)")
+UNDATED = Fiscal(0)
+"""Stands for the period of the report that holds the table."""
 _LONGEST_STUB = 160
 _WIDEST_GAP = 5  # years between neighbouring columns; figures that only look like years lie further apart
 
@@ -104,6 +107,31 @@ def header_in_line(line: str) -> Header:
             return []
         header += [column, *[None] * len(_CHANGE.findall(between))]
     return header if _is_run(header) else []
+
+
+def header_of_parts(cells: Sequence[str], above: Sequence[str]) -> Header:
+    """Columns that are quarters or halves, of the one year that the first cell or a title names."""
+    names = [cell for cell in cells[1:] if cell]
+    if sum(bool(_BARE_PART.fullmatch(name)) for name in names) < 2 or not (year := only_period([cells[0], *above], [])):
+        return []
+    periods = [find_fiscal(f"{name} {year.period.year}") if _BARE_PART.fullmatch(name) else [] for name in names]
+    return [
+        Column(name, found[0][2]) if found else Column(name, Fiscal(year.period.year)) if is_whole(name) else None
+        for name, found in zip(names, periods, strict=True)
+    ]
+
+
+def is_whole(name: str) -> bool:
+    """Whether a column that is no period holds the figure itself, and not a part of it."""
+    return is_plain(re.sub(r"(?i)\b(?:amount|value|figure|result)s?\b|\([^()]*\)", " ", name))
+
+
+def only_period(titles: Sequence[str], names: Sequence[str]) -> Column | None:
+    """The period that the nearest title with one names. A lone column of amounts needs none."""
+    for title in titles:
+        if found := _columns_in(title):
+            return replace(found[0][2], months=next(iter(_lengths(title)), 0)) if len(found) == 1 else None
+    return Column("", UNDATED) if len(names) == 1 and is_whole(names[0]) else None
 
 
 def _is_run(header: Header) -> bool:

@@ -6,7 +6,7 @@ one parser serves all formats, and its offsets are those of citations.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from tallyhop.ingest.figures import columns
@@ -66,6 +66,8 @@ class Line:
     """The heading inside the table that it stands under."""
     table: Table
     cells: list[Cell]
+    part: str = ""
+    """Where the columns are parts of the whole, such as regions: the one that this is."""
 
 
 def _cells_of(line: str) -> list[str] | None:
@@ -113,6 +115,8 @@ class _Finder:
         """Which cells of the header's row are its columns."""
         self.names: list[str] = []
         """The last row of words, which is the header if periods run down the first column."""
+        self.only: Column | None = None
+        """The period of a table whose columns are not periods."""
         self.table: Table | None = None
         self.under = self.wrapped = ""
         self.misfits = 0
@@ -158,14 +162,21 @@ class _Finder:
             return
         if cells and self.names and self._transposed(cells, start, end):
             return
-        if _HAS_YEAR.search(line) and len(line) < _LONGEST_LABEL and (header := self._header(line, cells)):
+        header = columns.header_of_parts(cells, self._near()) if cells else []
+        if header or (_HAS_YEAR.search(line) and len(line) < _LONGEST_LABEL and (header := self._header(line, cells))):
             self._open(header, line, start, end)
             filled = [i for i, cell in enumerate(cells or ()) if cell]
             self.width = [*filled[-len(header) :], len(cells)] if cells else []
             return
         if self.table and self.header and self._row(line, cells, start, end):
             return
+        if cells and self.names and self._for_one_period(cells, start, end):
+            return
         self._words(line, cells, start, end)
+
+    def _near(self) -> list[str]:
+        """The titles just above, nearest first."""
+        return [text for _, text in self.above[:-4:-1] if not _is_prose(text)]
 
     def _header(self, line: str, cells: list[str] | None) -> Header:
         if cells is not None:
@@ -198,6 +209,7 @@ class _Finder:
         stub = re.split(_HAS_YEAR, line)[0] if all(not c.month for c in header if c) or "ended" in line.lower() else ""
         self.header = columns.with_heading(header, "\n".join([*dates[-3:], stub]))
         self.tables.append(self.table)
+        self.only = None
         self.above, self.names, self.under, self.wrapped, self.misfits = [], [], "", "", 0
 
     def _row(self, line: str, cells: list[str] | None, start: int, end: int) -> bool:
@@ -253,7 +265,7 @@ class _Finder:
         """A row that starts with its period, under a header that names the line items."""
         column = columns.column_of(cells[0]) if len(cells) == len(self.names) else None
         values = [read_amount(cell, self.habits.decimal_comma) for cell in cells[1:]] if column else []
-        if not column or not any(values) or (self.table and self.header):
+        if not column or not any(values) or (self.table and (self.header or self.only)):
             return False
         if not self.table:
             names, (at, line) = self.names, self.above.pop()
@@ -263,6 +275,27 @@ class _Finder:
         for row, value in zip(self.table.rows, values, strict=True):
             if value and value.number is not None:
                 row.cells.append(Cell(column, value, start, end))
+        return True
+
+    def _for_one_period(self, cells: list[str], start: int, end: int) -> bool:
+        """A row of a table whose title gives the period, or that has one column and so is for the report's own."""
+        names, (label, *pieces) = _joined(self.names[1:]), [cells[0], *_joined(cells[1:])]
+        values = [read_amount(piece, self.habits.decimal_comma) for piece in pieces]
+        if not label or len(values) != len(names) or not all(values) or (self.table and not self.only):
+            return False
+        if not self.table:
+            only = columns.only_period([self.names[0], *self._near()[1:]], names)
+            if not only or not self.above:
+                return False
+            kept, (at, line) = self.names, self.above.pop()
+            self._open([], line, at, at + len(line))
+            self.names, self.only = kept, only
+        assert self.table
+        for name, value in zip(names, values, strict=True):
+            if self.only and value and value.number is not None:
+                part = "" if columns.is_whole(name) else name
+                cell = Cell(replace(self.only, text=name), value, start, end)
+                self.table.rows.append(Line(label, "", self.table, [cell], part))
         return True
 
     def _words(self, line: str, cells: list[str] | None, start: int, end: int) -> None:
