@@ -14,13 +14,17 @@ from tallyhop.tools.results import Row
 _ALIKE = 0.85  # the share of word triples that two texts have in common; one changed word in forty leaves that
 _TELLING = 8  # words; rows that say less can be the same by chance
 _MOST_COMPARED = 200  # files whose text is fetched
+_MOST_MEMBERS = 20_000  # comparing more would take longer than the count itself
 _SHOWN = 3
+_MARKS = str.maketrans("", "", ".,;:!?'\"")
 
 
 def _row_key(record: Record) -> str:
     own = [x for x in record.fields if x.key[0] != "@" and x.key.split()[-1] not in ID_WORDS and x.text != record.name]
-    said = " ".join(phrase_key(field.text) for field in own if " > " not in field.key)
-    named = "" if any(map(str.isdigit, record.name)) else phrase_key(record.name)
+    said = " ".join(
+        " ".join(field.text for field in own if " > " not in field.key).casefold().translate(_MARKS).split()
+    )
+    named = "" if any(map(str.isdigit, record.name)) else record.name.casefold()
     return f"{named} {said}" if said.count(" ") + 1 >= _TELLING else record.id
 
 
@@ -52,6 +56,8 @@ async def _copied_files(run: Run, files: Sequence[Record]) -> list[tuple[Record,
 
 
 async def warn_of_duplicates(run: Run, rows: Sequence[Row]) -> None:
+    if len(rows) > _MOST_MEMBERS:
+        return
     ids = dict.fromkeys(id_ for row in rows for id_ in (row.record_id, *row.record_ids) if id_ in run.records)
     records = [run.records[id_] for id_ in ids if id_]
     first: dict[int, Record] = {}

@@ -11,7 +11,7 @@ from tallyhop.core.data import Passage, Record, Span
 from tallyhop.core.dates import find_dates
 from tallyhop.core.fiscal import find_fiscal
 from tallyhop.core.quantities import find_quantities
-from tallyhop.core.text import clip, phrase_key, sentences, words
+from tallyhop.core.text import bare, clip, phrase_key, sentences, words
 from tallyhop.ingest import identity
 from tallyhop.tools.metadata import plain_number
 from tallyhop.tools.results import Place, Result, Row
@@ -51,9 +51,11 @@ async def _editions(run: Run, source_id: str) -> dict[str, tuple[float, str]]:
         return series_of(str(PurePosixPath(id_).with_suffix("")))
 
     own = series(source_id)
-    ids = [source.id for source in await run.view.sources() if series(source.id) == own]
+    telling = max(series_of(PurePosixPath(source_id).stem).split(), key=len, default="")
+    sources = await run.view.sources() if telling else []
+    ids = [source.id for source in sources if telling in bare(source.id) and series(source.id) == own]
     found: dict[str, tuple[float, str]] = {}
-    if 1 < len(ids) <= _MOST_EDITIONS and series_of(PurePosixPath(source_id).stem):
+    if 1 < len(ids) <= _MOST_EDITIONS:
         async for record in run.view.records(f.Equals(f.FILE, tuple(ids))):
             if not record.group.startswith("rows") and (dated := _dated(record)):
                 found.setdefault(record.source_id, dated)
@@ -86,7 +88,13 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
         return result
     row, value = result.rows[0], result.leads[0].text
     span = row.places[-1].span
-    editions = await _editions(run, span.source_id)
+    is_dated = any(
+        info.key == identity.PERIOD or _DATED.search(info.key)
+        for kind in run.catalog.kinds
+        for info in kind.fields.values()
+        if not kind.groups[0].startswith("rows")
+    )
+    editions = await _editions(run, span.source_id) if is_dated else {}
     if len(editions) < 2:
         return result
     [sentence] = await run.view.cut([Span(*span)])

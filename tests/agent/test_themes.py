@@ -93,6 +93,13 @@ def test_too_few_texts_have_no_themes(collect, encoders):
     assert (answer.status, answer.items) == ("not_found", [])
 
 
+def test_a_row_entered_twice_is_named(collect):
+    said = "The van was late again on Monday and nobody called"
+    answer = collect({"tickets.csv": f"id,text\nA-1,{said}\nA-2,{said.upper()}!\nA-3,Fine\n"}).ask("How many tickets?")
+    assert answer.value == 3
+    assert "A-2 repeats A-1" in answer.warnings[0]
+
+
 def test_near_duplicates_in_a_count_are_named(collect):
     text = "# Lease\n\n" + " ".join(f"Clause {n} binds the tenant for {n + 1} weeks." for n in range(30))
     files = {"leases/mill.md": text, "leases/mill copy.md": f"{text} Signed.", "leases/yard.md": "# Yard\n\nIt is let."}
