@@ -85,6 +85,12 @@ def test_a_comparison_cites_each_cell_and_marks_the_gap(reports):
     assert (answer.status, answer.coverage.not_stated) == ("partial", 1)
 
 
+def test_a_ranking_says_whom_it_lacks_a_figure_for(reports):
+    answer = reports.ask("Which company had the highest revenue in 2022?")
+    assert (answer.status, answer.value) == ("partial", "Larkspur Hotels")
+    assert "Brindle Inns FY2022" in answer.warnings[0]
+
+
 def test_two_measures_are_two_figures(reports):
     assert [item.value for item in reports.ask("Larkspur's revenue and net income in 2024?").items] == [55430, 5900]
 

@@ -1,5 +1,7 @@
 """Themes and topics in free text."""
 
+import csv
+
 import numpy as np
 import pytest
 
@@ -83,6 +85,13 @@ def test_a_column_that_holds_the_answer_is_not_inferred(collect, encoders):
     rows = "".join(f"T-{n},{'billing' if n % 3 else 'login'},Nothing works on day {n} of this week\n" for n in range(9))
     answer = collect({"tickets.csv": f"id,reason,text\n{rows}"}).ask("What is the most common reason?")
     assert answer.value == "billing"
+
+
+def test_the_headers_of_messages_are_no_part_of_their_themes(collect, encoders):
+    with (EXAMPLES / "analysis" / "reviews" / "reviews.csv").open() as file:
+        head = "From: a@example.com\nTo: b@example.com\nSubject: My stay\n\n"
+        files = {f"emails/{row['id']}.eml": head + row["comment"] for row in csv.DictReader(file)}
+    assert [item.value for item in collect(files).ask(MOST).items] == [14, 10, 9, 8, 7]
 
 
 def test_too_few_texts_have_no_themes(collect, encoders):

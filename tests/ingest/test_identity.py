@@ -94,6 +94,9 @@ def test_a_heading_gives_the_scale(heading, scale):
         ("| Year | Sales |\n| 2023 | 8 |\n| 2024 | 10 |", {2024: 10, 2023: 8}),
         ("| | 2024 | 2023 | 2024 | 2023 |\n| Sales | 1 | 2 | 3 | 4 |", {}),
         ("Results for 2024\n| Item | Amount |\n| Sales | 10 |", {2024: 10}),
+        ("| | 2024 | 2023 | 2022 |\n| Sales ...... $ 10 | 8 | 7 |", {2024: 10, 2023: 8, 2022: 7}),
+        ("May 31,\n2024\nMay 31,\n2023\nMay 31,\n2022\n| Sales | 10 | 8 | 7 |", {2024: 10, 2023: 8, 2022: 7}),
+        ("May 31, 2024 May 31, 2023 ASSETS Current assets:\n| Cash | 10 | 8 |", {2024: 10, 2023: 8}),
         ("2024 2023 2022\nSales 10 8", {}),
     ],
 )

@@ -54,7 +54,8 @@ class Measure:
 
 
 _PPE = (
-    r"(?:property (?:plant )?and equipment|plant and equipment|property and plant|pp and e|(?:tangible )?fixed assets)"
+    r"(?:property (?:plant )?and equipment|plant and equipment|land buildings and equipment|pp and e|"
+    r"(?:tangible )?fixed assets)"
 )
 _PROFIT = r"(?:income|earnings|profit|loss|result)(?: (?:or |and )?(?:income|loss|earnings|profit))?"
 _OWNERS = r"(?!.*(?:non ?controlling|minority|per (?:\w+ )?share|participating))"
@@ -83,6 +84,7 @@ MEASURES = (
         "income",
         (
             r"total costs? of (?:sales|revenues?|goods sold)",
+            r"merchandise costs",
             r"costs? of (?:net )?(?:sales|revenues?|(?:goods|products|merchandise)(?: and services)? sold)"
             r"(?: (?:exclu|inclu).*)?",
         ),
@@ -148,7 +150,8 @@ MEASURES = (
         "profit attributable to owners",
         "income",
         (
-            rf"{_OWNERS}(?:net )?{_PROFIT} (?:for the \w+ )?(?:attributable|available|applicable) to .*",
+            rf"{_OWNERS}(?:consolidated )?(?:net )?{_PROFIT} (?:for the \w+ )?(?:attributable|available|"
+            r"applicable) to .*",
             rf"(?:consolidated )?net {_PROFIT}(?: for the (?:year|period))?|"
             rf"{_PROFIT} (?:for the (?:financial )?(?:year|period)|after tax(?:ation)?)",
         ),

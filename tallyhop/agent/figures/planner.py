@@ -174,7 +174,9 @@ class _Planner:
             return None
         if not marked.who and len(everyone) > 1 and len(cells) > 1:
             cells = [
-                c for c in cells if all(self._has(self.parser.wanted[n]) for n in inputs_in(c.formula)) or is_table
+                c
+                for c in cells
+                if all(self._has(self.parser.wanted[n]) for n in inputs_in(c.formula)) or is_table or ranking
             ]
             if len({cell.row for cell in cells}) > 1 and not (is_table or ranking):
                 return p.Plan(refusal=("unclear", f"Whose figure is meant? There are reports from {_names(everyone)}."))

@@ -84,7 +84,13 @@ def _measure_fit(measure: Measure, line: Line) -> float:
     elif accounting.PER_SHARE.search(line.under) and not accounting.PER_SHARE.search(line.label):
         spellings = [f"{label} {under}"]
     ranks = [rank for spelling in spellings if (rank := row_rank(measure, spelling)) is not None]
-    return _EXACT - _LATER_PATTERN * min(ranks) if ranks else 0
+    return _EXACT - _LATER_PATTERN * min(ranks) if ranks and not _is_gross(line) else 0
+
+
+def _is_gross(line: Line) -> bool:
+    """Whether the next row takes the depreciation off this one."""
+    following = line.table.rows[line.table.rows.index(line) + 1 :][:1]
+    return any(re.match(r"(?:less )?accumulated (?:depreciation|amorti)", _words(row.label)[0]) for row in following)
 
 
 def _names(key: Key, text: str, is_loose: bool = False) -> bool:

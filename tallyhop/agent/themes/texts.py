@@ -2,7 +2,6 @@
 
 import base64
 import random
-import re
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -11,16 +10,15 @@ import numpy as np
 
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.run import Run
-from tallyhop.core import filters as f
 from tallyhop.core.catalog import Kind
-from tallyhop.core.data import Record, digest_of
+from tallyhop.core.data import Passage, Record, digest_of
 from tallyhop.tools.results import Place, Row
 from tallyhop.tools.themes import Matrix
 
 SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
 _BATCH = 500
 _LONGEST = 1000  # characters; the embedder reads little more
-_HEAD = re.compile(r"(?:\s*(?:#[^\n]*|-{3}|[\w -]{1,30}: [^\n]{0,120})\n)*\s*")
+_LONGEST_LABELLED = 80  # characters; a longer value is part of what the record says
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,19 +37,27 @@ async def texts_of(run: Run, kind: Kind, rows: Sequence[Row], keys: Sequence[str
             place = Place.of(record, max(fields, key=lambda field: len(field.text)))
             found[record.id] = _text(kind, record, " ".join(field.text for field in fields), place)
     if not keys:
-        async for passage in run.view.passages(f.all_of(kind.filter)):
-            known, head = found.get(passage.record_id), _HEAD.match(passage.text)
-            start = head.end() if head else 0
-            if (
-                passage.record_id in records
-                and start < len(passage.text)
-                and (not known or len(known.text) < _LONGEST // 4)
-            ):
+        async for passage in run.view.passages(kind.filter):
+            known = found.get(passage.record_id)
+            if passage.record_id not in records or (known and len(known.text) > _LONGEST // 4):
+                continue
+            record = records[passage.record_id]
+            if (start := _body_start(record, passage)) < len(passage.text):
                 place = known.row.places[0] if known else Place.within(passage, start, len(passage.text))
                 text = f"{known.text if known else ''} {passage.text[start:]}".strip()
-                found[passage.record_id] = _text(kind, records[passage.record_id], text, place)
+                found[record.id] = _text(kind, record, text, place)
     worded = {id_: text for id_, text in found.items() if any(map(str.isalpha, text.text))}
     return [worded[id_] for id_ in records if id_ in worded], [row for row in rows if row.record_id not in worded]
+
+
+def _body_start(record: Record, passage: Passage) -> int:
+    """Past the title and the header lines, which are much the same in every record."""
+    heads = [(x.start, x.end) for x in record.fields if x.key[0] != "@" and len(x.text) <= _LONGEST_LABELLED]
+    at = 0
+    for start, end in sorted([(record.start, record.end)] * (record.end < passage.span.end) + heads):
+        if end > passage.start and not any(map(str.isalpha, passage.text[at : max(start - passage.start, 0)])):
+            at = max(at, end - passage.start)
+    return len(passage.text) - len(passage.text[at:].lstrip(" \n-"))
 
 
 def _text(kind: Kind, record: Record, text: str, place: Place) -> Text:

@@ -31,6 +31,7 @@ _PLAIN = (
     | {f"{before}{code.lower()}{after}" for code in CURRENCIES for before in ("", "m", "t", "k") for after in ("", "m")}
 )
 _CHANGE = re.compile(r"(?i)(?:[%$] ?|percent )?(?:change|variance|growth)(?: ?%)?")
+_FIRST_HEADING = re.compile(r"(?!.*(?i:budget|forecast|plan|estimate|target|forma|adjusted))\s+[A-Z][^\d.]{3,60}")
 _BARE_PART = re.compile(r"(?i)Q[1-4]|H[12]|(?:first|second|third|fourth) (?:quarter|half)")
 UNDATED = Fiscal(0)
 """Stands for the period of the report that holds the table."""
@@ -103,6 +104,8 @@ def header_in_line(line: str) -> Header:
     header: Header = [None] if re.search(r"(?i)\bnotes?\s*$", line[: found[0][0]]) else []
     for (_, end, column), following in zip(found, [*(start for start, *_ in found[1:]), len(line)], strict=True):
         between = re.sub(r"\([^()]*\)", " ", line[end:following])
+        if following == len(line) and _FIRST_HEADING.fullmatch(between) and not _CHANGE.search(between):
+            between = ""  # the table's first heading ran on from its header
         if between.strip()[:1] in (",", "-", "–", ".") or not is_plain(_CHANGE.sub(" ", between)) or " to " in between:
             return []
         header += [column, *[None] * len(_CHANGE.findall(between))]

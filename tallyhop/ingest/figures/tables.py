@@ -118,7 +118,7 @@ class _Finder:
         self.only: Column | None = None
         """The period of a table whose columns are not periods."""
         self.table: Table | None = None
-        self.under = self.wrapped = ""
+        self.under = self.wrapped = self.stacked = ""
         self.misfits = 0
 
     def read(self) -> list[Table]:
@@ -180,12 +180,16 @@ class _Finder:
 
     def _header(self, line: str, cells: list[str] | None) -> Header:
         if cells is not None:
+            self.stacked = ""
             return columns.header_in_cells(cells) or (columns.header_in_line(cells[-1]) if len(cells) < 3 else [])
         stacked = line  # each column's heading may have come out as a line of its own
         for _, earlier in reversed(self.above):
             if not (columns.is_plain(line) and columns.is_plain(earlier)):
                 break
             stacked = f"{earlier} {stacked}"
+        if self.table and not self.table.rows and columns.is_plain(line):
+            stacked = f"{self.stacked} {stacked}"
+        self.stacked = stacked
         return columns.header_in_line(line) or columns.header_in_line(stacked)
 
     def _open(self, header: Header, line: str, start: int, end: int) -> None:
@@ -229,6 +233,12 @@ class _Finder:
             fitted = placed if sum(map(bool, placed)) == len(values) else fitted
         if cells is not None and len(pieces) > 1:
             fitted, pieces = (fitted, pieces[:1]) if is_noted or len(pieces) == 2 else (None, pieces)
+        if cells is not None and not fitted and len(values) < len(self.header):
+            # Dot leaders or tight columns leave two things in one cell, so go by the spaces instead.
+            spaced, misfits = " ".join(cells), self.misfits
+            if self._row(spaced, None, start, end) and not self.misfits:
+                return True
+            self.misfits = misfits
         self.misfits = 0 if fitted else self.misfits + 1
         if fitted:
             self._add(" ".join(pieces), fitted, start, end)
