@@ -53,8 +53,8 @@ async def texts_of(run: Run, kind: Kind, rows: Sequence[Row], keys: Sequence[str
 def _body_start(record: Record, passage: Passage) -> int:
     """Past the title and the header lines, which are much the same in every record."""
     heads = [(x.start, x.end) for x in record.fields if x.key[0] != "@" and len(x.text) <= _LONGEST_LABELLED]
-    at = 0
-    for start, end in sorted([(record.start, record.end)] * (record.end < passage.span.end) + heads):
+    at, is_titled = 0, passage.text[max(record.end - passage.start, 0) :].startswith("\n")
+    for start, end in sorted([(record.start, record.end)] * is_titled + heads):
         if end > passage.start and not any(map(str.isalpha, passage.text[at : max(start - passage.start, 0)])):
             at = max(at, end - passage.start)
     return len(passage.text) - len(passage.text[at:].lstrip(" \n-"))
