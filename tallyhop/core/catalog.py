@@ -65,6 +65,8 @@ class Kind(BaseModel):
     complete: bool = True
     repeated: list[str] = []
     """The keys of names that several records have."""
+    sorts: dict[str, list[str]] = {}
+    """Nouns for some of its records, each with the sources that hold those."""
     described_in: list[str] = []
     """Groups whose records say more about the records of the same names."""
     borrowed: dict[str, FieldInfo] = {}

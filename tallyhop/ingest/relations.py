@@ -67,6 +67,12 @@ def _name_by_references(kinds: Sequence[Kind]) -> None:
             target.name, target.nouns = noun, [noun, *target.nouns]
 
 
+def _is_a_name(key: str, names: set[str]) -> bool:
+    """A name, a code, or both together as in "Avon (S-12)"."""
+    halves = ((key[:i], key[i + 1 :]) for i, letter in enumerate(key) if letter == " ")
+    return not key.isdigit() and (key in names or any(first in names and last in names for first, last in halves))
+
+
 def _find_references(kinds: Sequence[Kind]) -> None:
     """A field refers to a kind if nearly all its values are names of that kind's records."""
     for target in kinds:
@@ -76,7 +82,8 @@ def _find_references(kinds: Sequence[Kind]) -> None:
                 if info.key[0] == "@" or not info.values or info.refers_to or info.type in ("date", "boolean"):
                     continue
                 keys = [phrase_key(part) for value in list(info.values)[:300] for part in value.split(",")]
-                named = sum(key in names and not key.isdigit() for key in keys)
+                keys = [key for key in keys if key not in ("none", "no")] or keys
+                named = sum(_is_a_name(key, names) for key in keys)
                 # A bare number is a reference only where it is no amount: few records have it, or it says so.
                 says_so = info.key == target.name or info.key.endswith(
                     (" id", f"{target.name} no", f"{target.name} number")

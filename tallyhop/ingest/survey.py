@@ -8,7 +8,7 @@ from tallyhop.core import filters
 from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, FieldType, Kind
 from tallyhop.core.data import Field, Record, Source
 from tallyhop.core.dates import day_first_in
-from tallyhop.core.text import fold, phrase_key, wordset
+from tallyhop.core.text import fold, phrase_key, singular, wordset
 from tallyhop.core.units import DATE, TIME, VERSION, to_base
 from tallyhop.ingest.naming import shared_word
 from tallyhop.ingest.relations import have_same_names, relate
@@ -19,6 +19,7 @@ MOST_VALUES = 3000  # for each field; rarer values are looked up in the store wh
 MOST_NAMES = 6000
 _NOTE = "catalog 6"  # a new number makes every store derive its catalog again
 _LONGEST_INDEXED = 120
+_LABELS_OF_A_SERIES = 4  # fewer, such as a name and a date, fit anything
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
 
@@ -135,6 +136,7 @@ class _GroupSurvey:
     names: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
     described_in: list[str] = field(default_factory=list)
+    sorts: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def form(self) -> str:
@@ -174,6 +176,8 @@ class _GroupSurvey:
         mine, theirs = self.usual(), other.usual()
         nouns = self.noun(), other.noun()
         same_noun = nouns[0] is not None and nouns[0] == nouns[1]
+        if self._is_one_series_with(other):
+            return True
         if all(nouns) and not same_noun and ((self.nouns and other.nouns) or mine != theirs):
             return False
         if mine and theirs and len(mine & theirs) * 2 >= min(len(mine), len(theirs)) + (not same_noun):
@@ -190,6 +194,17 @@ class _GroupSurvey:
         same_hint = [hint for hint, _ in self.hints.most_common(1)] == [hint for hint, _ in other.hints.most_common(1)]
         return not mine and not theirs and (same_noun or (same_hint and bool(self.hints)))
 
+    def _is_one_series_with(self, other: "_GroupSurvey") -> bool:
+        """Texts with the same labels are one kind, though their files are named by category.
+
+        Tables of different things often have the same columns, so they are one only if a column holds the category.
+        """
+        mine, theirs = self.usual(), other.usual()
+        if len(mine & theirs) < max(_LABELS_OF_A_SERIES, 0.8 * len(mine | theirs)):
+            return False
+        values = {singular(value) for key in theirs for value in list(other.fields[key].wholes.counts)[:2]}
+        return self.form != "rows" or other.noun() in values
+
     def is_described_by(self, other: "_GroupSurvey") -> bool:
         """Whether the other says more about the same things, rather than being more things or another sort."""
         nouns = self.noun(), other.noun()
@@ -201,17 +216,23 @@ class _GroupSurvey:
     def absorb(self, other: "_GroupSurvey") -> None:
         known = set(map(phrase_key, self.names + self.aliases))
         names = [*self.names, *(name for name in other.names if phrase_key(name) not in known)]
-        nouns, hints = self.nouns.copy(), self.hints.copy()
+        nouns, hints, sorts = self.nouns.copy(), self.hints.copy(), dict(self.sorts)
         self.merge(other)
+        self.sorts = sorts
         self.described_in += other.groups
         self.names, self.count = names, len(names)
         if nouns or self._name_labels():  # the first description says what they are
             self.nouns, self.hints = nouns, hints
 
     def merge(self, other: "_GroupSurvey") -> None:
+        for each in (self, other) if self.noun() != other.noun() else ():
+            if each.nouns and (noun := each.noun()) and filters.SOURCE in each.fields:
+                self.sorts.setdefault(noun, []).extend(each.fields[filters.SOURCE].wholes.index())
         self.groups += other.groups
         self.count += other.count
         self.nouns += other.nouns
+        for noun in self.sorts if len(self.sorts) > 1 else ():  # each names only some of the records
+            del self.nouns[noun]
         self.hints += other.hints
         self.names += other.names
         self.aliases += other.aliases
@@ -245,6 +266,7 @@ class _GroupSurvey:
             nouns=list(dict.fromkeys([*options, *nouns, *shared_word(self.names[:500])])),
             hints=hints,
             groups=sorted(self.groups),
+            sorts=self.sorts if len(self.sorts) > 1 else {},
             described_in=sorted(self.described_in),
             count=self.count,
             fields={key: info for key, info in infos.items() if not _is_from_prose(key, infos)},

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import fields as declared
+from itertools import permutations
 from typing import Any
 
 from tallyhop.core import filters as f
@@ -49,6 +50,7 @@ def by_name(records: Iterable[Record], kind: Kind | None) -> dict[str, list[Reco
     named: dict[str, list[Record]] = {}
     for record in records:
         keys = {phrase_key(name) for name in (record.name, *record.aliases)}
+        keys |= {f"{first} {last}" for first, last in permutations(keys, 2)}
         for spelling in keys | {key.removeprefix(f"{kind.name} ") for key in keys if kind}:
             named.setdefault(spelling, []).append(record)
     return named

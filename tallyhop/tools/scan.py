@@ -38,7 +38,7 @@ class Usage:
     is_set: bool = False
     """The records say it in set words, as contracts and data sheets do."""
     relevance: float = 0
-    """Of the best such sentence."""
+    """Of a typical such sentence."""
     form: frozenset[str] = frozenset()
     """The words of that sentence, where most records that say it have much the same one."""
     names_itself: bool = False

@@ -133,6 +133,8 @@ def _names_it(question: str, passage: Passage) -> bool:
 
 async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]) -> Result:
     found = await candidates(run, question, contexts, is_name=step.want == "name")
+    if step.within is not None:  # a question about a record is not answered by its own name
+        found = [c for c in found if not set(words(c.text)) <= set(words(c.places[-1].record))]
     if not found or _is_no_answer(step, found[0]):
         return Result(failure=NOT_SAID)
     total = _NO_ANSWER + sum(candidate.support for candidate in found)

@@ -13,7 +13,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.catalog import FieldInfo
 from tallyhop.core.dates import Period, period_of
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS, fold, is_plural, stem, words
+from tallyhop.core.text import STOPWORDS, fold, is_plural, singular, stem, words
 from tallyhop.core.units import CURRENCIES, DATE
 from tallyhop.ingest.leads import LEAD
 from tallyhop.ingest.records import LISTED_UNDER
@@ -166,7 +166,8 @@ class Anchors:
                 info = fitting[0] if dimensions and len(fitting) == 1 else None
         if info is None:
             return None
-        weak = naming.score < 0.75 if naming else not bound.scale
+        is_paid = info.dimension in CURRENCIES and any(self.words[i].stem in en.SYNONYMS["cost"] for i in clause)
+        weak = not is_paid and (naming.score < 0.75 if naming else not bound.scale)
         return self.compared_with(info, bound, naming.tokens if naming else (), weak)
 
     def compared_with(self, info: FieldInfo, bound: Bound, naming: tuple[int, ...], weak: bool = False) -> Anchor:
@@ -241,6 +242,8 @@ class Anchors:
             return (0.6 if proper or is_noun else 0) * (not everyone and not words.say(at).isdigit())
         if key == f.SECTION:
             return 0.7 * (whole and proper and len(at) > 1)
+        if key == f.SOURCE and singular(words.low(at.start)) in self.index.kind.sorts:
+            return 0.7
         if key[0] == "@":
             return 0.5 * (whole and ((key == f.FORMAT and proper) or len(at) > 1))
         share = info.count / self.index.kind.count
@@ -254,6 +257,8 @@ class Anchors:
             return 0 if is_own_name and not proper else 0.8 + 0.3 * share + 0.1 * uses
         if key in (LEAD, LISTED_UNDER) or key.startswith(LEAD):
             return 0.75 - 0.05 * (key == LEAD)
+        if not proper and len(at) == 1 and all(_is_inside_a_name(words.low(at.start), text) for text, _ in held):
+            return 0  # "the boats" are not those of the Tay Boat Company
         is_name = all(text.istitle() for text, _ in held) and len(held) <= 2 and len(info.values) > 5
         is_category = len(info.values) <= _CATEGORIES and share > 0.5 and len(info.values) * 2 < info.count
         is_unique = len(info.values) > 0.9 * info.count and info.type != "list"
@@ -285,6 +290,12 @@ class Anchors:
                 test = FieldTest(info.key, "is", filled) if empty and info.complete else FieldTest(info.key, "exists")
                 return Anchor(at, test, naming.tokens, info, weak=True)
         return None
+
+
+def _is_inside_a_name(word: str, value: str) -> bool:
+    """Whether a common noun merely occurs in a proper name, which goes by its first word or its last."""
+    parts = words(value)
+    return value.istitle() and stem(word) != stem(parts[-1]) and (word != parts[0] or is_plural(word))
 
 
 def _denies(value: str, first_stem: str) -> bool:

@@ -11,11 +11,12 @@ from tallyhop.agent.grammar.readings import reading_test
 from tallyhop.agent.grammar.references import References
 from tallyhop.agent.grammar.relative import relative_in
 from tallyhop.agent.grammar.vocabulary import KindIndex
-from tallyhop.agent.plan import Condition, Plan
+from tallyhop.agent.plan import Condition, Plan, conjuncts
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
+from tallyhop.ingest.leads import LEAD
 from tallyhop.tools.metadata import FieldTest
 
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
@@ -50,7 +51,12 @@ class Conditions:
         for clause in self._clauses(within, head, values, bounds):
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
         words.use(within)
-        return combine(words, joints, sorted(parts, key=lambda part: part.at.start))
+        whole = combine(words, joints, sorted(parts, key=lambda part: part.at.start))
+        keys = [test.key for test in conjuncts(whole) if isinstance(test, FieldTest) and test.op == "is"]
+        for info in (self.index.kind.fields[key] for key in set(keys) if keys.count(key) > 1):
+            if info.type == "text" and not info.key.startswith(LEAD):
+                self.plan.doubts.append(f"I took two parts of the question as {info.label}, which holds one value.")
+        return whole
 
     async def _compare_by_meaning(self, bound: Bound, clause: range) -> Anchor | None:
         """In "seat 6 or more" the verb stands for a field. If it is not close to any, the choice is a guess."""
@@ -191,7 +197,7 @@ class Conditions:
     ) -> list[int]:
         """The content words that remain, less those that only restate a field or value that is in use."""
         words, kind = self.words, self.index.kind
-        own = {*kind.nouns, *stems(" ".join(kind.nouns))}
+        own = {*kind.nouns, *stems(" ".join([*kind.nouns, *self.index.label_nouns]))}
         left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in en.NEGATORS]
         left = [
             i
@@ -200,10 +206,16 @@ class Conditions:
             and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides")
         ]
         for anchor in (anchor for anchor in anchors if anchor.at.stop in left and anchor.info):
-            is_apposed = words.low(anchor.at.start - 1) == "the" and words.is_proper(anchor.at.start)
+            is_apposed = words.low(anchor.at.start - 1) in ("the", "a", "an") and words.is_proper(anchor.at.start)
             if is_apposed and anchor.at.stop + 1 not in left:  # "in the Biology department"
                 words.use([anchor.at.stop])
                 left.remove(anchor.at.stop)
+        for anchor in (anchor for anchor in anchors if anchor.info and anchor.info.ordered and not anchor.weak):
+            if anchor.info and left and words.low(anchor.at.stop) == "to" and left[0] > anchor.at.stop:
+                said = words.say(range(anchor.at.stop, clause.stop))  # "costs over $5 to mend"
+                self.plan.doubts.append(f'I took "{said}" to be part of {anchor.info.label}.')
+                words.use(left)
+                left = []
         if not left or not anchors or len(left) > 2:
             return left
         # Events are all alike to an embedder: "left" must not pass for "joined".

@@ -20,11 +20,9 @@ COURTESY = (
     r"(?: to (?:the |a |our )?\w+)?(?: (?:that |which )?(?:say|explain|ask|tell|answer)\w*)?)\b[\s,:]*"
 )
 
-# These change nothing: ties are always kept, and the collection is its owner's.
-ASIDES = (
-    r"(?:including|include|with|counting|keeping) (?:any |all )?ties|ties included|if any|"
-    r"(?:has|have|does|did|do) (?:the|our) (?:company|firm|organi[sz]ation|business)"
-)
+# These change nothing: ties are always kept, and documents speak of now.
+ASIDES = r"(?:including|include|with|counting|keeping) (?:any |all )?ties|ties included|if any|at the moment"
+OWNER = r"(?:is|are|has|have|does|did|do) (?:the|our) \w+(?= (?:offer|run|have|hold|own|use|stock|operate)\w*$)"
 PHRASAL = {
     r"(?:takes?|took|taken) over from": "replaced",
     r"look(?:s|ed)? after": "manages",
@@ -48,6 +46,8 @@ GROUP = (
     r"group(?= (?:the|all|them))|categori[sz]e|classify"
 )
 GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)|each"
+# A slip in one of these is mended, like one in a word of the catalog.
+OPERATORS = wordset("average median different distinct percentage proportion compare altogether highest largest")
 DISTINCT = r"different|distinct|unique|separate"
 FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
 AGGREGATES = {
@@ -177,7 +177,8 @@ HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "larges
 
 # Verbs, and the nouns by which fields name the same thing.
 _SYNONYMS = (
-    "write wrote written writer author", "cost price priced fee charge spend spent", "pay paid earn salary wage",
+    "write wrote written writer author",
+    "cost price priced fee charge spend spent estimate", "pay paid earn salary wage",
     "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
     "lead led head manage manager", "make made build built builder maker manufacturer", "sell sold sale",
     "buy bought purchase", "locate location based live city", "hire join start began begin",
@@ -203,7 +204,7 @@ LIGHT = STOPWORDS | wordset(
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
     register roster corpus single worth valued offered carried featured contained together jointly
-    expressly explicit ratings scores levels amounts figures"""
+    represented offering expressly explicit ratings scores levels amounts figures"""
 )
 EMPHATIC = wordset("express explicit")
 MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what

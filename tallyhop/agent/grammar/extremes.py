@@ -26,15 +26,10 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
         and at.stop < len(words)
         and words.low(at.stop) != ","
     )
-    if (
-        not at
-        or in_name
-        or (is_verb and not words.find("|".join(en.SUPERLATIVES - {"last", "first"})))
-        or len(frame.names) == 1
-    ):
-        return None
     if is_verb:
-        at = words.find("|".join(en.SUPERLATIVES - {"last", "first"})) or at
+        at = words.find(f"(?<!at )(?:{'|'.join(en.SUPERLATIVES - {'last', 'first'})})")
+    if not at or in_name or len(frame.names) == 1 or (frame.names and words.find("^compare")):
+        return None
     frequent = words.take(en.FREQUENT)
     word, scale = words.low(at.start), en.SCALES[words.low(at.start)]
     words.use(at)
@@ -107,6 +102,8 @@ def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
         dated = [i for i in frame.date_words() if i in said]
         return frame.attributes.field(dated or said, numeric=True) or (Attribute(info.key) if info else None)
     found = frame.attributes.field(said, least=0.75)
+    if not found and frame.head is not None and words.low(len(within) - 1) == "of" and words.content(within):
+        return frame.attributes.to_read(within, numeric=False)
     verbs = [i for i in words.content(said) if not words.is_proper(i)]
     if found and len(verbs) == 1 and (verbs == [last] or words.low(verbs[0] - 1) in ("that", "which", "who")):
         label = frame.kind.fields[found.key or ""].label.partition(" > ")[0]

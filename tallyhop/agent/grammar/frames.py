@@ -9,9 +9,12 @@ from tallyhop.agent.grammar.subjects import named_in
 from tallyhop.agent.grammar.totals import plan_distinct, plan_group, plan_share, plan_total, take_aggregate
 from tallyhop.agent.plan import (
     Compute,
+    Select,
+    leaves,
 )
 from tallyhop.core.text import is_plural, singular
 from tallyhop.tools.compute import Op
+from tallyhop.tools.metadata import FieldTest
 
 
 async def plan_records(frame: Frame) -> bool:
@@ -21,6 +24,8 @@ async def plan_records(frame: Frame) -> bool:
     frame.conditions.references.names = frame.names
     while words.take(en.ASIDES):
         pass
+    if (owner := words.find(en.OWNER)) and (words[owner[-1]].stem,) not in frame.index.values:
+        words.use([*owner, owner.stop])  # in "does the college offer", it is the collection's owner
     await _find_head(frame)
     is_elliptic = (
         not frame.asked and bool(words.find("how many|which|what (?:percentage|share|proportion)")) and not frame.names
@@ -73,7 +78,17 @@ async def _choose_shape(frame: Frame, asks_for_records: bool, related: int | Non
         return frame.finish(Compute(op, await frame.select()))
     if not frame.names and (done := await plan_distinct(frame)) is not None:
         return done
-    return await plan_lookup(frame)
+    return await plan_lookup(frame) or await _plan_headless(frame)
+
+
+async def _plan_headless(frame: Frame) -> bool:
+    """ "What is on on Thursdays?" names no records, but fields account for all that it says."""
+    if frame.names or not frame.words.find("^what|^where|^who") or frame.kind.count > 2000:
+        return False
+    where = await frame.conditions.read(frame.all)
+    tests = list(leaves(where))
+    is_plain = bool(tests) and all(isinstance(test, FieldTest) and test.op != "exists" for test in tests)
+    return is_plain and frame.finish(Compute("list", frame.out.add(Select(frame.kind.name, where))))
 
 
 def _names_no_record(frame: Frame) -> bool:

@@ -101,7 +101,7 @@ def same_noun(first: str, second: str) -> bool:
 async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Searcher) -> None:
     """A word that no document has, and that is one slip from a word of the catalog, is that word."""
     for i, token in enumerate(found.words.tokens):
-        ordinary = token.low in en.LIGHT or token.low in en.SCALES or token.stem in en.SYNONYMS
+        ordinary = token.low in en.LIGHT | en.OPERATORS or token.low in en.SCALES or token.stem in en.SYNONYMS
         if len(token.low) < 5 or not token.low.isalpha() or ordinary or kind_called(singular(token.low), vocabulary):
             continue
         if await searcher.occurs(token.low):

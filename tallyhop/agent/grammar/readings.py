@@ -26,7 +26,7 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
     words.use(clause)
     topic = re.sub(en.HEARSAY, "", words.say(said))
     if is_modifier and not bound:
-        said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS), default=0) :]
+        said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS | {"many"}), default=0) :]
         topic = words.say(said)
         owner = re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
         topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"

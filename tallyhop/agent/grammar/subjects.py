@@ -9,10 +9,13 @@ from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
-from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, query_terms, singular
 from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 
+_SEARCHED_FOR_NOUNS = 500  # records
+_NEARLY_ALL = 0.75
 _SAME_KIND = 0.55  # cosine between a noun and a kind's name
 
 
@@ -31,7 +34,7 @@ def asked_phrase(grounded: Grounded) -> range:
     counting = words.find(f"{en.SHARE}|{en.COUNT}")
     if counting and words.low(counting.start) != "how" and words.content(range(counting.start)):
         counting = None  # "the average number of ..."
-    opener = counting or words.find(f"which|what|{en.LIST}")
+    opener = counting or words.find(f"which|what|^who(?= are| were)|{en.LIST}")
     start = opener.stop if opener else 0
     while words.low(start) in en.DETERMINERS | {"of", "me", "us", "other"} | (
         set() if counting else {"are", "were", "is", "'s", "was"}
@@ -104,6 +107,8 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     if not evidence:
         return None
     best = evidence[0][2]
+    if (head := await _noun_in_every_record(run, grounded, best)) is not None:
+        return Subject(best, head)
     nouns = [
         i
         for i in (*reversed(asked), *range(len(words)))
@@ -120,6 +125,9 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     if has_fields and evidence[0][0] >= 1 and (at := words.find("(?:record|entry|entrie|row)s?")):
         return Subject(best, at.start)
     is_total = words.find("|".join(en.AGGREGATES.values()), asked)
+    figures = [n for n in Anchors(grounded, best).namings(range(len(words))) if n.info.type == "number"]
+    if words.find(en.AGGREGATES["sum"]) and any(n.score >= 0.75 for n in figures) and not grounded.amounts:
+        nouns = [i for i in nouns if i not in asked]  # in "how many people ... in total" it is a field that counts them
     for i in dict.fromkeys(nouns if has_fields else ()):
         is_asked = i in asked and not is_total
         is_fit = evidence[0][0] >= (2 if not is_asked else 0.5 if words.find(en.COUNT) else 1)
@@ -135,10 +143,31 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     return Subject(best, assumed=evidence[0][0] == 0)
 
 
+async def _noun_in_every_record(run: Run, grounded: Grounded, index: KindIndex) -> int | None:
+    """Where no title says what the records are, it is the question's noun that nearly all their texts use."""
+    words, kind = grounded.words, index.kind
+    if not 2 < kind.count <= _SEARCHED_FOR_NOUNS:
+        return None
+    anchors, named = Anchors(grounded, index), {i for name in grounded.names for i in name.at}
+    asked = asked_phrase(grounded)
+    for i in sorted(words.content(), key=lambda i: (not is_plural(words.low(i)), i not in asked)):
+        is_noun = is_plural(words.low(i)) or words.low(i) in kind.hints[:3]
+        is_noun = is_noun and (i in asked or not (grounded.names or any(is_plural(words.low(n)) for n in asked)))
+        if not is_noun or i in named or words.is_proper(i) or unit_named(words.low(i)) or anchors.namings([i]):
+            continue
+        having = {passage.record_id async for passage in run.view.passages(kind.filter, query_terms(words.low(i)))}
+        options = index.values.get((words[i].stem,), {})
+        is_value = any(whole for key, held in options.items() if key[0] != "@" for _, whole in held)
+        if len(having) >= _NEARLY_ALL * kind.count and not is_value:
+            return i
+    return None
+
+
 async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) -> bool:
     """Whether a word names a field, a value or a unit, and so is not another word for the records."""
     words = grounded.words
     values = await values_in(words, range(max(i - 3, 0), i + 1), index, run.view)
+    values = [value for value in values if Anchors(grounded, index).value(value, [], is_head=True)]
     is_value = any(i in value.at and set(value.options) - {f.NAME, f.SECTION} for value in values)
     is_value = is_value or (any(i in value.at for value in values) and i in asked_phrase(grounded))
     is_field = any(naming.score >= 0.45 for naming in Anchors(grounded, index).namings([i]))
@@ -157,6 +186,10 @@ async def _evidence(run: Run, grounded: Grounded, index: KindIndex, without: int
     for naming in (naming for naming in anchors.namings(everything) if not naming.info.via):
         for i in naming.tokens if naming.score >= 1 else words.content(naming.tokens):
             scores[i] = max(scores[i], min(naming.score, 1))
+    for amount in grounded.amounts:
+        dimension = amount.value.dimension if isinstance(amount.value, Quantity) else ""
+        if dimension and any(info.dimension == dimension for info in index.fields):
+            scores[amount.at.start] = 1
     for value in await values_in(words, everything, index, run.view):
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
             for i in value.at:

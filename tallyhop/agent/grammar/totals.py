@@ -95,6 +95,8 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
         )
         named = frame.conditions.anchors.namings(frame.all)
         is_rate = any(" per " in n.info.key and marker.stop in n.tokens for n in named)
+        if words.find("per (?:hour|day|night|week)", range(marker.start, len(words))):
+            is_rate |= any(amount.at.stop <= marker.start for amount in frame.grounded.amounts)
         if is_rate or is_passive or not words.free(phrase) or words.low(marker.stop) == "of":
             continue
         if words.low(marker.start - 1) in ("does", "do", "did") and len(phrase) > 1 and phrase.stop == len(words):

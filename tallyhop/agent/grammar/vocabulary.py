@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tallyhop.agent.grammar.english import OF_A_RECORD, SYNONYMS
+from tallyhop.agent.grammar.english import OF_A_RECORD, OPERATORS, SYNONYMS
 from tallyhop.agent.grammar.tokens import Token
 from tallyhop.agent.plan import FILES
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
-from tallyhop.core.text import STOPWORDS, stem, words
+from tallyhop.core.text import STOPWORDS, singular, stem, words
 from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 
@@ -50,6 +50,8 @@ class KindIndex:
                 wholes = {stems, tuple(stem(word) for word in words(value.replace("-", "")))}  # "wifi" is "Wi-Fi"
                 for phrase in wholes | (phrases if len(stems) <= LONGEST_PHRASE * 2 else set()):
                     index.setdefault(phrase, {}).setdefault(key, []).append((value, phrase in wholes))
+        for noun, sources in self.kind.sorts.items():
+            index.setdefault((stem(noun),), {})[f.SOURCE] = [(source, True) for source in sources]
         return index
 
     @cached_property
@@ -58,7 +60,8 @@ class KindIndex:
         texts += [
             text for info in self.fields for text in (info.name, *list(info.values)[: 0 if info.ordered else 500])
         ]
-        return sorted({word for text in texts for word in words(text) if word.isalpha() and len(word) > 3})
+        known = {word for text in texts for word in words(text) if word.isalpha() and len(word) > 3}
+        return sorted(known | {singular(word) for info in self.fields for word in words(info.name)} | OPERATORS)
 
     @cached_property
     def label_nouns(self) -> set[str]:

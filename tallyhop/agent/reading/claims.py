@@ -71,7 +71,7 @@ async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Se
     _, best = max(weighed[1:], key=lambda pair: pair[0] * (pair[1].says == ("yes" if yes > no else "no")))
     place = best.sentence.place if best.sentence else None
     if max(yes, no) >= SURE:
-        is_faint = no > yes and not best.signs["no: negation"]
+        is_faint = no > yes and not (best.signs["no: negation"] and best.signs["no: words"] >= 0.5)
         is_literal = best.signs.get("yes: words together") == 1 and len(wording.topic_keys(ask)) == 1
         return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes, is_faint=is_faint)
     if yes + no <= 1 - SURE or (yes <= UNLIKELY and no < 0.5):

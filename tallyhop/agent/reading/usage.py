@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 
 from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
@@ -51,6 +52,6 @@ async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) 
     usage = replace(usage, is_foreign=len(plain) > 1 and 2 * sum(plain[key] for key in seen) < sum(plain.values()))
     usage = replace(usage, names_itself=len(tops) > 3 and sum(names_itself(s) for _, s in tops) >= _MOST * len(tops))
     if ask.want == "claim" and best >= _IN_ITS_WORDS and (alike > 1 or total > LONG_RECORD * len(records)):
-        relevance = max(await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]]))
-        usage = replace(usage, is_set=relevance >= _ON_TOPIC, relevance=relevance)
+        odds = await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]])
+        usage = replace(usage, is_set=max(odds) >= _ON_TOPIC, relevance=median(odds))
     return replace(ask, usage=usage)

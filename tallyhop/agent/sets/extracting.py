@@ -7,7 +7,7 @@ from dataclasses import replace
 from tallyhop.agent import plan as p
 from tallyhop.agent.reading.extractive import measured_in
 from tallyhop.agent.run import Run
-from tallyhop.agent.sets.readings import read_each, with_reading
+from tallyhop.agent.sets.readings import IN_OTHER_WORDS, read_each, with_reading
 from tallyhop.agent.sets.testing import holding
 from tallyhop.core.answer import Coverage
 from tallyhop.core.catalog import Kind
@@ -52,6 +52,8 @@ async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Resu
         )  # fmt: skip
     result.unsure += [replace(row, value=None, unit="") for row in source.unsure]
     result.doubts = list(source.doubts)
+    if attribute.ask and attribute.ask.want == "claim" and not (run.caller or any(row.value for row in result.rows)):
+        result.doubts.append(IN_OTHER_WORDS)
     return result
 
 

@@ -18,6 +18,7 @@ from tallyhop.tools.metadata import plain_number
 from tallyhop.tools.results import Outcome, Row, Verdict
 from tallyhop.tools.scan import Ask, Reading, RecordReader, Sentence, scan, with_sentences
 
+IN_OTHER_WORDS = "No record says so in words that the built-in reader knows; one may say it in others."
 _LONG_SCAN = 10  # records; from here the cost is shown first
 _MOST_PEERS = 400
 _TAUGHT_BY = 24  # records; a kind this small is read whole, which takes a few seconds

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tallyhop.agent import plan as p
 from tallyhop.agent.run import Run
+from tallyhop.agent.sets.readings import IN_OTHER_WORDS
 from tallyhop.agent.sets.testing import Tester
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Coverage
@@ -84,5 +85,8 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
     result.coverage = Coverage(**{"total": 0, **counts})
     result.silent += silent
     result.denied = tester.denied
+    is_claim = any(isinstance(part, p.Reads) and not part.bounds for part in conditions)
+    if is_claim and records and not (result.rows or result.unsure or run.caller):
+        result.doubts.append(IN_OTHER_WORDS)
     result.unread = sum(row.record_id in tester.unread for row in result.unsure)
     return result
