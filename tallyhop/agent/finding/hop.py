@@ -112,10 +112,10 @@ async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
 
 def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scoped: bool) -> list[Context]:
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
-    codes += map(phrase_pattern, re.findall(r"\b\d+(?:\.\d+){2,}\b", question))  # a version
     coded = [hit for hit in near if all(code.search(hit.passage.titled) for code in codes)]
     hits = [hit for hit in coded or ([] if len(codes) == 1 else near) if is_scoped or _names_it(question, hit.passage)]
     pairs = [pair for pair in pairs if _names_it(question, pair.first)]
+    pairs = [p for p in pairs if len(codes) != 1 or codes[0].search(f"{p.first.titled} {p.second.titled}")]
     tied = [p for p in pairs if p.link or _names_it(question, p.second)][:_PAIRS_READ]
     if tied:
         doubt = "Only a shared name ties these passages together; check the quotes."

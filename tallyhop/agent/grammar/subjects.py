@@ -13,6 +13,7 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, query_terms, singular
 from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
+from tallyhop.ingest.records import LISTED_UNDER
 
 _SEARCHED_FOR_NOUNS = 500  # records
 _NEARLY_ALL = 0.75
@@ -194,7 +195,7 @@ async def _evidence(run: Run, grounded: Grounded, index: KindIndex, without: int
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
             for i in value.at:
                 is_head = i == value.at[-1] and i in asked and is_plural(words.low(i))
-                is_head = is_head and anchor.info is not None and anchor.info.key.startswith(LEAD)
+                is_head = is_head and anchor.info is not None and anchor.info.key.startswith((LEAD, LISTED_UNDER))
                 scores[i] = max(scores[i], 2.5 if is_head else 1 if anchor.info and not anchor.info.via else 0.6)
     return sum(score for i, score in scores.items() if i != without)
 

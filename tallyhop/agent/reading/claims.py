@@ -15,6 +15,7 @@ from tallyhop.tools.scan import Ask, Reading, Sentence
 
 _IN_OTHER_WORDS = 0.45  # of the best share of words, from which a sentence may be a paraphrase
 _AS_RELEVANT, _IRRELEVANT = 4.0, -9.0  # the cross-encoder's log-odds: behind the best, and by themselves
+_BORNE_OUT = 0.8  # the judge's probability from which a sentence of another form says the same
 _LIKELIEST = 3  # sentences that the judge sees
 
 
@@ -84,10 +85,11 @@ async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Se
 async def _in_set_words(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
     """Where records say a thing in set words, one that says it has those words, or else is unsure."""
     usage, keys = ask.usage, wording.topic_keys(ask)
-    likely = [(share, s) for share, _, s in ranked[:_LIKELIEST] if share >= usage.best * _IN_OTHER_WORDS]
+    likely = [(share, s) for share, _, s in ranked if share >= usage.best * _IN_OTHER_WORDS]
     relevances = await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in likely])
-    doubtful = None
-    for (share, sentence), relevance in zip(likely, relevances, strict=True):
+    doubtful = denial = None
+    by_merit = sorted(zip(likely, relevances, strict=True), key=lambda pair: (-round(pair[0][0], 1), -pair[1]))
+    for (share, sentence), relevance in by_merit[:_LIKELIEST]:
         if relevance < _IRRELEVANT:
             continue
         [inference] = await run.encoders.judge.infer([(sentence.text, wording.statement_for(ask))])
@@ -95,9 +97,14 @@ async def _in_set_words(run: Run, ask: Ask, ranked: Sequence[tuple[float, float,
             is_denied = wording.is_denied(sentence.text, keys) and inference.supports < 0.5
             is_odd = usage.form and not same_form(usage.form, usage.form & wording.keys_in(sentence.text))
             is_about_another = usage.names_itself and not names_itself(sentence)
-            if is_denied or (not is_about_another and (not is_odd or inference.supports > 0.95)):
-                return Reading("stated", not is_denied, sentence.place, is_literal=True, chance=float(not is_denied))
-            doubtful = sentence
+            if is_denied:  # it may be an exception to what another sentence grants
+                denial = denial or sentence
+            elif not is_about_another and (not is_odd or inference.supports > _BORNE_OUT):
+                return Reading("stated", True, sentence.place, is_literal=True)
+            else:
+                doubtful = doubtful or sentence
         elif inference.supports >= 0.5 or (relevance > 0 and not usage.form):
             doubtful = doubtful or sentence
+    if denial:
+        return Reading("stated", False, denial.place, is_literal=True, chance=0)
     return Reading("unsure", None, doubtful.place, chance=0.5) if doubtful else Reading("not_stated", chance=0)

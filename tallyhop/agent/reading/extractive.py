@@ -22,6 +22,7 @@ from tallyhop.models.encoders import Extract
 from tallyhop.tools.scan import Ask, Reading, Sentence, phrase_pattern
 
 _CONTEXT_CHARACTERS = 1500  # about what the reader takes at once
+_IN_SET_WORDS = 12  # sentences; a contract uses a topic's words in definitions and exceptions too
 _CLEAR_MARGIN = 3.0  # log-odds by which an answer must beat its best rival
 _FIRM_ODDS = 2.0  # log-odds against "no answer" from which a reading is sure
 _NO_ODDS = -4.0
@@ -58,7 +59,8 @@ class ExtractiveReader:
         keys = wording.topic_keys(ask)
         shares = [(wording.overlap(keys, sentence.text), sentence) for sentence in sentences]
         if len(shares) > LONG_RECORD:  # only those that share words are weighed by meaning
-            shares = sorted((pair for pair in shares if pair[0] >= 0.3), key=lambda pair: -pair[0])[:5]
+            shares = sorted((pair for pair in shares if pair[0] >= 0.3), key=lambda pair: -pair[0])
+            shares = shares[: _IN_SET_WORDS if ask.usage.is_set else 5]
         if ask.usage.is_set:  # words decide, and of two sentences with the same, the shorter says less else
             return [(share, 0, s) for share, s in sorted(shares, key=lambda pair: (-pair[0], len(pair[1].text)))]
         cosines = await self._run.searcher.similarity(ask.topic, [sentence.text for _, sentence in shares])

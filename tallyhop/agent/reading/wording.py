@@ -52,8 +52,9 @@ def clause_at(text: str, at: int) -> tuple[int, int]:
 
 
 def is_denied(text: str, keys: Keys) -> bool:
-    """Whether a negation stands before the topic's words in their clause."""
-    places = [m.start() for m in re.finditer(r"\w+", text) if key_of(m[0].lower()) in keys]
+    """Whether a negation stands before the topic's words, where they first occur, in their clause."""
+    firsts = {key_of(m[0].lower()): m.start() for m in reversed(list(re.finditer(r"\w+", text)))}
+    places = sorted(at for key, at in firsts.items() if key in keys)
     if not places:
         return False
     text = re.sub(r", (?:and|but) not [^,]*,", lambda aside: " " * len(aside[0]), text)  # an aside denies only itself
