@@ -62,6 +62,8 @@ def describe_condition(condition: p.Condition, kind: Kind, plan: p.Plan, vocabul
             case p.Reads(ask, bounds):
                 limits = " and ".join(f"{op} {_operand(limit)}" for op, limit in bounds)
                 return f'"{ask.topic}" {limits}' if bounds else f'text says "{ask.topic}"'
+            case p.Refers(key, step, _, True):
+                return f"{key} is that of ({describe_step(plan, step, vocabulary)})"
             case p.Refers(key, step, inverse):
                 other = describe_step(plan, step, vocabulary)
                 return f"named in {key} of ({other})" if inverse else f"{key} names ({other})"
@@ -85,7 +87,9 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
                 question = question.replace(f"{{{earlier}}}", f"({of(earlier)})")
             return f"find: {question}" + (f" in {of(step.within)}" if step.within is not None else "")
         case p.Select():
-            return f"{kind.plural} {describe_condition(step.where, kind, plan, vocabulary)}".strip()
+            is_share = any(isinstance(s, p.Compute) and s.op == "share" for s in plan.steps)
+            among = "" if step.among is None or is_share else f" among ({of(step.among)})"
+            return f"{kind.plural} {describe_condition(step.where, kind, plan, vocabulary)}".strip() + among
         case p.Extract():
             return f"{describe_attribute(step.attribute, kind)} of {of(step.of)}"
         case p.Figure():

@@ -56,6 +56,8 @@ class Refers:
     key: str
     step: int
     inverse: bool = False
+    shares: bool = False
+    """Instead, the field has the same value as theirs."""
 
 
 @dataclass(frozen=True, slots=True)

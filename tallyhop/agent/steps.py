@@ -149,6 +149,8 @@ def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
             return compute.same(source)
         case "difference":
             return compute.difference(source)
+        case "value" if len(source.rows) == 1 and len((row := source.rows[0]).labels) > 1:
+            return replace(source, value=row.value, rows=[Row(label, None, row.places) for label in row.labels])
         case "value" if len({(row.value, row.unit) for row in source.rows}) == 1:
             return replace(source, value=source.rows[0].value, unit=source.rows[0].unit)
         case "list" if len(source.rows) == 1:

@@ -128,6 +128,8 @@ class Templates:
                 )
             case "distinct":
                 return f"{value} different values of {about}: {self.names(rows)}."
+            case "value" if rows[0].record_id is None and rows[0].value is None:  # the members of one record's list
+                return f"{value} {self.citer.marks(rows[0])} ({about} of {inert(rows[0].places[0].record)})."
             case "value" if len(rows) == 1:
                 return f"{value} {self.citer.marks(rows[0])} ({about} of {inert(rows[0].name)})."
             case "compare" if len(rows) > 4:

@@ -17,6 +17,9 @@ NAME_WORDS = ("name", "title", "full name", "subject", "headline", "label")
 _LONGEST_NAME = 120
 
 
+_FEWEST_NAMED = 10  # rows; in fewer, any column may happen to have no value twice
+
+
 class _Column:
     def __init__(self, label: str) -> None:
         self.label, self.key = label, label_key(label)
@@ -126,7 +129,11 @@ def _name_columns(columns: Sequence[_Column], id_column: _Column | None, nouns: 
             len(column.hashes) * 2 > column.filled
         ):
             return [column]
-    return [] if id_column else [column for column in columns[:3] if column.is_wording and column.unique][:1]
+    worded = [column for column in columns[:3] if column.is_wording and column.unique and column is not id_column]
+    if id_column:  # beside a code, only a column of proper names that follows it names the rows
+        is_next = len(columns) > 1 and columns[0] is id_column and worded[:1] == [columns[1]]
+        return worded[:1] if is_next and worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED else []
+    return worded[:1]
 
 
 def _name(row: Sequence[Cell], columns: Sequence[_Column]) -> str:

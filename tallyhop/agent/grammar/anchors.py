@@ -51,15 +51,20 @@ def has_dimension(info: FieldInfo, dimensions: Sequence[str]) -> bool:
     )
 
 
+def is_age(key: str | None) -> bool:
+    return "age" in (key or "").split()
+
+
 def field_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> FieldInfo | None:
     """The field that an adjective measures: by the nouns that go with it, else the fullest of its dimension."""
     ordered = sorted((i for i in index.fields if i.ordered and i.key[0] != "@"), key=lambda info: -info.count)
     nouns = ["age"] * (word in en.AGE_WORDS) + scale.nouns.split() + scale.alone.split()
     by_name = [info for noun in nouns for info in ordered if stem(noun) in map(stem, info.key.split())]
     by_dimension = [info for dimension in scale.dimensions for info in ordered if has_dimension(info, [dimension])]
-    if scale.dimensions == (DATE,) and not (by_name and by_name[0].key == "age"):
+    if scale.dimensions == (DATE,) and not (by_name and is_age(by_name[0].key)):
         dated = [info for info in ordered if info.type == "date" or info.holds_years]
-        by_name, by_dimension = sorted(dated, key=lambda info: bool(re.search(en.ENDINGS, info.key))), by_name
+        dated.sort(key=lambda info: (bool(re.search(en.ENDINGS, info.key)), not re.search(en.BEGINNINGS, info.key)))
+        by_name, by_dimension = dated, by_name
     return next((info for info in by_name + by_dimension if index.is_usual(info.key)), None)
 
 
@@ -167,6 +172,10 @@ class Anchors:
         if info is None:
             return None
         is_paid = info.dimension in CURRENCIES and any(self.words[i].stem in en.SYNONYMS["cost"] for i in clause)
+        rate = self.words.find("(?:a|per|each) (?:year|month|night)|annually", range(bound.at.stop, len(self.words)))
+        if rate and rate.start == bound.at.stop and re.search(r"annual|yearly|monthly|\bper\b", info.key):
+            self.words.use(rate)
+        self.words.use(i for i in clause if is_paid and self.words[i].stem in en.SYNONYMS["cost"] and not naming)
         weak = not is_paid and (naming.score < 0.75 if naming else not bound.scale)
         return self.compared_with(info, bound, naming.tokens if naming else (), weak)
 
@@ -179,7 +188,7 @@ class Anchors:
         return self.words[bound.at[-1]].stem in map(stem, info.key.split())
 
     def _test(self, info: FieldInfo, op: f.Comparison, limit: Quantity | Period, bound: Bound) -> FieldTest:
-        if info.key == "age" and bound.word in en.AGE_WORDS:
+        if is_age(info.key) and bound.word in en.AGE_WORDS:
             op = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}[op]  # type: ignore[assignment]
         if isinstance(limit, Period):
             return FieldTest(info.key, op, limit)
@@ -255,6 +264,8 @@ class Anchors:
         if whole:
             is_own_name = len(info.values) > 0.9 * info.count > _CATEGORIES
             return 0 if is_own_name and not proper else 0.8 + 0.3 * share + 0.1 * uses
+        if all(text.endswith(".") and text.count(" ") > 3 for text, _ in held):
+            return 0  # a word in a sentence is no category
         if key in (LEAD, LISTED_UNDER) or key.startswith(LEAD):
             return 0.75 - 0.05 * (key == LEAD)
         if not proper and len(at) == 1 and all(_is_inside_a_name(words.low(at.start), text) for text, _ in held):
@@ -281,7 +292,7 @@ class Anchors:
         """A field named with no value: the record has it, or it is true."""
         for naming in self.namings(clause):
             info = naming.info
-            if naming.score >= 0.75 and self.words.content(naming.tokens):
+            if naming.score >= (0.45 if info.type == "boolean" else 0.75) and self.words.content(naming.tokens):
                 at = range(min(naming.tokens), min(naming.tokens) + 1)
                 if info.type == "boolean":
                     return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y")), naming.tokens, info)

@@ -16,8 +16,9 @@ from tallyhop.ingest.leads import LEAD
 from tallyhop.tools.metadata import Measure
 from tallyhop.tools.scan import Ask
 
-_SAME_MEANING = 0.5  # cosine between a phrase and a field's name
+_SAME_MEANING = 0.45  # cosine between a phrase and a field's name
 _NAMES_ITS_VALUES = 0.3  # cosine between a phrase and the values of a field that has no name
+_SAME_FIELD = 0.65  # cosine between a field's name and a phrase that has a word of it
 _CLEAR_LEAD = 0.05
 
 
@@ -26,6 +27,7 @@ class Attributes:
         self.run, self.words, self.index, self.plan = run, grounded.words, index, plan
         self.anchors = Anchors(grounded, index)
         self.noun, self.unit = noun, ""
+        self._accepted: list[Naming] = []
 
     def take_unit(self, within: range) -> None:
         """ "in kilograms" and "how many hours" name the unit of the answer."""
@@ -40,7 +42,31 @@ class Attributes:
 
     def _accept(self, naming: Naming, measure: Measure = "value") -> Attribute:
         self.words.use(naming.tokens)
+        self._accepted.append(naming)
         return Attribute(naming.info.key, measure, self.unit)
+
+    async def widen(self, head: int | None) -> None:
+        """In "engine power" or "repair bill", the noun beside the one that named a field belongs to it."""
+        words = self.words
+        while self._accepted:
+            naming = self._accepted.pop()
+            first, last = min(naming.tokens), max(naming.tokens)
+            for i in words.content(i for i in (first - 1, last + 1) if 0 <= i < len(words) and i != head):
+                is_apart = words.is_proper(i) or words.low(i) in en.SCALES or words.low(i).endswith("ed")
+                is_value = any(key[0] != "@" for key in self.index.values.get((words[i].stem,), {}))
+                if is_apart or is_value or i + 1 == head or self.anchors.namings([i]) or words.low(i) in en.OPERATING:
+                    continue
+                phrase = words.say(sorted([i, *naming.tokens]))
+                [cosine] = await self.run.searcher.similarity(phrase, [naming.info.name])
+                self._took(phrase, naming.info, cosine < _SAME_FIELD)
+                words.use([i])
+
+    def _took(self, phrase: str, info: FieldInfo, is_guess: bool) -> None:
+        reading = f'"{phrase}" as {describe_field(info)}'
+        if is_guess:
+            self.plan.doubts.append(f"No field is called so, so I took {reading}.")
+        else:
+            self.plan.notes.append(reading)
 
     def field(
         self,
@@ -98,6 +124,16 @@ class Attributes:
         is_other = is_qualified and naming.info.key.split()[-1].startswith(lows[0][:4]) and len(lows) == 1
         return fits_unit and (naming.score >= 0.75 or (bool(self.words.content(naming.tokens)) and not is_other))
 
+    def by_scale(self, within: Sequence[int]) -> Attribute | None:
+        """ "Size" is what "largest" measures, and "price" what "dearest" does."""
+        said = self.words.content(within)
+        scale = next((s for s in en.SCALES.values() if said and s.nouns.split()[:1] == [self.words.low(said[0])]), None)
+        if len(said) != 1 or scale is None or not (info := field_on_scale(self.index, scale)):
+            return None
+        self._took(self.words.say(said), info, is_guess=False)
+        self.words.use(said)
+        return Attribute(info.key, unit=self.unit)
+
     async def by_meaning(self, within: Sequence[int], numeric: bool = False) -> Attribute | None:
         """A field whose name means the same; or, for a field with no name, whose values are such things."""
         words = self.words
@@ -126,11 +162,7 @@ class Attributes:
             info, close = unnamed[0], True
         else:
             return None
-        reading = f'"{phrase}" as {describe_field(info)}'
-        if close:
-            self.plan.doubts.append(f"No field is called so, so I took {reading}.")
-        else:
-            self.plan.notes.append(reading)
+        self._took(phrase, info, close)
         words.use(said)
         return Attribute(info.key, unit=self.unit)
 
@@ -139,7 +171,7 @@ class Attributes:
         (*mine, last), (*theirs, other) = phrase.lower().split(), info.key.rpartition(" > ")[2].split()
         if not (mine and theirs and singular(last) == singular(other)):
             return True
-        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_MEANING
+        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= 0.5
 
     def to_read(
         self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""

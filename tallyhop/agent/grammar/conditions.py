@@ -96,6 +96,9 @@ class Conditions:
             low, following = words.low(i), words.low(i + 1)
             if any(at.start < i < at.stop for at in solid):
                 continue
+            half_named = self.anchors.namings([i - 1]) if low == "that" and bounds and i else []
+            if any(naming.info.ordered and naming.score < 0.75 for naming in half_named):
+                continue  # "a licence that ends in 2030" names one field
             if low == "with" and any(f"{words.low(i - 1)} > " in key for key in self.index.kind.fields):
                 continue  # in "an engine with 90 kW", the noun is part of a field's name
             opened = max(cut for cut in cuts if cut <= i)
@@ -119,6 +122,7 @@ class Conditions:
                     and words.low(i - 1) not in en.NEGATORS
                     and bool(words.content(range(i + 1, within.stop)))
                 )
+                or (low in ("have", "has") and any(opened <= bound.at.start < i for bound in bounds))
                 or (low in en.AUXILIARIES | en.MAIN_VERBS and in_phrase and words.content(range(opened, i)))
             ):
                 cuts.add(i)

@@ -7,6 +7,7 @@ from tallyhop.core.text import STOPWORDS, stem, wordset
 from tallyhop.core.units import DATE, LENGTH, MASS, TIME
 
 MONEY = "money"
+POWER = "[mass]*[length]**2/[time]**3"
 
 # Wording addressed to the assistant is not a condition on the data.
 INSTRUCTION = (
@@ -22,7 +23,13 @@ COURTESY = (
 
 # These change nothing: ties are always kept, and documents speak of now.
 ASIDES = r"(?:including|include|with|counting|keeping) (?:any |all )?ties|ties included|if any|at the moment"
-OWNER = r"(?:is|are|has|have|does|did|do) (?:the|our) \w+(?= (?:offer|run|have|hold|own|use|stock|operate)\w*$)"
+# The collection's owner or the whole of it, as in "does the college offer" and "are on the register".
+OWNER = (
+    r"(?:is|are|has|have|does|did|do) (?:the|our) \w+"
+    r"(?= (?:offer|run|have|hold|own|use|show|stock|cover|list)\w*(?: in all| in total| altogether)?$)|"
+    r"(?:in|on|at) (?:the|our) (?:company|firm|organi[sz]ation|business|estate|network|programme|survey|system)|"
+    r"(?:do|did|have) we(?= manages so$)"
+)
 PHRASAL = {
     r"(?:takes?|took|taken) over from": "replaced",
     r"look(?:s|ed)? after": "manages",
@@ -48,6 +55,7 @@ GROUP = (
 GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)|each"
 # A slip in one of these is mended, like one in a word of the catalog.
 OPERATORS = wordset("average median different distinct percentage proportion compare altogether highest largest")
+OPERATING = OPERATORS | wordset("many much mean avg sum break breakdown split group number count compare")
 DISTINCT = r"different|distinct|unique|separate"
 FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
 AGGREGATES = {
@@ -156,17 +164,19 @@ _SCALES = {
     "faster fastest": Scale(True, "speed", ("[length]/[time]",)),
     "slower slowest": Scale(False, "speed", ("[length]/[time]",)),
     "quicker quickest": Scale(False, "duration time", (TIME,)),
+    "powerful": Scale(True, "power", (POWER,)),
     "stronger strongest toughest hardest": Scale(True, "strength"),
     "weaker weakest": Scale(False, "strength"),
     "dearer dearest pricier priciest costlier costliest expensive costly": Scale(True, "price cost fee", (MONEY,)),
     "cheaper cheapest": Scale(False, "price cost fee", (MONEY,)),
     "later latest newer newest recent recently younger youngest last": Scale(True, "date year", (DATE,)),
-    "earlier earliest older oldest first": Scale(False, "date year", (DATE,)),
+    "earlier earliest sooner soonest older oldest first": Scale(False, "date year", (DATE,)),
 }
 SCALES = {word: scale for words, scale in _SCALES.items() for word in words.split()}
-PLAIN_ADJECTIVES = wordset("expensive costly recent recently")  # they need "more" or "most"
+PLAIN_ADJECTIVES = wordset("expensive costly powerful recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less", "worse"))
+BEGINNINGS = r"buil[dt]|found|born|birth|creat|launch|establish|open|made|publish"
 ENDINGS = r"expir|end|due|until|clos|died|death|last|next|updat|modif"  # such a date does not say how old a thing is
 # Verbs that say only that a thing came about, and so fit any field called just "date".
 HAPPENINGS = wordset("placed dated happened occurred logged filed issued raised received entered written created")
@@ -184,7 +194,8 @@ _SYNONYMS = (
     "buy bought purchase", "locate location based live city", "hire join start began begin",
     "depend require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",
-    "employ employee staff headcount", "found establish", "sleep bed", "gross revenue turnover takings earnings",
+    "employ employee staff headcount", "found establish", "size area",
+    "sleep bed", "gross revenue turnover takings earnings",
     "populous population inhabitant resident", "teach taught teacher instructor tutor",
 )  # fmt: skip
 SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
@@ -204,7 +215,7 @@ LIGHT = STOPWORDS | wordset(
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
     register roster corpus single worth valued offered carried featured contained together jointly
-    represented offering expressly explicit ratings scores levels amounts figures"""
+    against shown represented offering expressly explicit ratings scores levels amounts figures"""
 )
 EMPHATIC = wordset("express explicit")
 MEASURES = wordset("length long period duration size")  # they say what sort of value, not of what

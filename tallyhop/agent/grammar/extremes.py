@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import cast
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import field_on_scale
+from tallyhop.agent.grammar.anchors import field_on_scale, is_age
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.totals import Aggregate
-from tallyhop.agent.plan import Attribute, Compute, Extract
+from tallyhop.agent.plan import Attribute, Compute, Extract, Refers, Select
 from tallyhop.core.quantities import NUMBER_WORDS
 from tallyhop.tools.compute import Op
 
@@ -51,14 +51,22 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
         return done
     opening = min(at.start, at.start if frame.head is None else frame.head)
     outer = range(max((i for i in range(opening) if words.low(i) == "the"), default=opening))
+    if asks_for_records and (done := await _like_the_top(frame, at, after, scale, word)):
+        return done
     further = _further(frame, at, n)
-    is_inner = further or (asks_for_records and not words.find("of the", range(opening)))
-    wanted = None if is_inner else _outer(frame, outer, at)
+    is_inner = (
+        further
+        or (frame.names and not words.find("of|who|where|how", outer))
+        or (asks_for_records and not words.find("of the", range(opening)))
+    )
+    wanted = None if is_inner else await _outer(frame, outer, at)
     aggregate = next((op for op, said in en.AGGREGATES.items() if wanted and n > 1 and words.take(said)), "value")
     if further:
         words.use(further)
     attribute = await _ranked_by(frame, after, scale, word)
-    high = scale.high != (attribute.key == "age" and word in en.AGE_WORDS)
+    if attribute.key:
+        _take_verb(frame, at, frame.kind.fields[attribute.key].label)
+    high = scale.high != (is_age(attribute.key) and word in en.AGE_WORDS)
     values = frame.out.add(Extract(await frame.select(), attribute))
     top = Compute("max" if high else "min", values, n=n)
     if further:
@@ -77,6 +85,34 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     )
 
 
+def _take_verb(frame: Frame, at: range, label: str) -> None:
+    """In "arrived earliest" and "hit most often", the verb before the superlative goes with what ranks."""
+    words, verb = frame.words, at.start - 1
+    if verb > 0 and words.content(range(verb, len(words))) == [verb] and not words.is_proper(verb):
+        frame.out.doubts.append(f'I took "{words.say([verb, *at])}" to go by {label}.')
+        words.use([verb])
+
+
+async def _like_the_top(frame: Frame, at: range, after: range, scale: en.Scale, word: str) -> bool:
+    """ "How many ships are in the same port as the oldest one?" and "... by the builder of the oldest"."""
+    words, link = frame.words, at.start - 2
+    if words.low(link) not in ("as", "of", "where") or words.low(link + 1) != "the" or link <= (frame.head or 0) + 1:
+        return False
+    shared = frame.attributes.field(range(link - 2, link))
+    if shared is None or shared.key is None:
+        return False
+    ranked = await _ranked_by(frame, range(at.stop, at.stop) if words.low(at.stop) == "one" else after, scale, word)
+    words.take(r"(?:is|was) \w+$")
+    values = frame.out.add(Extract(await frame.select(range(at.start, len(words))), ranked))
+    is_high = scale.high != (is_age(ranked.key) and word in en.AGE_WORDS)
+    top = frame.out.add(Compute("max" if is_high else "min", values))
+    alike = frame.out.add(Select(frame.kind.name, Refers(shared.key, top, shares=True)))
+    op: Op = "count" if words.take(en.COUNT) else "list"
+    words.take(en.AGGREGATES["sum"])
+    words.take(r"(?:\w+ed )?(?:in|at|by|from) the")
+    return frame.finish(Compute(op, await frame.select(range(link), alike)))
+
+
 def _further(frame: Frame, at: range, n: int) -> range | None:
     """What is then asked of the top few: "Of the five oldest, which are ...", "How many of the five oldest are ..."."""
     words, rest = frame.words, range(at.stop, len(frame.words))
@@ -91,7 +127,7 @@ def _further(frame: Frame, at: range, n: int) -> range | None:
     return None
 
 
-def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
+async def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
     """What "the price of the heaviest ..." asks for in the end. After "was" or "does", the last word belongs to it."""
     words, last = frame.words, len(frame.words) - 1
     is_inverted = len(within) > 0 and words.low(within[-1]) in en.AUXILIARIES and last > max(at.stop, frame.head or 0)
@@ -102,6 +138,8 @@ def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
         dated = [i for i in frame.date_words() if i in said]
         return frame.attributes.field(dated or said, numeric=True) or (Attribute(info.key) if info else None)
     found = frame.attributes.field(said, least=0.75)
+    if not found and frame.head not in frame.asked and frame.asked.stop <= len(within):
+        found = await frame.attributes.by_meaning(frame.asked) if words.content(frame.asked) else None
     if not found and frame.head is not None and words.low(len(within) - 1) == "of" and words.content(within):
         return frame.attributes.to_read(within, numeric=False)
     verbs = [i for i in words.content(said) if not words.is_proper(i)]
@@ -133,6 +171,16 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
 
 async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> Attribute:
     words, attributes = frame.words, frame.attributes
+    paid = words.find("costs?(?: us| you)?(?: the)?$", range(next(i for i in frame.all if words.low(i) == word)))
+    if paid and (info := field_on_scale(frame.index, en.SCALES["dearest"])):  # "costs the most to mend"
+        tail = range(paid.stop + 1, len(words))
+        words.use(paid)
+        if words.low(tail.start) in ("to", "in") and not (found := attributes.field(tail, numeric=True)):
+            frame.out.doubts.append(f'I took "{words.say([*paid, paid.stop, *tail])}" as {info.label}.')
+            words.use(tail)
+        elif words.low(tail.start) in ("to", "in") and found:
+            return found
+        return Attribute(info.key, unit=attributes.unit)
     marker = words.find("(?:going |measured |ranked )?by|in terms of")
     phrases = [after, frame.phrase_after(marker.stop)] if marker else [after]
     # In "the oldest closed case" the words before the noun narrow the set, and the adjective alone ranks it.
@@ -149,7 +197,8 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
     if dated and not bounded and (found := attributes.field(dated, numeric=True)):
         words.take("date|time", range(max(dated), min(max(dated) + 2, len(words))))
         return found
-    if not words.content(after) or frame.head == after.stop:
+    is_noun = any(i == after.start and index is frame.index for i, index in frame.grounded.kinds)
+    if not words.content(after) or frame.head == after.stop or is_noun:
         if info := field_on_scale(frame.index, scale, word):
             return Attribute(info.key, unit=attributes.unit)
         if found := attributes.field(frame.all, numeric=True, least=0.75):
@@ -177,5 +226,7 @@ async def _top_group(frame: Frame, at: range, high: bool, n: int) -> bool:
     before = range(at.start)
     by = frame.attributes.field([*phrase, *frame.date_words()] if words.find("year|month", phrase) else phrase)
     by = by or frame.attributes.field(before, least=0.75) or await frame.attribute(phrase, numeric=False)
+    if by.key:
+        _take_verb(frame, at, frame.kind.fields[by.key].label)
     groups = frame.out.add(Compute("group", frame.out.add(Extract(await frame.select(), by))))
     return frame.finish(Compute("max" if high else "min", groups, n=n))

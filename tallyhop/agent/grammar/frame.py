@@ -10,6 +10,7 @@ from tallyhop.agent.plan import (
     AllOf,
     Attribute,
     Compute,
+    Extract,
     Plan,
     Reads,
     Select,
@@ -37,6 +38,7 @@ class Frame:
         self.names: list[Name] = []
 
     async def select(self, within: range | None = None, among: int | None = None) -> int:
+        await self.attributes.widen(self.head)
         where = await self.conditions.read(within or self.all, self.head)
         if self.names:
             where = AllOf((named_records(self.names), where))
@@ -49,7 +51,8 @@ class Frame:
             return True
         noun = self.words[self.head].text if self.head is not None else "what is asked about"
         tests = [leaf for s in self.out.steps if isinstance(s, Select) for leaf in leaves(s.where)]
-        if any(isinstance(leaf, FieldTest) for leaf in tests):
+        has_field = any(isinstance(s, Extract) and s.attribute.key for s in self.out.steps)
+        if has_field or any(isinstance(leaf, FieldTest) for leaf in tests):
             self.out.notes.append(f'"{noun}" as {self.kind.plural}')
         else:
             self.out.doubts.append(
@@ -81,6 +84,7 @@ class Frame:
         attributes = self.attributes
         return (
             attributes.field(at, numeric)
+            or attributes.by_scale(at)
             or await attributes.by_meaning(at, numeric)
             or attributes.to_read(at, numeric, scale)
         )

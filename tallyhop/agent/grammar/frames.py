@@ -12,6 +12,7 @@ from tallyhop.agent.plan import (
     Select,
     leaves,
 )
+from tallyhop.core import filters as f
 from tallyhop.core.text import is_plural, singular
 from tallyhop.tools.compute import Op
 from tallyhop.tools.metadata import FieldTest
@@ -24,8 +25,7 @@ async def plan_records(frame: Frame) -> bool:
     frame.conditions.references.names = frame.names
     while words.take(en.ASIDES):
         pass
-    if (owner := words.find(en.OWNER)) and (words[owner[-1]].stem,) not in frame.index.values:
-        words.use([*owner, owner.stop])  # in "does the college offer", it is the collection's owner
+    _take_owner(frame)
     await _find_head(frame)
     is_elliptic = (
         not frame.asked and bool(words.find("how many|which|what (?:percentage|share|proportion)")) and not frame.names
@@ -89,6 +89,18 @@ async def _plan_headless(frame: Frame) -> bool:
     tests = list(leaves(where))
     is_plain = bool(tests) and all(isinstance(test, FieldTest) and test.op != "exists" for test in tests)
     return is_plain and frame.finish(Compute("list", frame.out.add(Select(frame.kind.name, where))))
+
+
+def _take_owner(frame: Frame) -> None:
+    """Words for the collection or its owner are no condition. A file's name may have one that English does not."""
+    words = frame.words
+    owner = words.find(en.OWNER)
+    at = owner or words.find(r"(?:in|on|at) (?:the|our) \w+$")
+    if at and not words.is_proper(at[-1]):
+        held = frame.index.values.get((words[at[-1]].stem,), {})
+        is_value = any(whole for key, own in held.items() if key[0] != "@" for _, whole in own)
+        if not is_value and (owner or set(held) == {f.SOURCE}):
+            words.use(range(at.start, at.stop + (words.low(at.start) in en.AUXILIARIES)))
 
 
 def _names_no_record(frame: Frame) -> bool:

@@ -114,7 +114,7 @@ async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Sear
         if (close and (len(close) == 1 or close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0]))) and (
             not any(i in quote for quote in found.quotes)
         ):
-            found.notes.append(f'"{token.text}" as "{close[0][0]}"')
+            found.notes += [f'"{token.text}" as "{close[0][0]}"'] * (close[0][0] != token.low)
             token.low = close[0][0]
 
 

@@ -30,15 +30,18 @@ async def plan_comparison(frame: Frame) -> bool:
     words = frame.words
     if frame.head is None and not frame.names:
         return False
+    by_how_much = words.find(f"how (?:much|many)(?: \\S+)? (?:{'|'.join(en.COMPARATIVES - {'more', 'less'})})")
     is_difference = len(frame.names) == 2 and bool(
-        words.take("how (?:much|many) (?:more|less|\\w+er)") or "the difference" in words.text
+        words.take("how (?:much|many) (?:more|less)") or by_how_much or "the difference" in words.text
     )
     op: Op = "same" if words.take("same") else "difference" if is_difference else "compare"
     while words.take(en.COMPARE):
         pass
     how = words.find(f"how (?:{'|'.join(en.HOW)})")
     scale = en.SCALES[en.HOW[words.low(how[-1])]] if how else None
-    words.use(how or ())
+    words.use(how or by_how_much or ())
+    word = words.low(by_how_much[-1]) if by_how_much else ""
+    scale = scale or en.SCALES.get(word)
     if words.find("^for each") and (comma := words.find(",")):
         about, where = range(comma.stop, len(words)), range(comma.start)
     elif frame.names or frame.head is None:
@@ -54,7 +57,7 @@ async def plan_comparison(frame: Frame) -> bool:
     if attribute and len(words.content(said)) > 1 and frame.names:
         attribute = None
         words.restore(marks)
-    if attribute is None and scale and not words.content(said) and (info := field_on_scale(frame.index, scale)):
+    if attribute is None and scale and not words.content(said) and (info := field_on_scale(frame.index, scale, word)):
         attribute = Attribute(info.key, unit=frame.attributes.unit)
     if attribute is None and not is_claim:
         attribute = await frame.attributes.by_meaning(said)

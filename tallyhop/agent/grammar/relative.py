@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import Anchor, Anchors, field_on_scale
+from tallyhop.agent.grammar.anchors import Anchor, Anchors, field_on_scale, is_age
 from tallyhop.agent.grammar.ground import Name
 from tallyhop.agent.grammar.vocabulary import Naming
 from tallyhop.core import filters as f
@@ -20,6 +20,7 @@ def relative_in(anchors: Anchors, names: Sequence[Name], within: range) -> Ancho
             continue
         start = next(n for n in range(i + 1, len(words) + 2) if words.low(n) not in en.OF_ANOTHER)
         name = next((name for name in names if name.at.start == start and len(name.records) < 3), None)
+        name = name if name and words.free(name.at) else None
         before = range(max(within.start, i - _REACH), i)
         if low == "as":
             found = _same(anchors, before, name) if name else None
@@ -68,7 +69,7 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
         other, end = Relative(others[0].info.key, others[0].info.label), max(others[0].tokens) + 1
     else:
         return None
-    is_high = en.SCALES[word].high != (info.key == "age" and word in en.AGE_WORDS)
+    is_high = en.SCALES[word].high != (is_age(info.key) and word in en.AGE_WORDS)
     op: f.Comparison = ">" if is_high else "<"
     test = FieldTest(info.key, op, other, "length" if info.type == "list" else "value")
     return Anchor(range(at, end), test, named[0].tokens if named else (), info)

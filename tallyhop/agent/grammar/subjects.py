@@ -1,23 +1,22 @@
 """Find what a question is about: a kind of record, or records that it names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded, Name, phrases, same_noun, values_in
-from tallyhop.agent.grammar.tokens import Words
+from tallyhop.agent.grammar.nouns import AKIN, SYNONYM, is_verb, nouns_for
 from tallyhop.agent.grammar.vocabulary import KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, query_terms, singular
-from tallyhop.core.units import unit_named
+from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
 from tallyhop.ingest.leads import LEAD
 from tallyhop.ingest.records import LISTED_UNDER
 
-_SEARCHED_FOR_NOUNS = 500  # records
-_NEARLY_ALL = 0.75
-_SAME_KIND = 0.55  # cosine between a noun and a kind's name
+_KINDS_TRIED = 3
+_SHORT = 20  # words
 
 
 @dataclass(slots=True)
@@ -45,18 +44,12 @@ def asked_phrase(grounded: Grounded) -> range:
     while (
         end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end))
     ):
-        if end > start and _is_verb(words, end):
+        if end > start and is_verb(words, end):
             break
         end += 1
         if is_plural(words.low(end - 1)) and not any(i in (end, end + 1) for i, _ in grounded.kinds):
             break
     return range(start, end)
-
-
-def _is_verb(words: Words, i: int) -> bool:
-    """In "which team owns the ...", a word that looks plural has an object."""
-    is_singular = not is_plural(words.low(i - 1)) and words.low(i - 2) in ("which", "what")
-    return is_singular and is_plural(words.low(i)) and words.low(i + 1) in ("the", "a", "an", "our")
 
 
 async def _referring_kind(run: Run, grounded: Grounded, noun: int, asked: KindIndex) -> KindIndex | None:
@@ -99,6 +92,13 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         [(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)],
         key=lambda e: (-e[0], e[1]),
     )
+    referring = [
+        each
+        for each in evidence
+        if any(info.refers_to == index.kind.name != each[2].kind.name for info in each[2].fields for _, index in kinds)
+    ]
+    if referring and len(kinds) == 1 and (subject := await _by_another_noun(run, grounded, referring)):
+        return subject  # "the landlord of the dearest shop" is about whatever refers to landlords
     if kinds:
         scores = {index.kind.name: score for score, _, index in evidence}
         for i, index in kinds:  # "the dearest order", "the order with the highest ..."
@@ -108,72 +108,44 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
     if not evidence:
         return None
     best = evidence[0][2]
-    if (head := await _noun_in_every_record(run, grounded, best)) is not None:
-        return Subject(best, head)
-    nouns = [
-        i
-        for i in (*reversed(asked), *range(len(words)))
-        if is_plural(words.low(i)) and words.low(i) not in STOPWORDS and not _is_verb(words, i)
-    ]
-    for i in nouns:
+    for i in (i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and not is_verb(words, i)):
         noun = singular(words.low(i))
         for _, _, index in evidence:
-            if (noun in en.ANY_RECORD | {"section"} and i in asked) or any(
-                same_noun(noun, hint) for hint in index.kind.hints[:1]
-            ):
+            is_hinted = any(same_noun(noun, hint) for hint in index.kind.hints[:1])
+            if is_hinted or (noun in en.ANY_RECORD | {"section"} and i in asked):
                 return Subject(index, i)
-    has_fields = any(info.key[0] != "@" and 1 < len(info.values) < info.count * 0.8 for info in best.fields)
-    if has_fields and evidence[0][0] >= 1 and (at := words.find("(?:record|entry|entrie|row)s?")):
+    if evidence[0][0] >= 1 and len(words) < _SHORT and (at := words.find("(?:record|entry|entrie|row)s?")):
         return Subject(best, at.start)
-    is_total = words.find("|".join(en.AGGREGATES.values()), asked)
-    figures = [n for n in Anchors(grounded, best).namings(range(len(words))) if n.info.type == "number"]
-    if words.find(en.AGGREGATES["sum"]) and any(n.score >= 0.75 for n in figures) and not grounded.amounts:
-        nouns = [i for i in nouns if i not in asked]  # in "how many people ... in total" it is a field that counts them
-    for i in dict.fromkeys(nouns if has_fields else ()):
-        is_asked = i in asked and not is_total
-        is_fit = evidence[0][0] >= (2 if not is_asked else 0.5 if words.find(en.COUNT) else 1)
-        is_fit = is_fit or (is_asked and best.kind.is_unnamed and len(evidence) == 1)
-        if is_fit and (is_asked or not grounded.names) and not await _is_explained(run, grounded, best, i):
-            return Subject(best, i, assumed=True)
-    if evidence[0][0] < 1 and nouns and nouns[0] in asked:
-        names = [index.kind.name for index in vocabulary.kinds]
-        scores_ = await run.searcher.similarity(singular(words.low(nouns[0])), names)
-        if max(scores_) >= _SAME_KIND:
-            index = vocabulary.kinds[scores_.index(max(scores_))]
-            return Subject(index, nouns[0], assumed=True)
-    return Subject(best, assumed=evidence[0][0] == 0)
+    return await _by_another_noun(run, grounded, evidence) or Subject(best, assumed=evidence[0][0] == 0)
 
 
-async def _noun_in_every_record(run: Run, grounded: Grounded, index: KindIndex) -> int | None:
-    """Where no title says what the records are, it is the question's noun that nearly all their texts use."""
-    words, kind = grounded.words, index.kind
-    if not 2 < kind.count <= _SEARCHED_FOR_NOUNS:
+async def _by_another_noun(
+    run: Run, grounded: Grounded, evidence: Sequence[tuple[float, int, KindIndex]]
+) -> Subject | None:
+    """The noun that is most like a kind. The more else points to the kind, the less like it the noun need be."""
+    words, asked = grounded.words, asked_phrase(grounded)
+    is_total = bool(words.find(en.AGGREGATES["sum"])) and not grounded.amounts
+    options = []
+    for score, _, index in evidence[:_KINDS_TRIED]:
+        is_about_one = any(name.records[0].group in index.kind.groups for name in grounded.names)
+        named = Anchors(grounded, index).namings(range(len(words)))
+        is_compared = words.find("than|same|before|after") or any(n.info.refers_to for n in named)
+        is_summed = is_total and any(n.info.type == "number" and n.score >= 0.75 for n in named)
+        for noun in await nouns_for(run, grounded, index):
+            is_asked, is_many = noun.at in asked, is_plural(words.low(noun.at))
+            is_borne_out = score >= (0.5 if is_asked and is_many else 1)
+            if (is_about_one or (grounded.names and not is_asked)) and not (is_asked and is_many and is_compared):
+                continue
+            is_borne_out |= len(run.vocabulary.kinds) == 1 and is_asked and is_many and noun.fit >= AKIN / 2
+            if (noun.fit >= AKIN or is_borne_out) and not (is_asked and is_summed):
+                merit = noun.fit + 0.2 * min(score, 3) + 0.1 * is_many + 0.15 * (is_asked and not is_total)
+                options.append((merit - 0.3 * noun.is_like_a_field, noun, index))
+    if not options:
         return None
-    anchors, named = Anchors(grounded, index), {i for name in grounded.names for i in name.at}
-    asked = asked_phrase(grounded)
-    for i in sorted(words.content(), key=lambda i: (not is_plural(words.low(i)), i not in asked)):
-        is_noun = is_plural(words.low(i)) or words.low(i) in kind.hints[:3]
-        is_noun = is_noun and (i in asked or not (grounded.names or any(is_plural(words.low(n)) for n in asked)))
-        if not is_noun or i in named or words.is_proper(i) or unit_named(words.low(i)) or anchors.namings([i]):
-            continue
-        having = {passage.record_id async for passage in run.view.passages(kind.filter, query_terms(words.low(i)))}
-        options = index.values.get((words[i].stem,), {})
-        is_value = any(whole for key, held in options.items() if key[0] != "@" for _, whole in held)
-        if len(having) >= _NEARLY_ALL * kind.count and not is_value:
-            return i
-    return None
-
-
-async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) -> bool:
-    """Whether a word names a field, a value or a unit, and so is not another word for the records."""
-    words = grounded.words
-    values = await values_in(words, range(max(i - 3, 0), i + 1), index, run.view)
-    values = [value for value in values if Anchors(grounded, index).value(value, [], is_head=True)]
-    is_value = any(i in value.at and set(value.options) - {f.NAME, f.SECTION} for value in values)
-    is_value = is_value or (any(i in value.at for value in values) and i in asked_phrase(grounded))
-    is_field = any(naming.score >= 0.45 for naming in Anchors(grounded, index).namings([i]))
-    is_counted = any(amount.at.stop == i and words.low(i - 2) != "the" for amount in grounded.amounts)
-    return is_value or is_field or is_counted or bool(unit_named(words.low(i)))
+    _, noun, index = max(options, key=lambda option: option[0])
+    same = [i for i in range(len(words)) if singular(words.low(i)) == singular(words.low(noun.at))]
+    grounded.kinds = sorted([*grounded.kinds, *((i, index) for i in same)], key=lambda pair: pair[0])
+    return Subject(index, noun.at, assumed=noun.fit < SYNONYM)
 
 
 async def _evidence(run: Run, grounded: Grounded, index: KindIndex, without: int | None = None) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from tallyhop.agent.grammar import english as en
+from tallyhop.agent.grammar.anchors import field_on_scale
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.plan import (
     Attribute,
@@ -60,6 +61,11 @@ async def _measured(frame: Frame, at: range) -> Attribute:
     if not words.content(phrase) and not frame.conditions.anchors.namings(phrase):
         opener = words.find("how (?:many|much|long)")
         phrase = frame.phrase_after(opener.stop + bool(frame.attributes.unit)) if opener else phrase
+    how = words.find(f"how (?:{'|'.join(en.HOW)})")
+    is_bare = how and words.low(how.stop) in ("is", "are", "was", "were")
+    if how and is_bare and (info := field_on_scale(frame.index, en.SCALES[en.HOW[words.low(how[-1])]])):
+        words.use(how)
+        return Attribute(info.key, unit=frame.attributes.unit)
     found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(frame.all, numeric=True, least=0.75)
     is_tally = found and not frame.kind.fields[found.key or ""].unit
     if is_tally and words.low(1) == "many" and frame.head not in frame.asked:
@@ -138,6 +144,9 @@ async def plan_distinct(frame: Frame) -> bool | None:
     different, marks = words.take(en.DISTINCT), words.marks()
     is_set = different or (frame.asked and is_plural(words.low(frame.asked[-1])))
     by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
+    is_listed = different or (frame.head is not None and not words.find(en.COUNT))
+    if by is None and is_set and is_listed and frame.head not in frame.asked and words.content(frame.asked):
+        by = await frame.attributes.by_meaning(frame.asked)
     if different and words.take("|".join(en.ANYBODY), frame.asked):
         by = by or frame.attributes.field(range(frame.asked.start, len(words)))
     if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):

@@ -69,6 +69,8 @@ class Tester:
             records = await holding(self.run, self.kind, records, condition.key)
         if isinstance(condition, FieldTest) and isinstance(condition.operand, Relative):
             return await self._relative(condition, condition.operand, records)
+        if isinstance(condition, p.Refers) and condition.shares:
+            return await self._shares(condition, records)
         if isinstance(condition, p.Refers):
             return self._refers(condition, records)
         return {record.id: self._plain(condition, record) for record in records}
@@ -129,6 +131,19 @@ class Tester:
             else metadata.compare_rows(op, value(r, test.key), limit)
             for r in records
         }
+
+    async def _shares(self, test: p.Refers, records: Sequence[Record]) -> dict[str, Verdict]:
+        info, earlier = self.kind.fields[test.key], self.results[test.step]
+        others = [self.run.records[row.record_id] for row in earlier.rows if row.record_id]
+        others = await holding(self.run, self.kind, others, test.key)
+        limits = [metadata.field_value(other, other.name, info) for other in others]
+        verdicts = {}
+        for record in records:
+            own = metadata.field_value(record, self.kind.name_of(record), info)
+            each = [metadata.compare_rows("=", own, limit) for limit in limits] or [Verdict(Outcome.UNSURE, own.row)]
+            best = min(each, key=lambda verdict: _OR.index(verdict.outcome))
+            verdicts[record.id] = Verdict(Outcome.UNSURE, best.row) if earlier.unsure else best
+        return verdicts
 
     def _refers(self, test: p.Refers, records: Sequence[Record]) -> dict[str, Verdict]:
         earlier = self.results[test.step]
