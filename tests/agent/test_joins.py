@@ -103,3 +103,20 @@ def test_both_stores_join_alike(collect, any_store, encoders):
 def test_a_field_that_shares_only_its_last_word_is_not_taken(collect, encoders):
     rows = "bank,interest rate\nAlba,3%\nBrun,4%\nCole,2%\n"
     assert collect({"banks.csv": rows}).ask("Which bank has the highest complaint rate?").status == "not_found"
+
+
+def test_files_named_by_category_are_one_kind_and_the_askers_noun_fits_it(collect, encoders):
+    def page(*titles):
+        labels = "- Tutor: Ann Roe\n- Fee: €{}\n- Days: Monday\n- Centre: Mill Road\n\nBring a pen to this course.\n"
+        return "\n".join(f"## {title}\n\n{labels.format(10 * len(title))}" for title in titles)
+
+    docs = collect({"crafts.md": page("Pottery", "Weaving", "Lace"), "languages.md": page("Polish", "Urdu", "Welsh")})
+    assert docs.ask("How many courses are there?").value == 6
+    assert docs.ask("How many crafts are there?").value == 3
+    assert names(docs.ask("Which classes cost less than €50?")) == ["Lace", "Urdu"]
+
+
+def test_a_word_inside_a_name_or_a_compound_is_no_condition(collect, encoders):
+    rows = "name,builder,setting,days\nA1,Tay Boat Company,Open-air,Sunday\nB2,Holm Yard,Indoor,Sunday\n"
+    docs = collect({"fleet.csv": rows + "C3,Holm Yard,Indoor,Monday\nD4,Holm Yard,Indoor,Monday\n"})
+    assert docs.ask("How many boats are open on Sundays?").value == 2

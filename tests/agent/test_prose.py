@@ -63,7 +63,7 @@ def test_a_why_question_on_untidy_notes_gets_cited_sentences_by_source(collect, 
 def test_what_is_not_there_is_not_found_with_what_was_tried(collect, encoders):
     answer = collect(NOTES).ask("What is the boiling point of the coolant?")
     assert (answer.status, answer.value) == ("not_found", None)
-    assert "Tried: hybrid search" in answer.text
+    assert "Tried: vector" in answer.text
     assert len(answer.steps) < 10
 
 

@@ -85,7 +85,12 @@ class Anchors:
             first = amounts.pop(0)
             opener = words.low(first.at.start - 1)
             gap = [words.low(i) for i in range(first.at.stop, amounts[0].at.start)] if amounts else ["", ""]
-            if len(gap) < 2 and (set(gap) <= en.RANGE_JOIN - {"and"} or (opener == "between" and gap == ["and"])):
+            is_rate = bool(amounts) and words.low(amounts[0].at.start) in ("a", "an") and not gap  # "one day a week"
+            if (
+                not is_rate
+                and len(gap) < 2
+                and (set(gap) <= en.RANGE_JOIN - {"and"} or (opener == "between" and gap == ["and"]))
+            ):
                 last = amounts.pop(0)
                 start = first.at.start - (opener in ("between", "from"))
                 found.append(
@@ -140,6 +145,8 @@ class Anchors:
         )
         dimensions = [DATE] if isinstance(value, Period) else [value.dimension] if value.unit else []
 
+        beside = self.namings(range(max(bound.at.start - 3, 0), bound.at.start))
+
         def fits(info: FieldInfo) -> bool:
             if isinstance(value, Period) or info.type == "date":
                 return info.type == "date" and (is_year or isinstance(value, Period))
@@ -151,6 +158,8 @@ class Anchors:
                         and (value.unit in CURRENCIES or value.unit == "%" or self._unit_names(info, bound))
                     )
                 )
+            if is_year and info.dimension and not any(n.info is info and n.score >= 0.75 for n in beside):
+                return False  # a year is no price, unless it stands right after the price's name
             return info.ordered or (info.type == "list" and not is_year)
 
         def distance(naming: Naming) -> float:
@@ -166,7 +175,7 @@ class Anchors:
             ]
             if is_year or dimensions == [DATE]:
                 dated = [i for i in fitting if i.type == "date" or i.holds_years]
-                info = max(dated, key=lambda each: each.count, default=None)
+                info = max(dated, key=lambda each: (each.count, not re.search(en.ENDINGS, each.key)), default=None)
             else:
                 info = fitting[0] if dimensions and len(fitting) == 1 else None
         if info is None:
@@ -264,6 +273,8 @@ class Anchors:
         if whole:
             is_own_name = len(info.values) > 0.9 * info.count > _CATEGORIES
             return 0 if is_own_name and not proper else 0.8 + 0.3 * share + 0.1 * uses
+        if not proper and len(at) == 1 and all(f"{words.low(at.start)}-" in fold(text) for text, _ in held):
+            return 0  # "are open" is not "Open-air"
         if all(text.endswith(".") and text.count(" ") > 3 for text, _ in held):
             return 0  # a word in a sentence is no category
         if key in (LEAD, LISTED_UNDER) or key.startswith(LEAD):

@@ -140,6 +140,7 @@ class Attributes:
         said = words.content(within) or [
             i for i in words.free(within) if words.low(i) not in STOPWORDS and words[i].is_word
         ]
+        said = [i for i in said if not self._is_a_value(i)]
         fields = [i for i in self.index.fields if i.key[0] != "@" and i.key != LEAD and self.index.is_usual(i.key)]
         fields = [info for info in fields if (info.ordered or not numeric) and len(info.values) != 1]
         if not said or len(said) > 3 or not fields:
@@ -165,6 +166,10 @@ class Attributes:
         self._took(phrase, info, close)
         words.use(said)
         return Attribute(info.key, unit=self.unit)
+
+    def _is_a_value(self, i: int) -> bool:
+        held = self.index.values.get((self.words[i].stem,), {})
+        return any(whole for key, own in held.items() if key[0] != "@" and not key.startswith(LEAD) for _, whole in own)
 
     async def _agrees(self, phrase: str, info: FieldInfo) -> bool:
         """Two phrases with one last word are always similar, so it is the words before it that must agree."""

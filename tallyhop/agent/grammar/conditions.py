@@ -207,7 +207,7 @@ class Conditions:
             i
             for i in left
             if not {singular(words.low(i)), words[i].stem} & own
-            and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides")
+            and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides", "outside")
         ]
         for anchor in (anchor for anchor in anchors if anchor.at.stop in left and anchor.info):
             is_apposed = words.low(anchor.at.start - 1) in ("the", "a", "an") and words.is_proper(anchor.at.start)

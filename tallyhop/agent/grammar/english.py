@@ -77,10 +77,11 @@ ANYWHERE = r"anywhere|at all|by name|(?:in|within) (?:their|the|its) (?:text|bod
 IN_NAME = r"in (?:their|the|its) (?:names?|titles?)|named|titled|called"
 SECTION = r"sections?|headings?|chapters?|clauses?"
 HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|named|for)"
-NEGATORS = wordset("not no never without non except excluding neither nor lack lacks lacking missing")
+NEGATORS = wordset("not no never nothing without non except excluding neither nor lack lacks lacking missing")
 NEGATING = (
     r"leaving(?: out)?|ignoring|besides|(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
 )
+HAVING = wordset("have contain include carry state say")  # a record that is silent on a thing does not have it
 ABSENCE = wordset("no never without lack lacks lacking missing")
 AUXILIARIES = wordset("is are was were be been has have had do does did can could will would must should may")
 WH_WORDS = wordset("who whom whose what which when where why how")
@@ -190,7 +191,7 @@ _SYNONYMS = (
     "write wrote written writer author",
     "cost price priced fee charge spend spent estimate", "pay paid earn salary wage",
     "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
-    "lead led head manage manager", "make made build built builder maker manufacturer", "sell sold sale",
+    "lead led head manage manager director", "make made build built builder maker manufacturer", "sell sold sale",
     "buy bought purchase", "locate location based live city", "hire join start began begin",
     "depend require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",

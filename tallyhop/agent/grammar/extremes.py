@@ -67,12 +67,18 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     if attribute.key:
         _take_verb(frame, at, frame.kind.fields[attribute.key].label)
     high = scale.high != (is_age(attribute.key) and word in en.AGE_WORDS)
+    links = [n for n in frame.conditions.anchors.namings(frame.all) if n.info.refers_to == frame.kind.name]
+    link = next((n for n in links if wanted and n.score >= 0.9 and words.low(min(n.tokens) - 1) == "'s"), None)
+    words.use(link.tokens if link else ())
     values = frame.out.add(Extract(await frame.select(), attribute))
     top = Compute("max" if high else "min", values, n=n)
     if further:
         words.use(further, used=False)
         op: Op = "count" if words.take(en.COUNT, further) or words.text.lower().startswith("how many") else "list"
         return frame.finish(Compute(op, await frame.select(further, frame.out.add(top))))
+    if wanted and link:  # "the size of the oldest shop's neighbour"
+        named = frame.out.add(Select(frame.kind.name, Refers(link.info.key, frame.out.add(top), inverse=True)))
+        return frame.finish(Compute("value", frame.out.add(Extract(named, wanted))))
     if wanted:
         return frame.finish(Compute(cast("Op", aggregate), frame.out.add(Extract(frame.out.add(top), wanted))))
     is_amount = (

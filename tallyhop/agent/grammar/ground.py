@@ -73,7 +73,9 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
     found.amounts = [amount for amount in _amounts(words) if not named & set(amount.at)]
     for i, token in enumerate(words.tokens):
         is_label = any(f"{token.low} {words.low(i + 1)}" in kind.fields for kind in vocabulary.catalog.kinds)
-        if i not in named and not is_label and (index := kind_called(singular(token.low), vocabulary)):
+        index = kind_called(singular(token.low), vocabulary)
+        is_label |= bool(index and token.low in index.kind.fields and index.kind.fields[token.low].type == "number")
+        if i not in named and not is_label and index:
             found.kinds.append((i, index))
     for i, token in enumerate(words.tokens):
         called = [index for index in vocabulary.kinds if singular(token.low) in index.label_nouns]

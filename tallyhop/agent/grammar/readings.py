@@ -15,6 +15,8 @@ from tallyhop.tools.scan import Ask
 def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
     denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
     bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
+    tallies = (b for b in loose if b.limits[0][0] != "=" and is_plural(words.low(b.at.stop)))  # "over ten coins"
+    bound = bound or next((b for b in tallies if all(isinstance(v, Quantity) for _, v in b.limits)), None)
     skipped = {denial, *(bound.at if bound else ())}
     said = [i for i in words.free(clause) if i not in skipped]
     while said and (
@@ -28,6 +30,8 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
     if is_modifier and not bound:
         said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS | {"many"}), default=0) :]
         topic = words.say(said)
+        if not any(words[i].is_content for i in said):
+            return []
         owner = re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
         topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"
     elif words.low(clause.start) in ("with", "without") and not bound and not re.search(r"\bbeing\b", topic):
@@ -45,7 +49,8 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
         test = Reads(ask, limits)
     else:
         absent = denial is not None and (
-            (words.low(denial) in en.ABSENCE and "being" not in words.text) or words.low(denial - 1) in ("do", "does")
+            (words.low(denial) in en.ABSENCE and "being" not in words.text)
+            or (words.low(denial - 1) in ("do", "does") and words.low(denial + 1) in en.HAVING)
         )
         test = Reads(Ask("claim", topic, noun), silence_is_no=absent)
     return [Part(clause, test if denial is None else Negated(test))]

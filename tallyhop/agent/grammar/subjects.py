@@ -112,6 +112,7 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         noun = singular(words.low(i))
         for _, _, index in evidence:
             is_hinted = any(same_noun(noun, hint) for hint in index.kind.hints[:1])
+            is_hinted = is_hinted and all(n.score < 0.9 for n in Anchors(grounded, index).namings([i]))
             if is_hinted or (noun in en.ANY_RECORD | {"section"} and i in asked):
                 return Subject(index, i)
     if evidence[0][0] >= 1 and len(words) < _SHORT and (at := words.find("(?:record|entry|entrie|row)s?")):

@@ -10,6 +10,7 @@ from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schem
 from tallyhop.agent.reading import wording
 from tallyhop.agent.reading.amounts import is_comparable
 from tallyhop.agent.reading.extractive import ExtractiveReader, candidates_in
+from tallyhop.agent.reading.forms import by_shape
 from tallyhop.agent.run import Run
 from tallyhop.core.data import Record, digest_of
 from tallyhop.core.quantities import Quantity, find_quantities, show_value
@@ -152,7 +153,10 @@ class ModelReader:
             for i in excerpts:  # the record has the name that the claim is about, so only a firm "no" is believed
                 if settled[i].state == "not_stated" or settled[i].is_faint:
                     settled[i] = replace(settled[i], state="unsure")
-        return [settled[i] for i in range(len(records))]
+        readings = [settled[i] for i in range(len(records))]
+        if ask.want == "text" and all(reading.state != "unread" for reading in readings):
+            return by_shape(readings, [sentences for _, sentences in records])
+        return readings
 
     async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
         size = _LARGE_EXCERPT
