@@ -70,6 +70,8 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
                 plan.add(p.Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
             return True
     for reason, step in _alternatives(run, question, first):
+        if step.tool != first.tool and not step.retriever and not await run.searcher.has_vectors():
+            continue  # every tool is then keywords
         if _signature(step) not in tried:
             run.report("assess", result=f"no answer yet; {reason}")
             plan.add(step)

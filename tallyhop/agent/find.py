@@ -14,6 +14,7 @@ from tallyhop.agent.plan import Find
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit
+from tallyhop.core.dates import MONTHS
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.text import clip, identifiers, proper_names
 from tallyhop.core.tokens import count_tokens
@@ -113,6 +114,8 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     through = [pair for pair in pairs if all(agree(name, pair.second.titled) for name in sure)]
     result = await hop.answer(run, step, question, gathered, through) if through or not sure else Result()
     result.leads = [lead for lead in result.leads if not any(agree(lead.text, each.text) for each in bridges)]
+    passed = {lead.places[-1].record_id for lead in bridges if not lead.doubts}
+    result.leads = [lead for lead in result.leads if lead.places[-1].record_id not in passed]
     result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
     result.evidence = gathered.hits
     said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
@@ -160,7 +163,7 @@ async def _absent(run: Run, question: str) -> str:
     for start, end in proper_names(question):
         name = question[start:end]
         known[name] = any([await run.searcher.occurs(word) for word in name.split()]) if start else None
-    unknown = [name for name, is_known in known.items() if is_known is False]
+    unknown = [name for name, is_known in known.items() if is_known is False and name.lower() not in MONTHS]
     # One odd word among several names that the documents have is more likely a slip.
     is_slip = len(unknown) == 1 and " " not in unknown[0] and sum(map(bool, known.values())) > 1
     return f'The documents never mention "{unknown[0]}".' if unknown and not is_slip else ""

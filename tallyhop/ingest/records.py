@@ -109,7 +109,11 @@ class _Splitter:
         if self.layout.records == "rows" or len(self.sections) < 2 or self.identity.is_report:
             return []
         opening = self.blocks[: self.sections[self.sections[0].first == 0].first]
-        return Runs(self.document, self.sections).find(has_header=len(find_labelled(self.text, opening)) >= 3)
+        header = {label_key(cell.label) for cell in find_labelled(self.text, opening)}
+        second = self.blocks[self.sections[1].first : self.sections[1].body_end]
+        if self.sections[0].level == self.sections[1].level:  # with no title, the first of a run looks like a header
+            header -= {label_key(cell.label) for cell in find_labelled(self.text, second)}
+        return Runs(self.document, self.sections).find(has_header=len(header) >= 3)
 
     def _tables(self) -> list[list[list[Cell]]]:
         """The rows of each table of like things. Tables with the same header are one, as across pages."""
