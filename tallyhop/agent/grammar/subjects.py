@@ -92,12 +92,12 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         [(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)],
         key=lambda e: (-e[0], e[1]),
     )
-    referring = [
+    referrers = [
         each
         for each in evidence
         if any(info.refers_to == index.kind.name != each[2].kind.name for info in each[2].fields for _, index in kinds)
     ]
-    if referring and len(kinds) == 1 and (subject := await _by_another_noun(run, grounded, referring)):
+    if referrers and len(kinds) == 1 and (subject := await _by_another_noun(run, grounded, referrers)):
         return subject  # "the landlord of the dearest shop" is about whatever refers to landlords
     if kinds:
         scores = {index.kind.name: score for score, _, index in evidence}
