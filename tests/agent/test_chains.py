@@ -5,10 +5,12 @@ import json
 import pytest
 
 from tallyhop import Collection
+from tallyhop.agent.finding.hop import _with_second_opinion
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.ground import Grounded
 from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.plan import Plan
+from tallyhop.tools.results import Lead, Result
 
 PAGES = {
     "Harlow Bridge": "Harlow Bridge is a steel bridge in Norway. It was designed by Ingrid Vasse and opened in 1962.",
@@ -165,3 +167,10 @@ def test_hops_over_fields_are_answered_from_fields(collect, encoders):
     assert (answer.status, answer.value) == ("answered", "Oskar Lind")
     assert {citation.source for citation in answer.citations} == {"teams.csv", "services.csv"}
     assert docs.ask("How many services does the team that Mira Holt leads own?").value == 2
+
+
+@pytest.mark.parametrize(("read", "value", "is_sure"), [("Bergen", "Bergen", True), ("a village", "Tromvik", False)])
+def test_a_small_model_settles_a_doubt_only_by_agreeing_with_a_rival(read, value, is_sure):
+    doubtful = Result(leads=[Lead("Tromvik", (), 0.4, ("faint",)), Lead("Bergen", (), 0.3, ("faint",))])
+    lead = _with_second_opinion(doubtful, Result(leads=[Lead(read, (), 1)])).leads[0]
+    assert (lead.text, not lead.doubts) == (value, is_sure)

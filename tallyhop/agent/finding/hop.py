@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from tallyhop.agent.finding import claims
 from tallyhop.agent.finding.follow import Pair
 from tallyhop.agent.finding.gather import Gathered
 from tallyhop.agent.finding.sentences import RELEVANT, as_rows, best_sentences, read_with_model
-from tallyhop.agent.finding.support import Candidate, Context, candidates
+from tallyhop.agent.finding.support import Candidate, Context, agree, candidates
 from tallyhop.agent.finding.vote import leads_by_vote
 from tallyhop.agent.plan import Find
 from tallyhop.agent.reading import wording
@@ -61,7 +62,7 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
         return Result(as_rows(sentences), doubts=[doubt] * weak)
     if run.caller:
         kept = sentences[: _BEST_SENTENCES if run.caller.is_small else None]
-        result = await read_with_model(run, question, kept, step.want == "yes_no")
+        result = _with_second_opinion(result, await read_with_model(run, question, kept, step.want == "yes_no"))
     elif not is_legible or missing:
         doubt = missing or "The built-in reader cannot read this language, so these are the best sentences."
         return Result(as_rows(sentences[:3]), doubts=[doubt])
@@ -76,6 +77,19 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     if result.failure:
         result.silent = as_rows(sentences[:3])
     return result
+
+
+def _with_second_opinion(doubtful: Result, by_model: Result) -> Result:
+    """A small model settles what the extractive reader doubts only by agreeing with one of its answers."""
+    if not doubtful.leads:
+        return by_model
+    said = by_model.leads[0] if by_model.leads else None
+    same = next((lead for lead in doubtful.leads if said and agree(lead.text, said.text)), None)
+    if said and same:
+        return Result(leads=[replace(same, doubts=said.doubts, chance=max(same.chance, said.chance))])
+    best = doubtful.leads[0]
+    other = f'The model read "{said.text}" instead.' if said else "The model found no answer in these passages."
+    return Result(leads=[replace(best, doubts=(*best.doubts, other)), *doubtful.leads[1:]])
 
 
 def _is_in_english(passage: Passage) -> bool:
