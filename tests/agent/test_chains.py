@@ -174,3 +174,9 @@ def test_a_small_model_settles_a_doubt_only_by_agreeing_with_a_rival(read, value
     doubtful = Result(leads=[Lead("Tromvik", (), 0.4, ("faint",)), Lead("Bergen", (), 0.3, ("faint",))])
     lead = _with_second_opinion(doubtful, Result(leads=[Lead(read, (), 1)])).leads[0]
     assert (lead.text, not lead.doubts) == (value, is_sure)
+
+
+def test_a_date_given_for_another_version_is_no_answer(collect, encoders):
+    notes = {"old.md": "# Lumo 2.1 schedule\n\nLumo 2.1.0 final came out on 3 May 2019.\n"}
+    notes["new.md"] = "# Lumo 2.4 schedule\n\nLumo 2.4.0 follows the Lumo 2.1 schedule, and has no date yet.\n"
+    assert "2019" not in str(collect(notes).ask("On what date did Lumo 2.4.0 final come out?").value)

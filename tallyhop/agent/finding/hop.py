@@ -147,12 +147,20 @@ def _names_it(question: str, passage: Passage) -> bool:
 
 async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]) -> Result:
     found = await candidates(run, question, contexts, is_name=step.want == "name")
+    found = [candidate for candidate in found if not _is_about_another_code(question, candidate.sentence)]
     if step.within is not None:  # a question about a record is not answered by its own name
         found = [c for c in found if not set(words(c.text)) <= set(words(c.places[-1].record))]
     if not found or _is_no_answer(step, found[0]):
         return Result(failure=NOT_SAID)
     total = _NO_ANSWER + sum(candidate.support for candidate in found)
     return Result(leads=[Lead(c.text, c.places, c.support / total, _doubts(c, found)) for c in found[:4]])
+
+
+def _is_about_another_code(question: str, sentence: str) -> bool:
+    """A sentence on version 2.1.0 does not answer a question about 2.4.0."""
+    asked, said = ({code[0] for code in identifiers(text)} for text in (question, sentence))
+    shapes = [{re.sub(r"\d", "9", code) for code in codes} for codes in (asked, said)]
+    return asked.isdisjoint(said) and not shapes[0].isdisjoint(shapes[1])
 
 
 def _is_no_answer(step: Find, best: Candidate) -> bool:

@@ -11,7 +11,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.data import Record
 from tallyhop.core.dates import MONTHS, Period, find_dates, period_of
 from tallyhop.core.quantities import Quantity, find_quantities
-from tallyhop.core.text import STOPWORDS, fold, identifiers, phrase_key, singular, stem
+from tallyhop.core.text import STOPWORDS, fold, identifiers, is_plural, phrase_key, singular, stem
 from tallyhop.ingest.leads import LEAD
 from tallyhop.store.protocol import View
 from tallyhop.tools.search import Searcher
@@ -74,7 +74,8 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
     for i, token in enumerate(words.tokens):
         is_label = any(f"{token.low} {words.low(i + 1)}" in kind.fields for kind in vocabulary.catalog.kinds)
         index = kind_called(singular(token.low), vocabulary)
-        is_label |= bool(index and token.low in index.kind.fields and index.kind.fields[token.low].type == "number")
+        counted = index.kind.fields.get(token.low) if index and is_plural(token.low) else None
+        is_label |= counted is not None and counted.type == "number"
         if i not in named and not is_label and index:
             found.kinds.append((i, index))
     for i, token in enumerate(words.tokens):
