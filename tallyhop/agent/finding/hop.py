@@ -30,6 +30,7 @@ _IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is abou
 _AKIN = 0.22  # cosine from which a passage is on a related subject
 _FIRM_ODDS = 3.0  # the reader's log-odds against "no answer" from which an answer is sure
 _NO_ODDS = -9.0
+_VERSION = re.compile(r"\b\d+(?:\.\d+){2,}\b")
 _FUNCTION_WORDS = 0.3  # English ones make up more of English text than this, and less of any other
 _NO_ANSWER = math.exp(3)  # the support that "none of these" has
 
@@ -158,7 +159,7 @@ async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]
 
 def _is_about_another_code(question: str, sentence: str) -> bool:
     """A sentence on version 2.1.0 does not answer a question about 2.4.0."""
-    asked, said = ({code[0] for code in identifiers(text)} for text in (question, sentence))
+    asked, said = ({m[0] for m in (*identifiers(text), *_VERSION.finditer(text))} for text in (question, sentence))
     shapes = [{re.sub(r"\d", "9", code) for code in codes} for codes in (asked, said)]
     return asked.isdisjoint(said) and not shapes[0].isdisjoint(shapes[1])
 
