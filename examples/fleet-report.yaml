@@ -1,4 +1,5 @@
 # tallyhop report examples/fleet-report.yaml --docs examples/fleet --out fleet.html
+version: 1
 title: Fleet maintenance report
 text: >
   Service intervals, warranties and suppliers for the Oxbarrow depot, drawn from the workshop manual

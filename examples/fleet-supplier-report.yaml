@@ -1,5 +1,6 @@
 # One file for each supplier:
 # tallyhop report examples/fleet-supplier-report.yaml --docs examples/fleet --out supplier.docx
+version: 1
 title: "Supplier profile: {supplier}"
 for_each: supplier
 figures:

@@ -12,6 +12,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from tallyhop import Collection, InputError
+from tallyhop.graphs import conversation
 from tallyhop.interfaces import cli
 from tests.support import ORDERS
 
@@ -81,6 +82,17 @@ def test_a_thread_in_any_checkpointer_is_dropped_once_its_files_change(collect):
     answer = docs.ask(HIGHEST, thread="a")
     assert any("have changed" in warning for warning in answer.warnings)
     assert "O-3" not in answer.model_dump_json() + repr(list(saver.list(None)))
+
+
+def test_a_thread_of_a_newer_format_is_refused_untouched(collect, monkeypatch):
+    docs = collect(ORDERS)
+    with monkeypatch.context() as newer:
+        newer.setattr(conversation, "FORMAT", conversation.FORMAT + 1)
+        docs.ask(NORTH, thread="a")
+    with pytest.raises(InputError, match="newer Tallyhop"):
+        docs.ask(HIGHEST, thread="a")
+    monkeypatch.setattr(conversation, "FORMAT", conversation.FORMAT + 1)
+    assert docs.ask(HIGHEST, thread="a").value == "O-3"
 
 
 @pytest.mark.parametrize("thread", ["", "x" * 201, "a\0b", 7])

@@ -13,6 +13,7 @@ from tallyhop.core.answer import Answer
 from tallyhop.core.errors import InputError, StoreError
 from tallyhop.graphs.ask import run_graph
 
+FORMAT = 1  # of `Kept`; a release that raises it must still read the earlier ones
 LONGEST_THREAD = 200  # characters
 _CHANNEL = "kept"
 _CHANGED = "The files behind the earlier answer have changed, so this question was answered without it."
@@ -21,6 +22,7 @@ _CHANGED = "The files behind the earlier answer have changed, so this question w
 class Kept(TypedDict):
     """Plain JSON, so that any checkpointer can keep it."""
 
+    format: int
     turn: Turn
     sources: dict[str, str]
     """The digest of each source that the turn rests on. It is followed up only while they all stand."""
@@ -30,6 +32,8 @@ async def follow_up(
     run: Run, question: str, kept: Kept | None, callbacks: Sequence[BaseCallbackHandler]
 ) -> tuple[Answer, Kept | None]:
     """The answer, and what to keep for the next question."""
+    if kept and kept.get("format", FORMAT) > FORMAT:
+        raise InputError("This thread was kept by a newer Tallyhop. Upgrade, or start another thread.")
     digests = {source.id: source.digest for source in await run.view.sources()}
     if kept and not kept["sources"].items() <= digests.items():
         run.warn(_CHANGED)
@@ -43,7 +47,7 @@ async def follow_up(
     if kept and (run.turn["among"] or run.turn["question"] != question):  # it builds on the turn before
         used |= kept["sources"].keys()
     sources = {id_: digest for id_, digest in digests.items() if id_ in used or run.catalog.path_of(id_) in shown}
-    return answer, Kept(turn=run.turn, sources=sources)
+    return answer, Kept(format=FORMAT, turn=run.turn, sources=sources)
 
 
 def check_checkpointer(given: object) -> None:

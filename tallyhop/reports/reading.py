@@ -15,6 +15,14 @@ from tallyhop.core.where import split_condition
 from tallyhop.ingest.readers.decoding import decode
 from tallyhop.reports.spec import Ask, Each, Matrix, SectionSpec, Spec, literal, mistake, placeholders
 
+VERSION = 1  # of the spec's keys and their meaning; a spec that names none is of version 1
+KEYS = {
+    "spec": ("version", "title", "text", "figures", "questions", "sections", "for_each", "where"),
+    "section": ("title", "text", "questions", "matrix", "for_each", "where", "new_page"),
+    "matrix": ("rows", "columns", "where"),
+    "question": ("question", "label", "chart"),
+}
+
 _Names = tuple[str, ...]
 _Keys = dict[str, Node]
 _QUOTE_IT = "Put text in quotes if it holds ': ' or starts with '{'."
@@ -46,7 +54,8 @@ class _Reader:
         root = self._root()
         if isinstance(root, SequenceNode):
             return Spec(title, (SectionSpec(_UNTITLED, questions=self._asks(root, ())),), origin=origin)
-        keys = self._keys(root, "a spec", ("title", "text", "figures", "questions", "sections", "for_each", "where"))
+        self._check_version(root)
+        keys = self._keys(root, "a spec", KEYS["spec"])
         each, names = self._each(keys, "for_each", ())
         figures = self._asks(keys.get("figures"), names)
         sections = [self._section(node, names) for node in self._list(keys.get("sections"))]
@@ -73,8 +82,16 @@ class _Reader:
             raise mistake(self._place(0), "the spec is empty. Give it a title and questions.")
         return root
 
+    def _check_version(self, root: Node) -> None:
+        """Before the other keys, since a newer spec may have some that this release would call mistakes."""
+        pairs = root.value if isinstance(root, MappingNode) else []
+        for node in (value for key, value in pairs if key.value == "version"):
+            if self._text(node, ()) not in map(str, range(1, VERSION + 1)):
+                problem = f"this Tallyhop reads specs up to version {VERSION}. Give that number, or upgrade."
+                raise self._mistake(node, problem)
+
     def _section(self, node: Node, outer: _Names) -> SectionSpec:
-        keys = self._keys(node, "a section", ("title", "text", "questions", "matrix", "for_each", "where", "new_page"))
+        keys = self._keys(node, "a section", KEYS["section"])
         each, names = self._each(keys, "for_each", outer)
         section = SectionSpec(
             self._text(keys.get("title"), names),
@@ -93,7 +110,7 @@ class _Reader:
         return section
 
     def _matrix(self, node: Node, outer: _Names) -> Matrix:
-        keys = self._keys(node, "a matrix", ("rows", "columns", "where"))
+        keys = self._keys(node, "a matrix", KEYS["matrix"])
         rows, names = self._each(keys, "rows", outer)
         if rows is None or "columns" not in keys:
             raise self._mistake(node, "a matrix needs rows (a kind or a field) and columns (HEADING: QUESTION).")
@@ -138,7 +155,7 @@ class _Reader:
     def _ask(self, node: Node, names: _Names) -> Ask:
         if not isinstance(node, MappingNode):
             return Ask(self._question(node, names))
-        keys = self._keys(node, "a question", ("question", "label", "chart"))
+        keys = self._keys(node, "a question", KEYS["question"])
         if "question" not in keys:
             raise self._mistake(node, "this entry has no question. Add one.")
         label, chart = self._text(keys.get("label"), names), self._switch(keys.get("chart"), True)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import openpyxl
@@ -85,6 +86,15 @@ def test_a_batch_stopped_halfway_ends_with_each_answer_once(orders, server, stop
     assert result.reused >= len(saved)
     assert len(twice) <= 4
     assert twice.isdisjoint(saved)
+
+
+def test_a_journal_of_a_newer_format_is_refused_untouched():
+    with closing(sqlite3.connect("saved")) as db:
+        db.execute("PRAGMA user_version = 99")
+    before = Path("saved").read_bytes()
+    with pytest.raises(InputError, match="newer Tallyhop"), open_journal(Path("saved"), "setup"):
+        pass
+    assert Path("saved").read_bytes() == before
 
 
 def heed_ctrl_c():

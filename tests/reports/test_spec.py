@@ -23,6 +23,8 @@ def read(text, name="spec.yaml"):
         ("title: T\n", 1, "asks nothing"),
         ("title: T\nsection:\n  - x\n", 2, "Did you mean 'sections'"),
         ("title: T\ntitle: U\n", 2, "twice"),
+        ("theme: dark\nversion: 2\nquestions: [Why]\n", 2, "up to version 1"),
+        ("version: one\nquestions: [Why]\n", 1, "up to version 1"),
         ("title: T\nquestions:\n\t- Why?\n", 3, "not YAML"),
         ("title: T\nquestions:\n  - 'Why?\n  - How?\n", 3, "not YAML"),
         ("title: T\nquestions:\n  - Why\x07?\n" + "#" * 200, 3, "not YAML"),
@@ -44,6 +46,10 @@ def test_a_mistake_is_named_with_its_line(text, line, cause):
         read(text)
     assert str(error.value).startswith(f"Line {line} of spec.yaml: ")
     assert cause in str(error.value)
+
+
+def test_a_spec_that_names_no_version_is_of_the_first():
+    assert read("version: 1\nquestions: [Why]\n").sections == read("questions: [Why]\n").sections
 
 
 def test_values_stay_as_written_and_tags_run_nothing():
