@@ -1,4 +1,5 @@
 import os
+import sys
 import uuid
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tallyhop import Collection, ModelError
 from tallyhop.core.settings import Settings, cache_folder
+from tallyhop.interfaces import cli
 from tallyhop.models.runtime import Network
 from tests.support import EXAMPLES, SHARED, servers
 
@@ -64,6 +66,19 @@ def write(tmp_path):
         return tmp_path / "docs"
 
     return write
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Run a command in this process. Gives its exit code, stdout and stderr."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["tallyhop", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from tallyhop import Collection, InputError
 from tallyhop.graphs import conversation
-from tallyhop.interfaces import cli
 from tests.support import ORDERS
 
 NORTH = "Which orders have the region north?"
@@ -106,13 +105,12 @@ def test_a_checkpointer_that_was_not_entered_is_refused():
         Collection(checkpointer=SqliteSaver.from_conn_string(":memory:"))
 
 
-def test_chat_goes_on_where_it_stopped_until_it_is_told_to_start_afresh(write, monkeypatch, capsys):
+def test_chat_goes_on_where_it_stopped_until_it_is_told_to_start_afresh(run, write, monkeypatch):
     def chat(*lines):
-        monkeypatch.setattr(sys, "argv", ["tallyhop", "chat", "--docs", str(write(ORDERS)), "--json"])
         monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
-        with pytest.raises(SystemExit, match="0"):
-            cli.main()
-        return [json.loads(line)["value"] for line in capsys.readouterr().out.splitlines()]
+        code, out, _ = run("chat", "--docs", write(ORDERS), "--json")
+        assert code == 0
+        return [json.loads(line)["value"] for line in out.splitlines()]
 
     assert len(chat(NORTH, "", "/quit", NORTH)) == 1
     resumed, afresh = chat(HIGHEST, "/new", HIGHEST)

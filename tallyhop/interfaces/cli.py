@@ -15,7 +15,7 @@ from tallyhop import __version__
 from tallyhop.core.errors import InputError, TallyhopError
 from tallyhop.interfaces import batch_commands, serve_commands
 from tallyhop.interfaces import options as o
-from tallyhop.interfaces.opening import flags_in, open_collection
+from tallyhop.interfaces.opening import open_collection
 
 _YOUNG_OBJECTS = 50_000  # at the default of 700, the collector keeps walking what the imports have just made
 
@@ -45,7 +45,9 @@ def ingest(
     as_json: o.Json = False,
 ) -> None:
     """Add, replace and remove whatever has changed under these paths."""
-    with open_collection(flags_in(locals(), "paths", "reindex")) as collection:
+    flags: o.Flags = {"store": store, "embedder": embedder, "no_vectors": no_vectors, "metadata": metadata}
+    flags |= {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}
+    with open_collection(flags) as collection:
         report = collection.ingest(*paths, reindex=reindex)
     from tallyhop.interfaces.terminal import show_ingest
 
@@ -83,7 +85,8 @@ def search(
     as_json: o.Json = False,
 ) -> None:
     """Show the passages that best match a query."""
-    with open_collection(flags_in(locals(), "query", "mode", "k"), vectors_now=mode == "vector") as collection:
+    flags = {"docs": docs, "store": store, "where": where, "embedder": embedder, "no_vectors": no_vectors}
+    with open_collection(flags, vectors_now=mode == "vector") as collection:
         hits = collection.search(query, mode, k)  # type: ignore[arg-type]
     from tallyhop.interfaces.terminal import show_hits
 
@@ -99,7 +102,7 @@ def catalog(
     as_json: o.Json = False,
 ) -> None:
     """Show the kinds of record that were found, and their fields."""
-    with open_collection(flags_in(locals())) as collection:
+    with open_collection({"docs": docs, "store": store, "where": where, "records": records}) as collection:
         found = collection.catalog()
     from tallyhop.interfaces.terminal import show_catalog
 
@@ -115,11 +118,11 @@ def show(
     as_json: o.Json = False,
 ) -> None:
     """Show what the readers make of one file. Needs no store and no model."""
-    flags = flags_in(locals(), "file", "as_json")
     from tallyhop.core.settings import Settings
     from tallyhop.ingest.preview import preview
     from tallyhop.interfaces.terminal import show_preview
 
+    flags = {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}
     found = preview(file, Settings.load(flags))
     print(found.model_dump_json()) if as_json else show_preview(found)
 
@@ -131,7 +134,7 @@ def remove(
     as_json: o.Json = False,
 ) -> None:
     """Forget sources, with their vectors and cached readings."""
-    with open_collection(flags_in(locals(), "sources")) as collection:
+    with open_collection({"store": store}) as collection:
         report = collection.remove(*sources)
     print(report.model_dump_json() if as_json else f"Files: {report.removed:,} removed.")
 
@@ -176,15 +179,13 @@ def main() -> None:
             raise
         from tallyhop.interfaces.terminal import note
 
-        if isinstance(error, TallyhopError):
-            note(error, "red")
-        elif isinstance(error, OSError):
-            note(
-                f"{error.filename or 'A file'} could not be used: {error.strerror}. Check the path and the disk.", "red"
-            )
-        else:
-            note(
-                f"Tallyhop failed unexpectedly ({type(error).__name__}: {error}). Set TALLYHOP_DEBUG=1 to see where.",
-                "red",
-            )
+        note(_cause(error), "red")
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TallyhopError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'} could not be used: {error.strerror}. Check the path and the disk."
+    return f"Tallyhop failed unexpectedly ({type(error).__name__}: {error}). Set TALLYHOP_DEBUG=1 to see where."

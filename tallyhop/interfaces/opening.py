@@ -2,37 +2,45 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tallyhop.interfaces.options import Flags
 
 if TYPE_CHECKING:
     from tallyhop.collection import Collection
 
-_NOT_SETTINGS = ("docs", "store", "no_vectors", "as_json")
-
 
 @contextmanager
-def open_collection(flags: dict[str, Any], vectors_now: bool = False, bars: bool = True) -> "Iterator[Collection]":
+def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) -> "Iterator[Collection]":
     """The collection that a command's flags describe, synced first if they name documents."""
     from tallyhop.collection import Collection
-    from tallyhop.core.data import digest_of
-    from tallyhop.core.settings import Settings, cache_folder
-    from tallyhop.ingest.roots import existing
     from tallyhop.interfaces import terminal
 
-    docs, store = flags.get("docs"), flags["store"]
-    if docs and not store and "store" not in Settings.load({}).model_fields_set:
-        store = (
-            cache_folder()
-            / "stores"
-            / digest_of(str(existing(docs)), flags.get("embedder") or "", flags.get("records") or "")
-        )
-    settings = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS}
-    settings["vectors"] = False if flags.get("no_vectors") else None
-    with terminal.progress_bars(bars) as progress, Collection(store, progress=progress, **settings) as collection:
+    settings = dict(flags)
+    docs, store, where = (settings.pop(name, None) for name in ("docs", "store", "where"))
+    settings["vectors"] = False if settings.pop("no_vectors", False) else None
+    if docs and not store:
+        store = _store_for(docs, settings)
+    with (
+        terminal.progress_bars(bars) as progress,
+        Collection(store, where=where, progress=progress, **settings) as collection,
+    ):
         if docs:
             terminal.show_problems(collection.ingest(docs, vectors_now=vectors_now))
         yield collection
 
 
-def flags_in(given: dict[str, Any], *own: str) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if name not in own}
+def _store_for(docs: Path, given: Flags) -> str | Path:
+    """The store that the settings name, or else one in the cache.
+
+    A store keeps its embedder and its choice of records, so each choice gets its own, wherever it was set.
+    """
+    from tallyhop.core.data import digest_of
+    from tallyhop.core.settings import Settings, cache_folder
+    from tallyhop.ingest.roots import existing
+
+    settings = Settings.load(given)
+    if "store" in settings.model_fields_set:
+        return settings.store
+    return cache_folder() / "stores" / digest_of(str(existing(docs)), settings.embedder or "", settings.records)

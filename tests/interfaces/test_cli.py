@@ -6,20 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tallyhop.interfaces import cli
 from tests.support import EXAMPLES
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*args):
-        monkeypatch.setattr(sys, "argv", ["tallyhop", *map(str, args)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return run
-
 
 ORDERS = "order,amount,note\nO-1,5,[bold]x[/bold] \x1b[31m\nO-2,7,plain\n"
 
@@ -44,6 +31,38 @@ def test_each_command_prints_its_json(run, write):
     )
     assert json.loads(run("copy", ".tallyhop", "other", "--json")[1])["added"] == 1
     assert json.loads(run("remove", "orders.csv", "--store", "other", "--json")[1])["removed"] == 1
+
+
+@pytest.mark.parametrize("ingests_first", [True, False])
+def test_a_csv_file_gives_fields_to_files(run, write, ingests_first):
+    docs = write({"a.md": "The roof leaks.", "b.md": "The gate is green.", "c.md": "The yard is swept."})
+    Path("fields.csv").write_text("file,region\na.md,north\nb.md,south\nc.md,north\n")
+    given = [docs, "--metadata", "fields.csv", "--no-vectors"]
+    if ingests_first:
+        assert run("ingest", *given)[0] == 0
+    asking = ["ask", "How many files are there?", "--where", "region=north", "--json"]
+    assert json.loads(run(*asking, *([] if ingests_first else ["--docs", *given]))[1])["value"] == 2
+
+
+def test_a_choice_of_records_in_a_variable_does_not_outlast_it(run, write, monkeypatch):
+    command = ["catalog", "--docs", write({"orders.csv": ORDERS}), "--json"]
+    with monkeypatch.context() as once:
+        once.setenv("TALLYHOP_RECORDS", "file")
+        assert json.loads(run(*command)[1])["records"] == 1
+    assert json.loads(run(*command)[1])["records"] == 2
+
+
+def test_a_flag_comes_before_a_variable_and_that_before_the_file(run, write, monkeypatch):
+    def store_made(*flags):
+        before = set(Path().glob("by-*"))
+        assert run("catalog", "--docs", write({"orders.csv": ORDERS}), *flags)[0] == 0
+        return [path.name for path in set(Path().glob("by-*")) - before]
+
+    Path("tallyhop.toml").write_text('store = "by-file"')
+    assert store_made() == ["by-file"]
+    monkeypatch.setenv("TALLYHOP_STORE", "by-variable")
+    assert store_made() == ["by-variable"]
+    assert store_made("--store", "by-flag") == ["by-flag"]
 
 
 def test_a_person_sees_steps_the_answer_a_table_and_quotes_with_documents_as_text(run, write):
