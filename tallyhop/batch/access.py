@@ -62,8 +62,8 @@ async def setup_of(collection: Collection) -> Setup:
     embedder = (await collection._models()).embedder.name
     await check_embedder(collection._store(), embedder)
     shaping = {name: str(value) for name in _SHAPING if (value := getattr(settings, name)) != ""}
-    if collection._where:
-        shaping["where"] = " and ".join(collection._where)
+    if collection.where:
+        shaping["where"] = " and ".join(collection.where)
     if collection._retrievers:
         shaping["retrievers"] = ", ".join(adapter.name for adapter in collection._retrievers)
     if chat:

@@ -3,9 +3,11 @@
 import os
 import zipfile
 from pathlib import Path
+from typing import TypeAlias
 
 from tallyhop.core.errors import InputError
 
+AnyPath: TypeAlias = str | os.PathLike[str]
 MARK = "Made by Tallyhop"
 """In the head or the properties of a result, so that a later run knows that it may replace the file."""
 _HEAD_BYTES = 65536

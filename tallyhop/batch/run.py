@@ -1,6 +1,5 @@
 """Answer a file or a list of questions into one file."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,14 +8,12 @@ from pydantic import BaseModel
 from tallyhop.batch.access import wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import Answering, answering
-from tallyhop.batch.files import check_not_input, check_output, replace_file
+from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.formats import writers_of
 from tallyhop.batch.journal import journal_beside
 from tallyhop.batch.questions import Question, questions_in
 from tallyhop.collection import Collection
 from tallyhop.core.answer import Answer
-
-_Path = str | os.PathLike[str]
 
 
 class BatchResult(BaseModel):
@@ -30,7 +27,7 @@ class BatchResult(BaseModel):
     """Why the run ended early, if it did."""
 
 
-def prepare_batch(questions: _Path | Iterable[str], out: _Path | None, force: bool) -> list[Question]:
+def prepare_batch(questions: AnyPath | Iterable[str], out: AnyPath | None, force: bool) -> list[Question]:
     """Read the questions and check the output. It needs no collection, so mistakes show before a sync."""
     asked = questions_in(questions)
     if out is not None:
@@ -42,8 +39,8 @@ def prepare_batch(questions: _Path | Iterable[str], out: _Path | None, force: bo
 
 async def arun_batch(
     collection: Collection,
-    questions: _Path | Iterable[str],
-    out: _Path | None = None,
+    questions: AnyPath | Iterable[str],
+    out: AnyPath | None = None,
     *,
     limits: Limits | None = None,
     fresh: bool = False,
@@ -65,8 +62,8 @@ async def arun_batch(
 
 def run_batch(
     collection: Collection,
-    questions: _Path | Iterable[str],
-    out: _Path | None = None,
+    questions: AnyPath | Iterable[str],
+    out: AnyPath | None = None,
     *,
     limits: Limits | None = None,
     fresh: bool = False,

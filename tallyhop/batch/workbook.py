@@ -10,7 +10,7 @@ import xlsxwriter
 from tallyhop.batch.files import MARK
 from tallyhop.core.answer import Value
 
-_ACCENT = "#1F4E79"
+ACCENT = "1F4E79"
 _LONGEST_CELL = 32_767  # Excel's limits
 _LAST_ROW = 1_048_575
 _EXACT = 10**15  # Excel keeps fifteen digits
@@ -68,7 +68,7 @@ class Workbook:
         for column, name in enumerate(names):
             style = below[column] if below else {}
             aligned = {key: style[key] for key in ("align", "indent") if key in style}
-            self.put(sheet, row, column, name, bold=True, font_color="white", bg_color=_ACCENT, **aligned)
+            self.put(sheet, row, column, name, bold=True, font_color="white", bg_color=f"#{ACCENT}", **aligned)
 
     def table(self, title: str, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
         """A sheet of one table, with filters and a fixed header. More rows than a sheet takes go on in another."""

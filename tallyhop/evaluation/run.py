@@ -1,12 +1,11 @@
 """Answer a set of cases, and grade the answers."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from tallyhop.batch.access import view_of, wait
 from tallyhop.batch.allowance import Limits
-from tallyhop.batch.files import check_not_input, check_output
+from tallyhop.batch.files import AnyPath, check_not_input, check_output
 from tallyhop.batch.questions import Question
 from tallyhop.batch.run import answer_into
 from tallyhop.collection import Collection
@@ -18,14 +17,12 @@ from tallyhop.evaluation.grading import is_right, measure
 from tallyhop.evaluation.quotes import Files
 from tallyhop.evaluation.results import Evaluation, Verdict
 
-_Path = str | os.PathLike[str]
-
 
 async def aevaluate(
     collection: Collection,
     questions: Cases,
     *,
-    answers: _Path | None = None,
+    answers: AnyPath | None = None,
     limits: Limits | None = None,
     fresh: bool = False,
 ) -> Evaluation:
@@ -47,7 +44,7 @@ def evaluate(
     collection: Collection,
     questions: Cases,
     *,
-    answers: _Path | None = None,
+    answers: AnyPath | None = None,
     limits: Limits | None = None,
     fresh: bool = False,
 ) -> Evaluation:

@@ -1,6 +1,6 @@
 """A collection as LangChain tools and as a LangChain retriever."""
 
-from typing import Any, Literal
+from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
@@ -10,6 +10,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from tallyhop.collection import Collection
 from tallyhop.core.answer import Evidence
 from tallyhop.interfaces.toolkit import Tool, toolkit
+from tallyhop.store.protocol import Mode
 
 
 async def tools_of(collection: Collection, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
@@ -41,7 +42,7 @@ def _tool(collection: Collection, tool: Tool) -> BaseTool:
 
 class TallyhopRetriever(BaseRetriever):
     collection: Collection
-    mode: Literal["vector", "keyword", "hybrid"] = "hybrid"
+    mode: Mode = "hybrid"
     k: int = 5
 
     def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:

@@ -11,7 +11,6 @@ from tallyhop.evaluation.results import Evaluation
 from tallyhop.interfaces.terminal import out, plain, say
 
 _MOST_MISSES = 40
-_HEADINGS = {"Cost": "Cost of a question"}
 
 
 def show_evaluations(results: Mapping[str, Evaluation], by: str | None) -> None:
@@ -27,9 +26,9 @@ def show_evaluations(results: Mapping[str, Evaluation], by: str | None) -> None:
     table = _table(f"{len(results['base'].verdicts):,} questions", results)
     means = [result.figures for result in results.values()]
     for heading, names in MEASURES.items():
-        form = ",.1f" if heading == "Cost" else ".3f"
+        title, form = ("Cost of a question", ",.1f") if heading == "Cost" else (heading, ".3f")
         rows = {name: [format(own[name], form) if name in own else "-" for own in means] for name in names}
-        _add_rows(table, _HEADINGS.get(heading, heading), {n: row for n, row in rows.items() if set(row) != {"-"}})
+        _add_rows(table, title, {n: row for n, row in rows.items() if set(row) != {"-"}})
     counts = [result.causes for result in results.values()]
     _add_rows(table, "Misses", {cause: [str(own.get(cause, 0)) for own in counts] for each in counts for cause in each})
     out.print(table)

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -14,6 +14,7 @@ from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.errors import InputError, TallyhopError
 from tallyhop.core.text import clip, plural
 from tallyhop.interfaces import compact
+from tallyhop.store.protocol import Mode
 
 if TYPE_CHECKING:
     from tallyhop.collection import Collection
@@ -45,7 +46,7 @@ class Search(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     query: str = Field(description="Words, a phrase or a question.")
-    mode: Literal["vector", "keyword", "hybrid"] = Field("hybrid", description="Use keyword for codes and exact words.")
+    mode: Mode = Field("hybrid", description="Use keyword for codes and exact words.")
     k: int = Field(5, ge=1, le=100, description="How many passages.")
 
 

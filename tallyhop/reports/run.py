@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from tallyhop.batch.access import view_of, wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import answering
-from tallyhop.batch.files import check_not_input, check_output, replace_file
+from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.journal import journal_beside
 from tallyhop.collection import Collection
 from tallyhop.core.errors import InputError
@@ -21,7 +21,6 @@ from tallyhop.reports.reading import read_spec
 from tallyhop.reports.render import RENDERERS, render
 from tallyhop.reports.spec import Spec
 
-_Path = str | os.PathLike[str]
 _LONGEST_SUBJECT = 48  # characters; at four bytes each, a file's name still fits
 
 
@@ -34,7 +33,7 @@ class ReportResult(BaseModel):
     failed: int
 
 
-def prepare_report(spec: _Path, out: _Path | Sequence[_Path], force: bool) -> tuple[Spec, list[Path]]:
+def prepare_report(spec: AnyPath, out: AnyPath | Sequence[AnyPath], force: bool) -> tuple[Spec, list[Path]]:
     """Read the spec and check the outputs. It needs no collection, so mistakes show before a sync."""
     read = read_spec(Path(spec))
     outs = [Path(each) for each in ([out] if isinstance(out, str | os.PathLike) else out)]
@@ -50,8 +49,8 @@ def prepare_report(spec: _Path, out: _Path | Sequence[_Path], force: bool) -> tu
 
 async def awrite_report(
     collection: Collection,
-    spec: _Path,
-    out: _Path | Sequence[_Path],
+    spec: AnyPath,
+    out: AnyPath | Sequence[AnyPath],
     *,
     limits: Limits | None = None,
     fresh: bool = False,
@@ -84,8 +83,8 @@ async def awrite_report(
 
 def write_report(
     collection: Collection,
-    spec: _Path,
-    out: _Path | Sequence[_Path],
+    spec: AnyPath,
+    out: AnyPath | Sequence[AnyPath],
     *,
     limits: Limits | None = None,
     fresh: bool = False,

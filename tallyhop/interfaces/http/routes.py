@@ -1,7 +1,7 @@
 """The routes under /v1."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, UploadFile
 from fastapi.security import HTTPBearer
@@ -16,6 +16,7 @@ from tallyhop.interfaces.http.events import EVENT_STREAM, AnswerEvents
 from tallyhop.interfaces.http.failures import Failure
 from tallyhop.interfaces.http.leaving import while_connected
 from tallyhop.interfaces.suggestions import suggest
+from tallyhop.store.protocol import Mode
 
 
 class Question(BaseModel):
@@ -31,7 +32,7 @@ class Search(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     query: str = Field(min_length=1, max_length=LONGEST_QUESTION)
-    mode: Literal["vector", "keyword", "hybrid"] = "hybrid"
+    mode: Mode = "hybrid"
     k: int = Field(5, ge=1, le=1000)
 
 

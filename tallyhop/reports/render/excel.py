@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tallyhop.batch.workbook import Workbook, height_of
+from tallyhop.batch.workbook import ACCENT, Workbook, height_of
 from tallyhop.core.answer import Value
 from tallyhop.reports.document import Block, Cell, Document, Heading, Paragraph, Section, Table, marks
-from tallyhop.reports.render.styles import ACCENT, BAR, DOUBT, MUTED, RULE, number_format
+from tallyhop.reports.render.styles import BAR, DOUBT, MUTED, RULE, number_format
 
 _NARROWEST, _WIDEST = 9, 70  # columns, in characters
 _TEXT_WIDTH = 90  # the least room for a paragraph

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tallyhop.core.units import unit_label
 from tallyhop.reports.document import Cell
 
-ACCENT, BAR, DOUBT, MUTED, RULE, TINT = "1F4E79", "3D7AB3", "8A5A00", "5B6570", "D9DEE4", "EEF3F8"
+BAR, DOUBT, MUTED, RULE, TINT = "3D7AB3", "8A5A00", "5B6570", "D9DEE4", "EEF3F8"
 
 
 def number_format(cells: Sequence[Cell]) -> str:

@@ -11,9 +11,10 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Emu, Mm, Pt, RGBColor
 
 from tallyhop.batch.files import MARK
+from tallyhop.batch.workbook import ACCENT
 from tallyhop.core.text import clip
 from tallyhop.reports.document import Block, Cell, Document, Figure, Heading, Paragraph, Section, Table, marks
-from tallyhop.reports.render.styles import ACCENT, DOUBT, MUTED, RULE, TINT
+from tallyhop.reports.render.styles import DOUBT, MUTED, RULE, TINT
 from tallyhop.reports.render.word_chart import add_chart
 
 _W = nsdecls("w")
