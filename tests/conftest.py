@@ -1,3 +1,5 @@
+import copy
+import functools
 import os
 import sys
 import uuid
@@ -34,6 +36,20 @@ def converted_models():
     folder = cache_folder() / "models"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def encode_each_text_once():
+    """An encoder's result depends only on its input, and many tests read the same examples."""
+
+    def remembering(method):
+        known = functools.cache(method)
+        return lambda *given, **named: copy.deepcopy(known(*given, **named))
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("embed", "classify", "spans"):
+            patch.setattr(Network, name, remembering(getattr(Network, name)))
+        yield
 
 
 @pytest.fixture(scope="session")
