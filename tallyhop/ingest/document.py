@@ -1,5 +1,6 @@
 """What every reader gives: the text that citations are cut from, and the blocks in it."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -37,12 +38,17 @@ class Sheet:
 
     title: str = ""
     decimal_comma: bool = False
-    rows: list[tuple[int, tuple[str, ...], tuple[int, ...]]] = field(default_factory=list)
+    columns: list[tuple[str, ...]] = field(default_factory=list)
+    """For each row, the labels of the values that it has."""
+    numbers: "array[int]" = field(default_factory=lambda: array("q"))
+    """For each row, its offset and then the length of each value."""
 
     def cells(self, text: str) -> Iterable[list[Cell]]:
-        for at, labels, lengths in self.rows:
-            cells = []
-            for label, length in zip(labels, lengths, strict=True):
+        numbers = iter(self.numbers)
+        for labels in self.columns:
+            cells, at = [], next(numbers)
+            for label in labels:
+                length = next(numbers)
                 end = at + len(label) + 2 + length
                 cells.append(Cell(label, text[end - length : end], at, end))
                 at = end + 1
@@ -67,7 +73,7 @@ class Builder:
     """Writes a document block by block, for formats whose text is not the file itself."""
 
     def __init__(self) -> None:
-        self._pieces: list[str] = []
+        self._written = bytearray()
         self._length = 0
         self._list_end = -9
         self._labels: dict[tuple[str, ...], tuple[str, ...]] = {}
@@ -75,7 +81,8 @@ class Builder:
 
     def _write(self, text: str) -> tuple[int, int]:
         start = self._length
-        self._pieces.append(text + "\n\n")
+        # A lone surrogate cannot be stored; its stand-in has the same length, so offsets hold.
+        self._written += text.replace("\0", " ").encode("utf-8", "replace") + b"\n\n"
         self._length += len(text) + 2
         return start, start + len(text)
 
@@ -130,12 +137,11 @@ class Builder:
         if filled:
             labels = tuple(label for label, _ in filled)
             start, _ = self._write("\n".join(f"{label}: {text}" for label, text in filled))
-            lengths = tuple(len(text) for _, text in filled)
-            self._document.sheets[-1].rows.append((start, self._labels.setdefault(labels, labels), lengths))
+            sheet = self._document.sheets[-1]
+            sheet.columns.append(self._labels.setdefault(labels, labels))
+            sheet.numbers.extend([start, *(len(text) for _, text in filled)])
 
     def done(self, records: str = "auto") -> Document:
-        # A lone surrogate cannot be stored; its stand-in has the same length, so offsets hold.
-        text = "".join(self._pieces).encode("utf-8", "replace").decode().replace("\0", " ")
-        self._document.text, self._document.records = text, records
-        self._document.sheets = [sheet for sheet in self._document.sheets if sheet.rows]
+        self._document.text, self._document.records = self._written.decode(), records
+        self._document.sheets = [sheet for sheet in self._document.sheets if sheet.columns]
         return self._document

@@ -167,7 +167,7 @@ def _period_end(lines: list[Cell]) -> Cell | None:
 def has_figures(document: Document) -> bool:
     """Whether some table has line items under columns that are periods."""
     if document.sheets:
-        return any(sum(bool(column_of(label)) for label in s.rows[-1][1]) > 1 for s in document.sheets)
+        return any(sum(bool(column_of(label)) for label in s.columns[-1]) > 1 for s in document.sheets)
     if not re.search(rf"(?:{YEAR}|FY ?\d\d)[^\n]{{1,40}}(?:{YEAR}|FY ?\d\d)|Q1\W+Q2", document.text):
         return False
     return any(

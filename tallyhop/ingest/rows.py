@@ -1,8 +1,10 @@
 """Rows of a table as records: which column identifies a row, which names it, and how each is written."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from tallyhop.core.data import Field, Record, Source, digest_of
@@ -15,8 +17,6 @@ from tallyhop.ingest.naming import CONTAINERS, aliases_of, folder_nouns, nouns_i
 ID_WORDS = wordset("id no nr number code ref reference key sku uuid")
 NAME_WORDS = ("name", "title", "full name", "subject", "headline", "label")
 _LONGEST_NAME = 120
-
-
 _FEWEST_NAMED = 10  # rows; in fewer, any column may happen to have no value twice
 
 
@@ -25,22 +25,27 @@ class _Column:
         self.label, self.key = label, label_key(label)
         self.filled = self.longest = 0
         self.first = ""
-        self.hashes: set[int] = set()
+        self._hashes = array("q")
         self.telling: dict[str, str] = {}
 
     def add(self, text: str) -> None:
         self.filled += 1
         self.first = self.first or text
         self.longest = max(self.longest, len(text))
-        self.hashes.add(hash(text))
+        self._hashes.append(hash(text))
         if len(text) <= 40 and text[-1:].isascii() and not text.isalnum() and any(map(str.isdigit, text[:5])):
             # One value of each shape is enough to settle a style. Whether a pair is above 12 is part of the shape.
             shape = re.sub(r"[1-9]", "1", re.sub(r"\b(?:1[3-9]|[23]\d)\b", "Dd", text))
             self.telling.setdefault(shape, text)
 
+    @cached_property
+    def distinct(self) -> int:
+        """To be asked once every value has been added."""
+        return len(set(self._hashes))
+
     @property
     def unique(self) -> bool:
-        return len(self.hashes) == self.filled
+        return self.distinct == self.filled
 
     @property
     def is_wording(self) -> bool:
@@ -115,7 +120,7 @@ def _id_column(columns: Sequence[_Column], total: int) -> _Column | None:
     called = [column for column in short if column.key.split()[-1] in ID_WORDS]
     exact = [column for column in called if column.key == "id"]
     coded = [c for c in short[:1] if c.is_wording and any(map(str.isdigit, c.first)) and " " not in c.first]
-    return next((c for c in (*exact, *coded, *called) if len(c.hashes) * 10 >= total * 9), None)
+    return next((c for c in (*exact, *coded, *called) if c.distinct * 10 >= total * 9), None)
 
 
 def _name_columns(columns: Sequence[_Column], id_column: _Column | None, nouns: Sequence[str]) -> list[_Column]:
@@ -126,7 +131,7 @@ def _name_columns(columns: Sequence[_Column], id_column: _Column | None, nouns: 
     for key in (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", ""))):
         column = by_key.get(key)
         if (column and column is not id_column and column.longest <= 2 * _LONGEST_NAME) and (
-            len(column.hashes) * 2 > column.filled
+            column.distinct * 2 > column.filled
         ):
             return [column]
     worded = [column for column in columns[:3] if column.is_wording and column.unique and column is not id_column]

@@ -1,7 +1,6 @@
 """CSV and its relatives, with any common separator."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.grid import write_grid
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def read_delimited(data: bytes) -> Document:
@@ -29,16 +29,21 @@ def read_delimited(data: bytes) -> Document:
     return out.done()
 
 
+def _lines(text: str) -> Iterator[str]:
+    """`io.StringIO` would copy the text, at four bytes a character."""
+    return (line[0] for line in _LINE.finditer(text))
+
+
 def _evenness(text: str, separator: str) -> tuple[int, int]:
     """How many of the first rows have the same number of columns, above one, and that number."""
-    rows = islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=separator, skipinitialspace=True), 100)
+    rows = islice(csv.reader(_lines(text[:1_000_000]), delimiter=separator, skipinitialspace=True), 100)
     widths = Counter(len(row) for row in rows if row)
     wide = [(count, width) for width, count in widths.items() if width > 1]
     return max(wide) if wide and (max(wide)[0] > widths[1] or max(wide)[1] > 2) else (int(separator == ","), 0)
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     width, line, settled = 0, 0, False  # settled once two rows are as wide, so that titles do not count
     for row in reader:
         spans_lines = reader.line_num - line > 1
