@@ -5,12 +5,13 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 import Stemmer
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = re.compile(rf"[{CJK}]+|\d+(?:\.\d+)+(?![^\W\d])|[^\W_{CJK}]+(?:\+\+|#(?!\w))?")
-_COMPOUND = re.compile(rf"(?<![^\W_{CJK}])[^\W_{CJK}]+(?:[-_/.][^\W_{CJK}]+)+")
+_COMPOUND = re.compile(rf"(?<![^\W_{CJK}])[^\W_{CJK}]++(?:[-_/.][^\W_{CJK}]++)+")
 _MEASURE = re.compile(r"[\d.]+(?:st|nd|rd|th)?(?:-[a-z]+)+|[\d.]+")
 _IS_CJK = re.compile(f"[{CJK}]")
 _TYPED = str.maketrans("‘’“”‐–—", "''\"\"---")
@@ -135,7 +136,8 @@ def _word_terms(text: str, language: str) -> list[str]:
 
 def index_terms(text: str, language: str = "en") -> list[str]:
     """The terms under which a text is found. An identifier is indexed whole and by its pieces."""
-    return _word_terms(text, language) + [_whole(m[0]) for m in identifiers(text)]
+    coded = " ".join(run for run in text.split() if not run.isalpha())  # most words need no closer look
+    return _word_terms(text, language) + [_whole(m[0]) for m in identifiers(coded)]
 
 
 def query_terms(text: str, languages: Iterable[str] = ("en",)) -> list[str]:
@@ -154,10 +156,11 @@ _ABBREVIATIONS = wordset(
     "jan feb mar apr jun jul aug sep sept oct nov dec bros"
 )
 _BREAK = re.compile(
-    r"(?P<stop>[.!?][\"'”’)\]]*)\s+(?=[^a-z\s(])"
-    r"|[。！？]+\s*"
-    r"|\n[ \t]*\n\s*"
-    r"|\n(?=[ \t]*(?:[-*+•|#>]|\d{1,3}[.)] |[^\W\d][\w >()/-]{0,40}: ))"
+    r"[.!?。！？\n](?:"  # a search skips quickly to the class that a pattern starts with
+    r"(?<=[.!?])(?P<stop>[\"'”’)\]]*\s+)(?=[^a-z\s(])"
+    r"|(?<=[。！？])[。！？]*\s*"
+    r"|(?<=\n)[ \t]*\n\s*"
+    r"|(?<=\n)(?=[ \t]*(?:[-*+•|#>]|\d{1,3}[.)] |[^\W\d][\w >()/-]{0,40}: )))"
 )
 _LAST_WORD = re.compile(r"[\w.*]+$")
 _HEADING_LINE = re.compile(r"#{1,6} [^\n]*\n")
@@ -203,9 +206,13 @@ def _add_sentence(spans: list[tuple[int, int]], text: str, start: int, end: int)
         start = stop
 
 
+_BEFORE_SENTENCE = ("", ".", ":", "#", "-")  # a capital there does not show a name
 _PARTICLES = "of|the|de|la|le|van|von|der|den|del|da|di|du|al|bin|and|for|&"
-_CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ž][\w'’-]*"
-_NAME = re.compile(rf"(?<![\w-]){_CAPITAL}(?:(?:(?<=\b[A-Z])\.)? (?:(?:{_PARTICLES}) ){{0,2}}{_CAPITAL})*")
+_CAPITAL, _REST = "[A-ZÀ-ÖØ-ÞĀ-ž]", r"[\w'’-]*"
+# A search skips quickly to the class that a pattern starts with, so the look behind comes second.
+_NAME = re.compile(
+    rf"{_CAPITAL}(?<![\w-].){_REST}(?:(?:(?<=\b[A-Z])\.)? (?:(?:{_PARTICLES}) ){{0,2}}{_CAPITAL}{_REST})*"
+)
 
 
 def proper_names(text: str) -> list[tuple[int, int]]:
@@ -229,9 +236,10 @@ def name_terms(text: str) -> list[str]:
     terms = []
     for start, end in proper_names(text):
         parts = [word for word in words(text[start:end]) if word not in STOPWORDS]
-        opens_sentence = text[max(start - 2, 0) : start].strip() in ("", ".", ":", "#", "-")
-        if len(parts) > 1 or not opens_sentence:
-            terms += [f"#{'_'.join(parts[i : i + 2])}" for i in range(max(len(parts) - 1, 1)) if parts]
+        if len(parts) > 1:
+            terms += [f"#{first}_{second}" for first, second in pairwise(parts)]
+        elif parts and text[max(start - 2, 0) : start].strip() not in _BEFORE_SENTENCE:
+            terms.append(f"#{parts[0]}")
     return list(dict.fromkeys(terms))
 
 

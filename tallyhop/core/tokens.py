@@ -2,7 +2,7 @@
 
 import os
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,7 @@ def encode(text: str) -> list[int]:
     return _encoding().encode_ordinary(text)
 
 
+@lru_cache(maxsize=8)  # a splitter asks about one text several times in a row
 def count_tokens(text: str) -> int:
     return len(encode(text))
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tallyhop.core.text import sentences
-from tallyhop.core.tokens import encode, fits
+from tallyhop.core.tokens import count_tokens, fits
 
 if TYPE_CHECKING:
     from llama_index.core.node_parser import SentenceSplitter
@@ -23,7 +23,7 @@ def _splitter(tokens: int) -> "SentenceSplitter":
     return SentenceSplitter(
         chunk_size=tokens,
         chunk_overlap=0,
-        tokenizer=encode,
+        tokenizer=lambda text: [0] * count_tokens(text),  # only the number of tokens is used
         chunking_tokenizer_fn=_whole_sentences,  # the default needs nltk's data
         secondary_chunking_regex=r"[^\n,;，、]*[\n,;，、]|[^\n,;，、]+",  # the default drops repeated marks
     )

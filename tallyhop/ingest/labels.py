@@ -18,6 +18,8 @@ _PLAIN = re.compile(
 )
 _ITEM = re.compile(rf"{_BULLET}(.+)")
 _MARKUP = re.compile(r"!?\[([^\]\n]*)\]\([^)\n]*\)|(?<![\w*])(\*{1,3}|_{1,2}|`{1,2})(?=\S)(.+?)(?<=\S)\2(?![\w*])")
+_MARK = re.compile(r"[*_`\[]")
+_LABEL_MARK = re.compile(r":|：|\*\*|__")
 _ASIDES = wordset("note notes warning caution example examples tip hint nb see e.g i.e ps todo edit q a")
 _KEY_HEADERS = wordset("field property attribute item key parameter name label detail spec specification")
 _VALUE_HEADERS = wordset("value values details detail description data entry")
@@ -27,7 +29,7 @@ _SHORT_SECTION = 100  # characters; a longer body is prose, not its heading's va
 
 def strip_markup(text: str) -> str:
     """Text without the marks of emphasis, code and links."""
-    if any(mark in text for mark in "*_`["):
+    if _MARK.search(text):
         for _ in range(2):  # emphasis nests
             text = _MARKUP.sub(lambda match: match[1] or match[3] or "", text)
     return " ".join(text.split())
@@ -88,7 +90,7 @@ def _is_label(label: str) -> bool:
 
 
 def _labelled_lines(text: str, block: Block, early: bool) -> list[Cell]:
-    if not any(text.find(mark, block.start, block.end) >= 0 for mark in (":", "**", "__", "：")):
+    if not _LABEL_MARK.search(text, block.start, block.end):
         return []
     cells: list[Cell] = []
     bold, prose, margin = False, 0, None

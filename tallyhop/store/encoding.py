@@ -37,7 +37,8 @@ def load_source(data: str) -> Source:
 
 
 def terms_of(passage: Passage) -> str:
-    return " ".join([*index_terms(passage.titled, passage.language), *name_terms(passage.titled)])
+    text = passage.titled
+    return " ".join([*index_terms(text, passage.language), *name_terms(text)])
 
 
 def sheets_of(text: str) -> Iterator[tuple[int, str]]:

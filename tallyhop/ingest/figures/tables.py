@@ -7,6 +7,7 @@ one parser serves all formats, and its offsets are those of citations.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from tallyhop.ingest.figures import columns
@@ -26,6 +27,7 @@ _HAS_YEAR = re.compile(r"(?:19|20)\d\d|FY ?['’]?\d\d|[QH]\d|\d[QH]\d\d|[/.]\d\
 _MARKED = re.compile(rf"(?<=\S) ?({MARK})(?:,? ?(?:{MARK}))*:?$")
 _ORNAMENT = re.compile(r"(?:US)?[$€£¥₹]|:?-{3,}:?|[=_]{3,}")
 _RULE = re.compile(r"[-:| ]+")
+_SHEET_LINE = re.compile(r"[^:|]{1,80}+: \S")
 _LINES_ABOVE = 6  # a title, the organisation, the scale and the dates each may have a line
 _LONGEST_TITLE = 200
 _SENTENCE = 60  # characters; a longer line that ends with a full stop is prose, and ends a table
@@ -106,8 +108,8 @@ def _fitted(values: list[Printed], header: Header) -> list[Printed | None] | Non
 
 
 class _Finder:
-    def __init__(self, text: str, habits: Habits) -> None:
-        self.text, self.habits = text, habits
+    def __init__(self, text: str, habits: Habits | None) -> None:
+        self.text, self._habits = text, habits
         self.tables: list[Table] = []
         self.above: list[tuple[int, str]] = []
         self.header: Header = []
@@ -121,17 +123,23 @@ class _Finder:
         self.under = self.wrapped = self.stacked = ""
         self.misfits = 0
 
+    @cached_property
+    def habits(self) -> Habits:
+        """Most texts have no table, and are spared the search."""
+        return self._habits or habits_of(self.text)
+
     def read(self) -> list[Table]:
         sheet: list[re.Match[str]] = []
         for match in re.finditer(r"\S[^\n]*", self.text):
             if sheet and self.text[sheet[-1].end() : match.start()] != "\n":
                 self._sheet_row(sheet)
                 sheet = []
-            if re.match(r"[^:|]{1,80}: \S", match[0]) and (sheet or self.text.startswith("\n", match.end())):
+            if _SHEET_LINE.match(match[0]) and (sheet or self.text.startswith("\n", match.end())):
                 sheet.append(match)
                 continue
-            self._sheet_row(sheet)
-            sheet = []
+            if sheet:
+                self._sheet_row(sheet)
+                sheet = []
             self._line(match[0].rstrip(), match.start())
         self._sheet_row(sheet)
         return [table for table in self.tables if table.rows]
@@ -314,8 +322,8 @@ class _Finder:
         if self.table and self.header and not self.table.rows and (scale_in(text) or currency_in(text)):
             self.table.caption, self.table.end = f"{self.table.caption}\n{text}", end
             return
-        is_title = len(text) <= _LONGEST_TITLE and _statement_in(text) and self.table and self.table.rows
-        is_other = is_title and self.table and _statement_in(text) != self.table.statement
+        may_be_title = self.table and self.table.rows and len(text) <= _LONGEST_TITLE
+        is_other = may_be_title and self.table and _statement_in(text) not in (None, self.table.statement)
         if len(filled) > 1 or _is_prose(text) or line[0] == "#" or is_other or not self.header:
             self.table, self.header = None, []
         self.under = self.wrapped = strip_markup(text).strip(" :")
@@ -335,7 +343,7 @@ def _statement_in(title: str) -> Statement | None:
 
 
 def find_tables(text: str, habits: Habits | None = None) -> list[Table]:
-    return _Finder(text, habits or habits_of(text)).read()
+    return _Finder(text, habits).read()
 
 
 def lines_of(tables: Sequence[Table]) -> Iterator[Line]:
