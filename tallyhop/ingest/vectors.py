@@ -9,7 +9,7 @@ from tallyhop.store.protocol import Store, View
 
 EMBEDDER_NOTE = "embedder"
 _FETCHED = 2048
-_SAVED = 128  # at most this much work is lost when the process is killed
+_SAVED = 128  # at most twice this much work is lost when the process is killed
 
 
 async def stored_embedder(store: Store) -> str | None:
@@ -30,15 +30,20 @@ async def fill_vectors(store: Store, view: View, embedder: Embedder, progress: P
     total, passages = await view.unembedded(_FETCHED)
     left = total
     while passages:
-        for at in range(0, len(passages), _SAVED):
-            progress("Embedding passages", total - left + at, total)
-            batch = passages[at : at + _SAVED]
-            texts = list(dict.fromkeys(passage.titled for passage in batch))
-            vectors = dict(zip(texts, await embedder.passages(texts), strict=True))
-            await check_embedder(store, embedder.name)
-            if not at:
-                await store.remember({EMBEDDER_NOTE: embedder.name})
-            await asyncio.shield(store.put_vectors(batch, [vectors[passage.titled] for passage in batch]))
+        saving: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
+        try:
+            for at in range(0, len(passages), _SAVED):  # one batch is saved while the next is embedded
+                progress("Embedding passages", total - left + at, total)
+                batch = passages[at : at + _SAVED]
+                texts = list(dict.fromkeys(passage.titled for passage in batch))
+                vectors = dict(zip(texts, await embedder.passages(texts), strict=True))
+                await asyncio.shield(saving)
+                await check_embedder(store, embedder.name)
+                if not at:
+                    await store.remember({EMBEDDER_NOTE: embedder.name})
+                saving = asyncio.ensure_future(store.put_vectors(batch, [vectors[p.titled] for p in batch]))
+        finally:
+            await asyncio.shield(saving)
         tried = passages
         left, passages = await view.unembedded(_FETCHED)
         if passages == tried:  # their source was replaced meanwhile; whoever replaced it embeds the new one
