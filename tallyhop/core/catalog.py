@@ -86,7 +86,7 @@ class Kind(BaseModel):
 
     def name_of(self, record: Record) -> str:
         """A name that tells the record from the others: the file's stem, where titles repeat."""
-        if phrase_key(record.name) not in self.repeated:
+        if not self.repeated or phrase_key(record.name) not in self.repeated:
             return record.name
         stem = PurePosixPath(record.source_id).stem
         return stem if stem != record.name else record.source_id.partition("/")[2]

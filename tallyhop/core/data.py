@@ -83,7 +83,7 @@ class Record:
     fields: tuple[Field, ...] = ()
 
     def all(self, key: str) -> list[Field]:
-        return [field for field in self.fields if field.key == key]
+        return [field for field in self.fields if label_key(field.name) == key]
 
     def span(self, field: Field | None = None) -> Span:
         place = field or self

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Literal, TypeAlias
 
 from tallyhop.core import filters as f
-from tallyhop.core.catalog import FieldInfo
+from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.data import Field, Record
 from tallyhop.core.dates import Period, iso
 from tallyhop.core.quantities import Quantity, find_quantities
@@ -109,7 +109,7 @@ def decide(test: FieldTest, info: FieldInfo, record: Record) -> Outcome:
         return Outcome.MATCHED if passed else Outcome.REJECTED
     logic = logic_of(test, info)
     readings = accounts_of(fields) or [fields]
-    if fields and fields[0].dimension == DATE and fields[0].number is None:
+    if _is_open_date(fields):
         readings = [[each] for each in _readings(fields[0], info)]
     outcomes = set()
     for reading in readings:
@@ -122,6 +122,25 @@ def decide(test: FieldTest, info: FieldInfo, record: Record) -> Outcome:
             doubt = fields and _may_be(fields[0], _dimension(test, info))
             outcomes.add(Outcome.UNSURE if doubt else Outcome.NOT_STATED)
     return outcomes.pop() if len(outcomes) == 1 else Outcome.UNSURE
+
+
+def _is_open_date(fields: Sequence[Field]) -> bool:
+    return bool(fields) and fields[0].dimension == DATE and fields[0].number is None
+
+
+def member_row(tests: Sequence[FieldTest], kind: Kind, record: Record) -> Row | None:
+    """The row of a record that the store passed on every test, or None if code must still decide it."""
+    name, places, shown = kind.name_of(record), list[Place](), None
+    for test in tests:
+        places += places_for(test, record)
+        if test.op in f.COMPARE:
+            if _is_open_date(record.all(test.key)):
+                return None
+            unit = test.operand.unit if isinstance(test.operand, Quantity) else ""
+            row = field_value(record, name, kind.fields[test.key], test.measure, unit).row
+            shown = shown if row.value is None else row
+    cited = tuple(dict.fromkeys(places) if len(places) > 1 else places) or (Place.of(record),)
+    return Row(name, record.id, cited, shown.value, shown.unit) if shown else Row(name, record.id, cited)
 
 
 def compare_rows(op: f.Comparison, own: Verdict, other: Verdict) -> Verdict:
@@ -163,7 +182,9 @@ def _members(fields: Sequence[Field]) -> tuple[str, ...]:
 def places_for(test: FieldTest, record: Record) -> tuple[Place, ...]:
     """The field that a test looked at. Of several with one key, the one that holds what was sought."""
     fields = record.all(test.key)
-    if len(fields) > 1 and isinstance(test.operand, tuple):
+    if len(fields) == 1:
+        return places_of(record, fields[0])
+    if isinstance(test.operand, tuple):
         sought = set(map(fold, test.operand))
         fields = [field for field in fields if sought & set(map(fold, (field.text, *field.parts)))] or fields
     return tuple(place for own in accounts_of(fields) for place in places_of(record, own[0]))

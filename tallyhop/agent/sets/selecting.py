@@ -1,7 +1,7 @@
 """Run a `select` step."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tallyhop.agent import plan as p
 from tallyhop.agent.run import Run
@@ -14,7 +14,7 @@ from tallyhop.core.data import Record
 from tallyhop.tools import metadata
 from tallyhop.tools.joins import ids_of, whole_records
 from tallyhop.tools.metadata import FieldTest, Logic, Relative
-from tallyhop.tools.results import Result, Row
+from tallyhop.tools.results import Outcome, Result, Row, Verdict
 
 _MOST_SILENT = 20  # records that do not say are named if they are this few
 
@@ -54,11 +54,20 @@ async def _files(run: Run) -> list[Record]:
     ]
 
 
+def _passed(conditions: Sequence[p.Condition], kind: Kind, records: Sequence[Record]) -> dict[str, Verdict]:
+    """Records that the store passed on plain tests of their own fields need only their rows."""
+    tests = [each for each in conditions if isinstance(each, FieldTest) and _logic(each, kind)]
+    if len(tests) < len(conditions):
+        return {}
+    rows = ((record.id, metadata.member_row(tests, kind, record)) for record in records)
+    return {id_: Verdict(Outcome.MATCHED, row) for id_, row in rows if row}
+
+
 async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Result:
     """The store settles what fields can; only the records that it leaves open are fetched and examined."""
     kind = run.vocabulary.index(step.kind).kind
     conditions = p.conjuncts(step.where)
-    settled, silent = Counter[str](), list[Row]()
+    settled, silent, verdicts = Counter[str](), list[Row](), dict[str, Verdict]()
     if step.among is not None:
         records = [run.records[row.record_id] for row in results[step.among].rows if row.record_id]
     elif not kind.groups:
@@ -72,6 +81,8 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
         logic = metadata.every([logic for condition in conditions if (logic := _logic(condition, kind))])
         open_ = f.any_of(logic.true, f.all_of(logic.doubtful, f.Not(logic.false)))
         records = [record async for record in run.view.records(f.all_of(scope, open_))]
+        if logic.doubtful == f.NOTHING or await run.view.count(f.all_of(scope, logic.true)) == len(records):
+            verdicts = _passed(conditions, kind, records)
         settled["rejected"] = await run.view.count(f.all_of(scope, logic.false))
         settled["not_stated"] = await run.view.count(scope) - settled["rejected"] - len(records)
         if 0 < settled["not_stated"] <= _MOST_SILENT:
@@ -79,7 +90,9 @@ async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Res
             silent = [Row(kind.name_of(record), record.id) async for record in run.view.records(neither)]
     run.records.update((record.id, record) for record in records)
     tester = Tester(run, kind, results)
-    result = Result.of((await tester.test(step.where, records)).values())
+    undecided = [record for record in records if record.id not in verdicts]
+    verdicts |= await tester.test(step.where, undecided)
+    result = Result.of(verdicts[id_] for id_ in dict.fromkeys(record.id for record in records))
     assert result.coverage
     counts = Counter(result.coverage.model_dump()) + settled + Counter(total=settled.total())
     result.coverage = Coverage(**{"total": 0, **counts})
