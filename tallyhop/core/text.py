@@ -73,7 +73,7 @@ def label_key(label: str) -> str:
     return " > ".join(levels) or "_" + fold(label).encode().hex()
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)  # holds a language's usual words; ids and amounts would only fill a larger one
 def stem(word: str, language: str = "en") -> str:
     name = STEMMERS.get(language, "english")
     if name not in vars(_local):
