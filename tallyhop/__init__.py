@@ -1,4 +1,4 @@
-"""Counted, cited answers from a collection of documents. The names below are the public interface."""
+"""Counted, cited answers from a collection of documents. Only the names in `__all__` are public; see docs/api.md."""
 
 import os
 from importlib import import_module
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tallyhop.batch.allowance import Limits
-    from tallyhop.batch.run import arun_batch, run_batch
+    from tallyhop.batch.run import BatchResult, arun_batch, run_batch
     from tallyhop.collection import Collection
     from tallyhop.core.answer import (
         Answer,
@@ -16,31 +16,37 @@ if TYPE_CHECKING:
         Excerpt,
         IngestReport,
         Item,
+        Skipped,
         SourceSummary,
         Step,
         Usage,
     )
+    from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
+    from tallyhop.evaluation.results import Evaluation, Verdict
     from tallyhop.evaluation.run import aevaluate, evaluate
-    from tallyhop.reports.run import awrite_report, write_report
+    from tallyhop.reports.run import ReportResult, awrite_report, write_report
 
 # onnxruntime reports to its maker unless this is set before it loads, whether for an encoder, for OCR or for speech.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
-    "Answer", "Citation", "Collection", "Coverage", "Evidence", "Excerpt", "IngestReport", "InputError", "Item",
-    "Limits", "ModelError", "SourceSummary", "Step", "StoreError", "TallyhopError", "Usage", "aevaluate", "arun_batch",
-    "awrite_report", "evaluate", "run_batch", "write_report",
+    "Answer", "BatchResult", "CatalogSummary", "Citation", "Collection", "Coverage", "Evaluation", "Evidence",
+    "Excerpt", "FieldSummary", "IngestReport", "InputError", "Item", "KindSummary", "Limits", "ModelError",
+    "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "TallyhopError", "Usage", "Verdict", "aevaluate",
+    "arun_batch", "awrite_report", "evaluate", "run_batch", "write_report",
 ]  # fmt: skip
 
 _HOMES = {
     "batch.allowance": ("Limits",),
-    "batch.run": ("arun_batch", "run_batch"),
+    "batch.run": ("BatchResult", "arun_batch", "run_batch"),
     "collection": ("Collection",),
+    "core.catalog": ("CatalogSummary", "FieldSummary", "KindSummary"),
     "core.errors": ("InputError", "ModelError", "StoreError", "TallyhopError"),
+    "evaluation.results": ("Evaluation", "Verdict"),
     "evaluation.run": ("aevaluate", "evaluate"),
-    "reports.run": ("awrite_report", "write_report"),
+    "reports.run": ("ReportResult", "awrite_report", "write_report"),
 }
 
 
@@ -50,3 +56,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'tallyhop' has no attribute {name!r}")
     module = next((home for home, names in _HOMES.items() if name in names), "core.answer")
     return getattr(import_module(f"tallyhop.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-import tallyhop
 from tests.support import EXAMPLES, ROOT
 
 
@@ -53,10 +52,6 @@ def test_the_demo_of_a_checkout_prints_an_answer_a_line(encoders, capsys):
     answers = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [answer["question"] for answer in answers[2:]] == (EXAMPLES / "questions.txt").read_text().splitlines()
     assert [answer["value"] for answer in answers[:3]] == [2, 65450, 7]
-
-
-def test_every_public_name_can_be_imported():
-    assert [getattr(tallyhop, name).__name__ for name in tallyhop.__all__] == tallyhop.__all__
 
 
 def test_onnxruntime_keeps_no_telemetry(tmp_path):

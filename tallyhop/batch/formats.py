@@ -14,7 +14,7 @@ from tallyhop.core.quantities import show_value
 
 Answered: TypeAlias = Sequence[tuple[Question, Answer]]
 _COUNTS = list(Coverage.model_fields)
-_COLUMNS = ["id", "question", "status", "value", "unit", "text", "items", *_COUNTS, "citations", "warnings"]
+COLUMNS = ["id", "question", "status", "value", "unit", "text", "items", *_COUNTS, "citations", "warnings"]
 
 
 def _json_lines(answered: Answered) -> bytes:
@@ -30,14 +30,14 @@ def _csv_lines(answered: Answered) -> bytes:
 
 def _csv(answered: Answered) -> bytes:
     """The byte order mark tells Excel that this is UTF-8."""
-    return (",".join(_COLUMNS) + "\r\n").encode("utf-8-sig") + _csv_lines(answered)
+    return (",".join(COLUMNS) + "\r\n").encode("utf-8-sig") + _csv_lines(answered)
 
 
 def _excel(answered: Answered) -> bytes:
     from tallyhop.batch.workbook import Workbook
 
     book = Workbook("Answers")
-    book.table("Answers", _COLUMNS, [_flat(*each) for each in answered])
+    book.table("Answers", COLUMNS, [_flat(*each) for each in answered])
     items: list[list[Value]] = [
         [_id(asked), item.name, item.value, item.unit, certain, ", ".join(map(str, item.citations))]
         for asked, answer in answered
