@@ -45,7 +45,8 @@ def progress_bars(shown: bool) -> Iterator[Progress]:
         """The display runs only while there is a bar, so that it does not draw over a prompt."""
         if done < total:
             bars.start()
-            tasks[task] = tasks[task] if task in tasks else bars.add_task(task)
+            if task not in tasks:
+                tasks[task] = bars.add_task(task, total=total, completed=done)
             bars.update(tasks[task], completed=done, total=total)
         elif task in tasks:
             bars.remove_task(tasks.pop(task))

@@ -1,11 +1,15 @@
+import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
+from tallyhop.interfaces import terminal
 from tests.support import EXAMPLES
 
 ORDERS = "order,amount,note\nO-1,5,[bold]x[/bold] \x1b[31m\nO-2,7,plain\n"
@@ -189,3 +193,11 @@ def test_nothing_heavy_is_loaded_before_a_step_needs_it(write):
     done = watched("ask", "How many orders are there?", "--docs", write({"orders.csv": ORDERS}), "--json")
     assert json.loads(done.stdout)["value"] == 2
     assert {"onnxruntime", "llama_index", "weaviate"}.isdisjoint(done.stderr.split())
+
+
+def test_a_progress_bar_shows_its_own_total_from_the_start(monkeypatch):
+    screen = io.StringIO()
+    monkeypatch.setattr(terminal, "err", Console(file=screen, force_terminal=True, force_interactive=True, width=100))
+    with terminal.progress_bars(shown=True) as progress:
+        progress("Reading files", 0, 5)
+    assert set(re.findall(r"\d+/\d+", screen.getvalue())) == {"0/5"}
