@@ -13,7 +13,7 @@ from tallyhop.core.errors import InputError
 
 Cases: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?")
-_OTHER_NAMES = {"answer": "answers", "expected": "answers", "source": "sources", "support": "sources"}
+OTHER_NAMES = {"answer": "answers", "expected": "answers", "source": "sources", "support": "sources"}
 
 
 def _several(given: object) -> object:
@@ -103,7 +103,7 @@ def _case(row: Row) -> Case:
         if not isinstance(value := columns.get(name), bool | list) and _NUMBER.fullmatch(str(value).strip()):
             columns["number"] = str(columns.pop(name)).replace(",", "")
     converts = "answer" in columns or "expected" in columns
-    columns = {_OTHER_NAMES.get(name, name): value for name, value in columns.items()}
+    columns = {OTHER_NAMES.get(name, name): value for name, value in columns.items()}
     labels = {
         name: str(value)
         for name, value in columns.items()

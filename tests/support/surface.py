@@ -11,7 +11,7 @@ import tallyhop
 from tallyhop.agent.run import Turn
 from tallyhop.batch import formats, journal
 from tallyhop.core.settings import Settings
-from tallyhop.evaluation.cases import Case
+from tallyhop.evaluation.cases import OTHER_NAMES, Case
 from tallyhop.evaluation.results import MEASURE_NAMES
 from tallyhop.graphs import conversation
 from tallyhop.ingest.preview import Preview
@@ -23,6 +23,7 @@ from tallyhop.reports import reading
 from tallyhop.reports.render import RENDERERS
 from tallyhop.store.sqlite.schema import MIGRATIONS
 from tallyhop.store.weaviate import layout
+from tests.support import ROOT
 
 
 def surface():
@@ -75,6 +76,9 @@ def commands():
 def settings():
     for name, about in Settings.model_json_schema()["properties"].items():
         yield f"setting {name}: {_type(about)}"
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "tallyhop").rglob("*.py"))
+    variables = set(re.findall(r'"((?:TALLYHOP|WEAVIATE)_[A-Z_]+)"', source))
+    yield from (f"variable {name}" for name in sorted(variables))
 
 
 def routes(docs):
@@ -118,7 +122,8 @@ def files():
     yield from (f"spec key {part}.{key}" for part, keys in reading.KEYS.items() for key in keys)
     yield from (f"report {ending}" for ending in RENDERERS)
     yield from (f"prompt {name}.txt: {', '.join(sorted(variables))}" for name, variables in VARIABLES.items())
-    yield from (f"questions column {name}" for name in Case.model_fields if name not in ("converts", "labels"))
+    columns = [name for name in (*Case.model_fields, *OTHER_NAMES) if name not in ("converts", "labels")]
+    yield from (f"questions column {name}" for name in columns)
     yield f"batch columns {', '.join(formats.COLUMNS)}"
 
 
