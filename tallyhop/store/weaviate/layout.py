@@ -98,7 +98,9 @@ def definition(settings: Settings) -> dict[str, Any]:
         "description": MARKER,
         "properties": [
             *(_exact(name) for name in ("what", "about", "digest")),
-            *(Property(name=name, data_type=DataType.INT) for name in ("born", "n", "epoch")),
+            *(Property(name=name, data_type=DataType.INT) for name in ("born", "epoch")),
+            # Pages are cut by ranges of `n`. Without this index, each page would walk all its values.
+            Property(name="n", data_type=DataType.INT, index_filterable=False, index_range_filters=True),
             *(_exact(name, DataType.TEXT_ARRAY) for name in ("keys", *(f"t{slot}" for slot in range(_SLOTS)))),
             Property(name="terms", data_type=DataType.TEXT, tokenization=Tokenization.WHITESPACE),
             Property(name="data", data_type=DataType.TEXT, index_filterable=False, index_searchable=False),

@@ -33,6 +33,7 @@ class Rejected(Exception):  # noqa: N818
 class Link:
     def __init__(self, address: Address, client: Any = None) -> None:
         self.address, self._given = address, client
+        self._handle: tuple[Any, Any] = (None, None)
         self._clients: PerLoop[asyncio.Task[Any]] = PerLoop(lambda: asyncio.ensure_future(self._connect()))
 
     async def _connect(self) -> Any:
@@ -150,14 +151,19 @@ class Link:
         except Exception as error:
             raise self._failure(error) from None
 
-    def collection_of(self, client: Any) -> Any:
-        collection = client.collections.use(self.address.name).with_consistency_level(ConsistencyLevel.QUORUM)
-        tenant = self.address.settings.weaviate_tenant
-        return collection.with_tenant(tenant) if tenant else collection
+    def _collection_of(self, client: Any) -> Any:
+        """The last handle is kept, since making one costs as much as a small request."""
+        owner, collection = self._handle
+        if owner is not client:
+            collection = client.collections.use(self.address.name).with_consistency_level(ConsistencyLevel.QUORUM)
+            if tenant := self.address.settings.weaviate_tenant:
+                collection = collection.with_tenant(tenant)
+            self._handle = client, collection
+        return collection
 
     async def call(self, work: Callable[[Any], Any]) -> Any:
         """Run one call on the collection."""
-        return await self.server(lambda client: work(self.collection_of(client)))
+        return await self.server(lambda client: work(self._collection_of(client)))
 
     async def insert(self, objects: list[Any]) -> None:
         """A batch reports its failures object by object, and raises only if all failed."""

@@ -21,7 +21,7 @@ from tallyhop.store.weaviate.view import BEHIND, PAGE, WeaviateView
 from tallyhop.store.weaviate.writer import WeaviateWriter
 
 _HEAD = "head"
-_UPDATES_AT_ONCE = 16
+_UPDATES_AT_ONCE = 6  # the HTTP client's work for each request grows with its number of connections
 _REPAIR_ATTEMPTS = 12
 
 
@@ -31,6 +31,8 @@ class WeaviateStore:
         self.properties: set[str] = set()
         self._schema_revision = -1
         self._is_replicated = False
+        self._found_whole: tuple[int, int] | None = None
+        """The revision, and the number of all objects, at which nothing was last found missing."""
 
     async def _open(self) -> None:
         if self.properties:
@@ -100,7 +102,11 @@ class WeaviateStore:
         if view.revision != self._schema_revision:
             await self._read_schema()
             self._schema_revision = view.revision
-        await view.check_replica()
+        # The check reads every object. With one replica, it need not be repeated while nothing comes or goes.
+        state = None if self._is_replicated else (view.revision, await view.total(None))
+        if state is None or state != self._found_whole:
+            await view.check_replica()
+            self._found_whole = None if view.warnings else state
         return view
 
     @asynccontextmanager
@@ -116,6 +122,7 @@ class WeaviateStore:
 
     @asynccontextmanager
     async def writer(self) -> AsyncIterator[Writer]:
+        await self.head()  # a newer format is refused before even the lease is written
         async with lease(self) as check:
             view = await self._view(EVERYTHING)
             if view.warnings:  # a sync that missed a stored file would store it twice

@@ -66,7 +66,7 @@ class WeaviateView:
     def _doubt(self) -> None:
         self.warnings[:] = [BEHIND]
 
-    async def _total(self, where: Any) -> int:
+    async def total(self, where: Any) -> int:
         return int(
             (await self._link.call(lambda c: c.aggregate.over_all(filters=where, total_count=True))).total_count or 0
         )
@@ -75,7 +75,7 @@ class WeaviateView:
         """Searches and aggregates read one replica, whatever consistency is asked for."""
         for wait in (0, *_CATCH_UP):
             await asyncio.sleep(wait)
-            if await self._total(self.head.holding()) == self.head.objects:
+            if await self.total(self.head.holding()) == self.head.objects:
                 return
             await self.confirm()
         self._doubt()
@@ -163,7 +163,7 @@ class WeaviateView:
 
     async def count(self, where: f.Filter) -> int:
         passing = self._where("record", where)
-        return 0 if passing is None else await self._total(passing)
+        return 0 if passing is None else await self.total(passing)
 
     async def group(self, key: str, where: f.Filter) -> dict[str, int]:
         passing = self._where("record", f.all_of(where, f.Exists(key)))
@@ -209,7 +209,7 @@ class WeaviateView:
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         lacking = self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
-        count = 0 if lacking is None else await self._total(lacking)
+        count = 0 if lacking is None else await self.total(lacking)
         return count, [
             passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))
         ] if count and limit else []

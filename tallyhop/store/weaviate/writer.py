@@ -3,8 +3,9 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import fields, replace
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from weaviate.classes.data import DataObject
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _BATCH = 500
 _MOST_RETIRED = 500  # generations; each is named in every reader's filter until it is deleted
+_as_row = attrgetter(*(each.name for each in fields(Passage)))  # `astuple` copies every value
 _Draft = tuple[dict[str, Any], object, Passage | None]
 
 
@@ -32,7 +34,7 @@ def _drafts(parsed: Parsed) -> Iterator[_Draft]:
         entries = record_entries(record)
         yield {"what": "record", "data": encoding.dump_record(record), **layout.properties_of(entries)}, n, None
         for i, passage in enumerate(passages):
-            own = {"what": "passage", "data": json.dumps(astuple(passage), ensure_ascii=False), "epoch": 0}
+            own = {"what": "passage", "data": json.dumps(_as_row(passage), ensure_ascii=False), "epoch": 0}
             own |= {"terms": encoding.terms_of(passage), "digest": str(passage.digest)}
             yield own | layout.properties_of(passage_entries(entries, passage)), (n, i), passage
 
