@@ -1,12 +1,14 @@
 """Copy a collection from one store to another. Stopped halfway, the same copy goes on where it was."""
 
+import json
+
 from tallyhop.core import filters as f
 from tallyhop.core.answer import IngestReport
 from tallyhop.core.data import Parsed, Passage, Source, Span
 from tallyhop.core.errors import StoreError
 from tallyhop.core.progress import Progress
 from tallyhop.ingest.survey import current_catalog
-from tallyhop.ingest.sync import LAYOUT_NOTE
+from tallyhop.ingest.sync import LAYOUT_NOTE, METADATA_NOTE
 from tallyhop.ingest.vectors import EMBEDDER_NOTE, check_embedder
 from tallyhop.store.protocol import Store, View
 
@@ -16,12 +18,15 @@ _VECTORS_AT_ONCE = 500
 async def copy_store(origin: Store, target: Store, progress: Progress) -> IngestReport:
     """Sources that only the target has stay there."""
     report = IngestReport()
-    notes = await origin.recall([EMBEDDER_NOTE, LAYOUT_NOTE])
+    notes = await origin.recall([EMBEDDER_NOTE, LAYOUT_NOTE, METADATA_NOTE])
     async with origin.view() as view, target.writer() as writer:
         if view.warnings:
             raise StoreError(f"Nothing was copied. {view.warnings[0]}")
         if notes.get(EMBEDDER_NOTE):
             await check_embedder(target, notes[EMBEDDER_NOTE])
+        if METADATA_NOTE in notes:  # the target's own sources keep theirs
+            own = json.loads((await target.recall([METADATA_NOTE])).get(METADATA_NOTE, "{}"))
+            notes[METADATA_NOTE] = json.dumps(own | json.loads(notes[METADATA_NOTE]))
         await target.remember({key: value for key, value in notes.items() if value})
         there = {source.id: source for source in await writer.sources()}
         sources = await view.sources()

@@ -58,6 +58,14 @@ def test_metadata_adds_and_overrides_fields_and_is_kept(write, tmp_path):
     assert sync()[1] == found
 
 
+def test_a_copy_keeps_the_metadata_through_its_next_sync(collect, write, tmp_path):
+    (tmp_path / "meta.csv").write_text("file,sector\na.txt,food\n")
+    with Collection("copy") as copy:
+        collect({"a.txt": "Text."}, metadata=tmp_path / "meta.csv").copy_to(copy)
+        assert copy.ingest(write({}), vectors_now=False).unchanged == 1
+        assert [field.values for field in copy.catalog().kinds[0].fields] == [["food"]]
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [(None, "cannot be opened"), ("", "no column"), ("name,year\na,1\n", "no column"), ("file\na\na\n", "repeats a")],
