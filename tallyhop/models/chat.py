@@ -116,14 +116,13 @@ class LangChainBackend:
 
     async def send(self, request: Request) -> Reply:
         model = self._models.get()
-        options = self._options(model, request)
+        options, may_have_schema = self._options(model, request), self._takes_schema
         try:
             async with asyncio.timeout(self._seconds):
                 message = await model.ainvoke([("system", request.system), ("human", request.user)], **options)
         except Exception as error:
-            if "response_format" in options.get("extra_body", {}) and re.search(
-                "response_format|json_schema", str(error)
-            ):
+            has_schema = may_have_schema and "response_format" in options.get("extra_body", {})
+            if has_schema and re.search("response_format|json_schema", str(error)):
                 self._takes_schema = False  # the prompt describes the reply too
                 return await self.send(request)
             raise _classify(self.name, error) from error
