@@ -3,17 +3,17 @@
 import asyncio
 import warnings
 from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from tallyhop.collection import sources as stored
 from tallyhop.collection.resources import fresh
 from tallyhop.collection.writing import Writing
 from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary, Step
 from tallyhop.core.catalog import CatalogSummary
-from tallyhop.core.data import digest_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.settings import LONGEST_QUESTION
 from tallyhop.ingest.copying import copy_store
+from tallyhop.store.protocol import Mode
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
     from tallyhop.graphs.conversation import Kept
 
-_Mode = Literal["vector", "keyword", "hybrid"]
 _OnStep = Callable[[Step], None] | None
 
 
@@ -49,30 +48,15 @@ class Collection(Writing):
 
     async def asources(self) -> list[SourceSummary]:
         """The files in scope."""
-
-        async def read() -> list[SourceSummary]:
-            async with self._view() as (view, catalog):
-                return await stored.summaries(view, catalog)
-
-        return await fresh(read)
+        return await self._read(stored.summaries)
 
     async def aexcerpt(self, source: str, start: int, end: int, around: int = 1500) -> Excerpt:
         """The text that a citation points at, with up to `around` characters of the scope on each side."""
-
-        async def read() -> Excerpt:
-            async with self._view() as (view, catalog):
-                return await stored.excerpt(view, catalog, source, start, end, around)
-
-        return await fresh(read)
+        return await self._read(lambda view, catalog: stored.excerpt(view, catalog, source, start, end, around))
 
     async def afingerprint(self) -> str:
         """A digest of the sources in scope. It changes when one is added, edited or removed, and not otherwise."""
-
-        async def read() -> str:
-            async with self._view() as (view, _):
-                return digest_of(*(f"{s.id} {s.digest} {n}" for s, n in await stored.in_scope(view) if n))
-
-        return await fresh(read)
+        return await self._read(lambda view, _: stored.fingerprint(view))
 
     async def acopy_to(self, target: "Collection") -> IngestReport:
         """Copy every source into another store, with its vectors, so that nothing is embedded again."""
@@ -80,11 +64,11 @@ class Collection(Writing):
         source = self._store()
         return await fresh(lambda: copy_store(source, target._store(create=True), self.progress))
 
-    async def asearch(self, query: str, mode: _Mode = "hybrid", k: int = 5) -> list[Evidence]:
+    async def asearch(self, query: str, mode: Mode = "hybrid", k: int = 5) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
         from tallyhop.agent.citing import evidence_of
 
-        if mode not in ("vector", "keyword", "hybrid") or not 0 < k <= 1000:
+        if mode not in get_args(Mode) or not 0 < k <= 1000:
             raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
 
         async def read() -> list[Evidence]:
@@ -166,7 +150,7 @@ class Collection(Writing):
     def fingerprint(self) -> str:
         return self._loop.run(self.afingerprint())
 
-    def search(self, query: str, mode: _Mode = "hybrid", k: int = 5) -> list[Evidence]:
+    def search(self, query: str, mode: Mode = "hybrid", k: int = 5) -> list[Evidence]:
         return self._loop.run(self.asearch(query, mode, k))
 
     def ask(
@@ -193,7 +177,7 @@ class Collection(Writing):
 
         return await tools_of(self, max_tokens, prefix, about)
 
-    def as_retriever(self, mode: _Mode = "hybrid", k: int = 5) -> "BaseRetriever":
+    def as_retriever(self, mode: Mode = "hybrid", k: int = 5) -> "BaseRetriever":
         """A LangChain retriever."""
         from tallyhop.interfaces.langchain import TallyhopRetriever
 
@@ -205,7 +189,7 @@ class Collection(Writing):
 
         return graph_of(self, max_tokens)
 
-    def as_llamaindex_retriever(self, mode: _Mode = "hybrid", k: int = 5) -> "LlamaIndexRetriever":
+    def as_llamaindex_retriever(self, mode: Mode = "hybrid", k: int = 5) -> "LlamaIndexRetriever":
         """A LlamaIndex retriever."""
         from tallyhop.interfaces.llamaindex import TallyhopRetriever
 

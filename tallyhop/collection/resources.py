@@ -136,6 +136,13 @@ class Resources:
         async with self._store().view(scope) as view:
             yield view, await self._catalog(view)
 
+    async def _read(self, work: Callable[[View, Catalog], Awaitable[_T]]) -> _T:
+        async def read() -> _T:
+            async with self._view() as (view, catalog):
+                return await work(view, catalog)
+
+        return await fresh(read)
+
     @asynccontextmanager
     async def _run(
         self, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None

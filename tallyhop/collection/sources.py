@@ -36,6 +36,10 @@ async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     ]
 
 
+async def fingerprint(view: View) -> str:
+    return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n))
+
+
 async def excerpt(view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
     if not (0 <= start <= end <= start + _LONGEST_EXCERPT and 0 <= around <= _LONGEST_EXCERPT):
         raise InputError(

@@ -9,6 +9,7 @@ from tallyhop.core.answer import IngestReport
 from tallyhop.core.errors import InputError, ModelError
 from tallyhop.core.settings import DEFAULT_EMBEDDER, THREADS
 from tallyhop.ingest import roots, vectors
+from tallyhop.ingest.removing import remove_sources
 from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
 from tallyhop.store.opening import folder_of
 
@@ -85,13 +86,9 @@ class Writing(Resources):
         self._unscoped("A removal takes whole sources")
         names = [os.fspath(source) for source in sources]
         async with self._store().writer() as writer:
-            if set(names) <= {source.id for source in await writer.sources()}:  # an id is never read as a path
-                for name in set(names):
-                    await writer.remove(name)
-                report = IngestReport(removed=len(set(names)))
-            else:
-                report = await Sync.forget(writer, names)
-            await writer.remove(THREADS)
+            report = IngestReport(removed=await remove_sources(writer, names))
+            if report.removed:
+                await writer.remove(THREADS)
         return await self._indexed(report, vectors_now=False)
 
     def _unscoped(self, reason: str) -> None:

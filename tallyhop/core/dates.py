@@ -61,6 +61,11 @@ def period_of(year: int, month: int | None = None, day: int | None = None) -> tu
     return first, first if day else date(year, month, calendar.monthrange(year, month)[1])
 
 
+def read_year(digits: str) -> int:
+    year = int(digits)
+    return year + (1900 if year >= _CENTURY_PIVOT else 2000) if len(digits) == 2 else year
+
+
 def day_first_in(text: str) -> bool | None:
     """What a date in digits proves about the order of day and month, if anything."""
     match = _SPELLINGS[2].search(text)
@@ -71,9 +76,7 @@ def day_first_in(text: str) -> bool | None:
 
 def _period(match: re.Match[str], day_first: bool | None) -> Period:
     parts = match.groupdict()
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= _CENTURY_PIVOT else 2000
+    year = read_year(parts["year"])
     if "a" not in parts:
         month = MONTHS.get(parts["month"].lower()) or int(parts["month"])
         return Period(*period_of(year, month, int(parts["day"]) if "day" in parts else None), *match.span())

@@ -19,10 +19,9 @@ COMPARE: dict[str, Callable[[float, float], bool]] = {
     "=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 
-# Keys that every record has. No label's key starts with "@".
+# Keys that every record has. No label's key starts with "@". The texts of ID, GROUP and FILE are not folded.
 ID, NAME, GROUP, FILE = "@id", "@name", "@group", "@file"
 SOURCE, FORMAT, LANGUAGE, SECTION, PAGE = "@source", "@format", "@language", "@section", "@page"
-EXACT_KEYS = (ID, GROUP, FILE)  # compared as they are, where other texts are folded
 
 
 @dataclass(frozen=True, slots=True)

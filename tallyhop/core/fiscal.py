@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from tallyhop.core.dates import read_year
+
 YEAR = r"(?:19|20)\d\d"
 _FISCAL = r"(?:FYE? ?|(?:fiscal|financial)(?: years?)? )"
 _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
@@ -20,7 +22,6 @@ _SPELLINGS = [
     )
 ]
 _LAST_MONTH = {"Q1": 3, "Q2": 6, "H1": 6, "Q3": 9, "9M": 9, "Q4": 12, "H2": 12, "": 12}
-_CENTURY_PIVOT = 69  # as for dates
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +63,7 @@ def find_fiscal(text: str) -> list[tuple[int, int, Fiscal]]:
     found: list[tuple[int, int, Fiscal]] = []
     for spelling in _SPELLINGS:
         for match in spelling.finditer(text):
-            parts, year = match.groupdict(), int(match["year"])
-            if year < 100:
-                year += 1900 if year >= _CENTURY_PIVOT else 2000
+            parts, year = match.groupdict(), read_year(match["year"])
             period = Fiscal(year, _part(parts["part"]) if "part" in parts else "")
             is_period = period.part in _LAST_MONTH and ("opens" not in parts or int(parts["opens"]) + 1 == year)
             if is_period and all(match.end() <= start or match.start() >= end for start, end, _ in found):

@@ -30,14 +30,10 @@ def _encoding() -> "Encoding":
                 os.environ["TIKTOKEN_CACHE_DIR"] = before
 
 
-def encode(text: str) -> list[int]:
-    """Special tokens such as `<|endoftext|>` are ordinary text here."""
-    return _encoding().encode_ordinary(text)
-
-
 @lru_cache(maxsize=8)  # a splitter asks about one text several times in a row
 def count_tokens(text: str) -> int:
-    return len(encode(text))
+    """Special tokens such as `<|endoftext|>` are ordinary text here."""
+    return len(_encoding().encode_ordinary(text))
 
 
 def fits(text: str, tokens: int) -> bool:

@@ -88,7 +88,7 @@ CAD CAD c$
 AUD aud a$
 PLN pln
 """
-TIME, MASS, LENGTH, DATE, VERSION, PERCENT = "[time]", "[mass]", "[length]", "date", "version", "%"
+TIME, MASS, LENGTH, DATE, VERSION = "[time]", "[mass]", "[length]", "date", "version"
 
 
 def _spellings(table: str) -> dict[str, str]:

@@ -22,9 +22,8 @@ _BUILT_IN = {
 
 def split_condition(condition: str) -> tuple[str, str, str]:
     """The field, operator and value of a condition. Needs no catalog, so it can run before any work."""
-    nested = re.sub(
-        r"^([^=<>~!]+) > (?=[^\W\d].*[=<>~])", lambda m: m[1] + "\0", condition
-    )  # `Area > total >= 5` has a nested label
+    # `Area > total >= 5` has a nested label.
+    nested = re.sub(r"^([^=<>~!]+) > (?=[^\W\d].*[=<>~])", lambda m: m[1] + "\0", condition)
     match = _CONDITION.fullmatch(nested)
     if not match or not match[3]:
         raise InputError(

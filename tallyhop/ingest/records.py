@@ -51,6 +51,7 @@ def parse(source: Source, document: Document, layout: Layout, given: Mapping[str
 
 
 def _entries(source: Source, document: Document, layout: Layout, given: Mapping[str, str]) -> Iterator[Entry]:
+    """A generator, so that even a fault in setting up shows when the records are consumed."""
     yield from _Splitter(source, document, layout, given).entries()
 
 
@@ -158,9 +159,7 @@ class _Splitter:
             tuple(naming.folder_nouns(self.source.id)), naming.hints_in([self.text]),
             self._fields(cells + self._subheadings(range(len(self.blocks)))),
         )  # fmt: skip
-        if self.layout.records == "file" and self.document.sheets:
-            return self._finish(record, self._passages(record, 0, len(self.text), ""))
-        return self._finish(record, self._block_passages(record, range(len(self.blocks))))
+        return self._whole(record)
 
     def _report(self, title: Cell, cells: Sequence[Cell], counted: bool) -> Entry:
         """Reports are one kind, wherever they lie. Labels deep in one are about its parts, not about the whole."""
@@ -171,9 +170,12 @@ class _Splitter:
             naming.aliases_of(self.identity.name, self.stem), ("report", "filing"), (),
             self._fields(opening * (not self.document.pages) + self._subheadings(everything)),
         )  # fmt: skip
+        return self._whole(record)
+
+    def _whole(self, record: Record) -> Entry:
         if self.layout.records == "file" and self.document.sheets:
             return self._finish(record, self._passages(record, 0, len(self.text), ""))
-        return self._finish(record, self._block_passages(record, everything))
+        return self._finish(record, self._block_passages(record, range(len(self.blocks))))
 
     def _title(self, cells: Sequence[Cell]) -> tuple[Cell, list[str]]:
         """The file's name for itself, and the codes by which it is also known."""

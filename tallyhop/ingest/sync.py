@@ -96,25 +96,8 @@ class Sync:
             await self._writer.remove(source.id)
             self.report.removed += bool(source.digest)
 
-    @staticmethod
-    async def forget(writer: Writer, names: Sequence[str]) -> IngestReport:
-        """Remove the sources at or under each name. If a name fits none, nothing is removed."""
-        known, doomed = await writer.sources(), dict[str, Source]()
-        for name in names:
-            wanted = (Path(name).as_posix() + "/", Path(name).expanduser().resolve().as_posix() + "/")
-            found = [
-                s for s in known if any(f"{x}/".startswith(wanted) for x in (s.id, Path(s.origin, s.path).as_posix()))
-            ]
-            found = found or [s for s in known if s.path == name or f"{s.path}/".startswith(wanted[0])]
-            if not found or not name.strip():
-                raise InputError(f"The store has no source {name!r}; nothing was removed. Name it as citations do.")
-            doomed |= {source.id: source for source in found}
-        for source_id in doomed:
-            await writer.remove(source_id)
-        return IngestReport(removed=len(doomed))
-
     async def documents(self, documents: Sequence[object]) -> None:
-        """Add or replace documents that a framework loaded. Only `forget` removes them."""
+        """Add or replace documents that a framework loaded. No sync removes them."""
         known = {source.id: source for source in await self._writer.sources()}
         for source, parts in frameworks.sources_of(documents):
             source = replace(source, digest=digest_of(source.digest, self._recipe))

@@ -25,10 +25,13 @@ T = TypeVar("T")
 _loading = threading.Lock()
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, "tallyhop-model")
+    return ThreadPoolExecutor(usable_cores(), "tallyhop-model")
 
 
 @cache

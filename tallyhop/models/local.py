@@ -12,6 +12,7 @@ from typing import Any
 from tallyhop.core.errors import InputError, ModelError, install_hint
 from tallyhop.core.progress import Progress
 from tallyhop.models.chat import Reply, Request, TooLong
+from tallyhop.models.encoders import usable_cores
 from tallyhop.models.hub import built, fetch
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -47,8 +48,7 @@ def start_server(file: Path, context_tokens: int, key: str) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = str(file)
     params.n_ctx, params.n_parallel = context_tokens, 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores, 8)
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(usable_cores(), 8)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = params.warmup = False
     params.offline = True

@@ -138,9 +138,8 @@ def _lines(text_page: Any, height: float) -> list[Line]:
                 cells.append(word[0])
             else:
                 cells[-1] += f" {word[0]}"
-        cells = [
-            re.sub(r"[\x00-\x1f\ufffe\xad]", "", cell) for cell in cells
-        ]  # a hyphen at a line's end is one of these
+        # A hyphen at a line's end is one of these.
+        cells = [re.sub(r"[\x00-\x1f\ufffe\xad]", "", cell) for cell in cells]
         lines.append(Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2))
     return lines
 

@@ -12,6 +12,7 @@ from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.decoding import decode
 
 DEEPEST = 64
+_TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
 
 
 def load_json(text: str) -> object:
@@ -34,7 +35,7 @@ def read_json_lines(data: bytes) -> Document:
 def flatten(value: object, label: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     """Labels and values. A nested label reads `outer > inner`, and a list is its members with semicolons."""
     if depth > DEEPEST:
-        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST} levels")
+        raise UnreadableError(_TOO_DEEP)
     if isinstance(value, dict):
         for key, inner in value.items():
             name = " ".join(str(key).split())
@@ -57,7 +58,7 @@ def read_json(data: bytes) -> Document:
             return read_json_lines(data)
         raise UnreadableError(f"it is not JSON ({error.msg}, line {error.lineno})") from None
     except RecursionError:
-        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST} levels") from None
+        raise UnreadableError(_TOO_DEEP) from None
     return _document_of(value)
 
 
@@ -74,7 +75,7 @@ def read_xml(data: bytes) -> Document:
 
 def _value_of(element: Element, depth: int) -> object:
     if depth > DEEPEST:
-        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST} levels")
+        raise UnreadableError(_TOO_DEEP)
     members: dict[str, list[object]] = {name.rpartition("}")[2]: [value] for name, value in element.attrib.items()}
     if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
         text = "".join(element.itertext()).strip()
