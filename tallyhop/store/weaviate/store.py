@@ -31,8 +31,6 @@ class WeaviateStore:
         self.properties: set[str] = set()
         self._schema_revision = -1
         self._is_replicated = False
-        self._found_whole: tuple[int, int] | None = None
-        """The revision, and the number of all objects, at which nothing was last found missing."""
 
     async def _open(self) -> None:
         if self.properties:
@@ -102,11 +100,8 @@ class WeaviateStore:
         if view.revision != self._schema_revision:
             await self._read_schema()
             self._schema_revision = view.revision
-        # The check reads every object. With one replica, it need not be repeated while nothing comes or goes.
-        state = None if self._is_replicated else (view.revision, await view.total(None))
-        if state is None or state != self._found_whole:
+        if self._is_replicated or not await view.adds_up():
             await view.check_replica()
-            self._found_whole = None if view.warnings else state
         return view
 
     @asynccontextmanager

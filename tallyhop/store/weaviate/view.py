@@ -66,16 +66,26 @@ class WeaviateView:
     def _doubt(self) -> None:
         self.warnings[:] = [BEHIND]
 
-    async def total(self, where: Any) -> int:
+    async def _total(self, where: Any) -> int:
         return int(
             (await self._link.call(lambda c: c.aggregate.over_all(filters=where, total_count=True))).total_count or 0
         )
+
+    async def adds_up(self) -> bool:
+        """Whether a store at rest has as many objects as its head says.
+
+        A count with a filter reads each object that passes, so this is far quicker than `check_replica`. It cannot
+        stand in for it where there are replicas: one that is behind may hold an old version of the same size.
+        """
+        if self.head.writing or self.head.retired:
+            return False
+        return await self._total(None) - await self._total(prop("what").equal("note")) == self.head.objects
 
     async def check_replica(self) -> None:
         """Searches and aggregates read one replica, whatever consistency is asked for."""
         for wait in (0, *_CATCH_UP):
             await asyncio.sleep(wait)
-            if await self.total(self.head.holding()) == self.head.objects:
+            if await self._total(self.head.holding()) == self.head.objects:
                 return
             await self.confirm()
         self._doubt()
@@ -163,7 +173,7 @@ class WeaviateView:
 
     async def count(self, where: f.Filter) -> int:
         passing = self._where("record", where)
-        return 0 if passing is None else await self.total(passing)
+        return 0 if passing is None else await self._total(passing)
 
     async def group(self, key: str, where: f.Filter) -> dict[str, int]:
         passing = self._where("record", f.all_of(where, f.Exists(key)))
@@ -209,7 +219,7 @@ class WeaviateView:
 
     async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
         lacking = self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
-        count = 0 if lacking is None else await self.total(lacking)
+        count = 0 if lacking is None else await self._total(lacking)
         return count, [
             passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))
         ] if count and limit else []
