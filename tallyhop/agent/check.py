@@ -1,11 +1,12 @@
 """One check for every plan, whoever made it."""
 
 from tallyhop.agent import plan as p
+from tallyhop.agent.grammar.english import SOLELY
 from tallyhop.agent.grammar.vocabulary import Vocabulary
 from tallyhop.core.catalog import Kind
 from tallyhop.core.dates import Period, find_dates
 from tallyhop.core.quantities import Quantity, find_quantities
-from tallyhop.core.text import fold, phrase_key, stems
+from tallyhop.core.text import fold, phrase_key, stems, words
 from tallyhop.core.units import CURRENCIES
 from tallyhop.tools.metadata import FieldTest
 
@@ -45,7 +46,8 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
     if info is None:
         return f'No {kind.name} has a field called "{leaf.key}".'
     if isinstance(operand, Quantity):
-        if operand.amount not in amounts and operand.base not in bases:
+        is_sole = leaf.measure == "length" and operand.amount == 1 and not SOLELY.isdisjoint(words(question))
+        if operand.amount not in amounts and operand.base not in bases and not is_sole:
             return f"The question has no amount {operand.amount:g}."
         if leaf.measure != "length" and info.type != "number":
             return f"{info.label} holds {info.type}, which cannot be compared with a number."

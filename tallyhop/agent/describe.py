@@ -110,6 +110,8 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
             return "; ".join(of(earlier) for _, earlier in step.parts)
         case p.Weigh():
             return f"{_WEIGHINGS[step.op]} {' and '.join(f'({of(earlier)})' for _, earlier in step.parts)}"
+    if step.having:
+        return f"count by {of(step.of)}, if {' and '.join(f'{op} {limit:g}' for op, limit in step.having)}"
     if step.op == "group":
         return (
             f"{step.within} by {of(step.of)}"
@@ -117,7 +119,8 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
             else f"{step.within} {of(step.other)}, by {of(step.of).partition(' of ')[0]}"
         )
     whole = f" among {of(step.other)}" if step.other is not None else ""
-    return f"{_VERBS.get(step.op, step.op)}{f' {step.n}' * (step.n > 1)} {of(step.of)}{whole}"
+    size = f" (in place {step.n})" if step.is_nth else f" {step.n}" * (step.n > 1)
+    return f"{_VERBS.get(step.op, step.op)}{size} {of(step.of)}{whole}"
 
 
 def describe(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:

@@ -145,6 +145,12 @@ class Compute:
     """The whole of a share, or the values to aggregate in each group."""
     within: Literal["count", "sum", "mean", "median"] = "count"
     n: int = 1
+    is_nth: bool = False
+    """Of an extreme: only the one in place `n`, not all up to it."""
+    is_test: bool = False
+    """Of a share: the answer is whether it is the whole."""
+    having: tuple[tuple[Comparison, float], ...] = ()
+    """Of groups: only those whose figure passes these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -273,6 +279,8 @@ class Plan:
     """What words such as "latest" were taken to mean. The answer's text shows these."""
     accounted: bool = False
     """Its planner kept track of every word, so `check` need not look for dropped ones."""
+    shows_ids: bool = False
+    """The question goes by IDs, so each record is shown with its own."""
     refusal: tuple[Literal["not_found", "unclear"], str] | None = None
 
     def add(self, step: Step) -> int:
@@ -285,6 +293,10 @@ class Plan:
         if isinstance(step, Select):
             return step.kind
         return self.kind_of(step.of) if isinstance(step, Extract | Compute | About | Themes) else None
+
+    def where_of(self, number: int) -> Condition:
+        step = self.steps[number]
+        return step.where if isinstance(step, Select) else AllOf()
 
     def lineage(self, number: int) -> list[int]:
         """A step and all that it rests on, in order."""

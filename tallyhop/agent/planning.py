@@ -11,6 +11,7 @@ from tallyhop.agent.figures.planner import plan_figures
 from tallyhop.agent.figures.shelf import shelf_of
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.planner import plan_by_grammar
+from tallyhop.agent.ids import goes_by_ids
 from tallyhop.agent.model_planner import BadPlan, plan_by_model
 from tallyhop.agent.narrowing import plan_within
 from tallyhop.agent.plan import Plan
@@ -44,6 +45,7 @@ async def make_plan(run: Run, grounded: Grounded, refused: list[list[str]]) -> P
     themes = await plan_themes(run, grounded) if is_first else None
     plan = _reported(run, "themes", themes) if themes else await _plan(run, grounded, refused)
     plan.dates += dates
+    plan.shows_ids = goes_by_ids(grounded, plan)
     if run.earlier and run.among is not None:
         followup.narrow(plan, run.earlier, run.among)
     return plan

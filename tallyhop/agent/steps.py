@@ -13,6 +13,7 @@ from tallyhop.agent.figures.cells import find_figure
 from tallyhop.agent.find import find
 from tallyhop.agent.finding.weigh import weigh
 from tallyhop.agent.grammar.planner import plan_hop
+from tallyhop.agent.ids import with_ids
 from tallyhop.agent.run import Run
 from tallyhop.core.text import clip
 from tallyhop.tools import compute
@@ -49,7 +50,8 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
             if run.budget.is_spent():
                 raise BudgetSpent(run.budget.spent)
             return await find(run, step, results, partial(_by_records, run, step.want == "name"))
-        return await _over_records(run, plan, number, results)
+        result = await _over_records(run, plan, number, results)
+        return with_ids(run, result) if plan.shows_ids else result
     except BudgetSpent as spent:
         return Result(failure=str(spent))
 
@@ -132,8 +134,10 @@ def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
     match step.op:
         case "count" | "distinct":
             return compute.count(source)
+        case "share" if other and step.is_test:
+            return compute.is_whole(source, other)
         case "share" if other:
-            return compute.share(source, other)
+            return compute.share(source, other) if step.within == "count" else compute.share_of_sum(source, other)
         case "any":
             is_decided = source.rows or not (
                 source.unsure or (source.coverage and source.coverage.not_stated == source.coverage.total)
@@ -142,9 +146,9 @@ def _compute(step: p.Compute, results: Mapping[int, Result]) -> Result:
         case "sum" | "mean" | "median":
             return compute.aggregate(step.op, source)
         case "max" | "min":
-            return compute.extreme(source, step.op == "max", step.n)
+            return compute.extreme(source, step.op == "max", step.n, step.is_nth)
         case "group":
-            return compute.group(source, other, step.within)
+            return compute.having(compute.group(source, other, step.within), step.having)
         case "same":
             return compute.same(source)
         case "difference":

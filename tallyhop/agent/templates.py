@@ -108,11 +108,14 @@ class Templates:
                 if rows
                 else f"None of the {self._records(total)}."
             )
-        if not rows and step.op != "any":
+        if not rows and step.op not in ("any", "share"):
             return f"No {self.kind.name} gives {about} for certain."
         match step.op:
+            case "share" if step.within == "sum":
+                return f"{value} of the total {about}{': ' * bool(rows)}{self.names(rows, values=True)}."
             case "share":
-                return f"{value}: {len(rows):,} of {self._records(total)}. {self.names(rows)}."
+                names = f" {self.names(rows)}." * bool(rows)
+                return f"{value.capitalize() or 'Unsure'}: {len(rows):,} of {self._records(total)}.{names}"
             case "any":
                 return f"{value.capitalize() or 'Unsure'}{': ' * bool(rows)}{self.names(rows)}."
             case "sum" | "mean" | "median":
@@ -122,10 +125,10 @@ class Templates:
                 )
             case "max" | "min":
                 figure = f"number of {self.kind.plural}" if of_groups else about
-                return (
-                    f"{'Highest' if step.op == 'max' else 'Lowest'} "
-                    f"{figure}{', tied' * (len(rows) > step.n)}: {self.names(rows, values=True)}."
-                )
+                end = "highest" if step.op == "max" else "lowest"
+                place = f"In place {step.n} from the {end}" if step.is_nth else end.capitalize()
+                tied = ", tied" * (len(rows) > (1 if step.is_nth else step.n))
+                return f"{place} {figure}{tied}: {self.names(rows, values=True)}."
             case "distinct":
                 return f"{value} different values of {about}: {self.names(rows)}."
             case "value" if rows[0].record_id is None and rows[0].value is None:  # the members of one record's list

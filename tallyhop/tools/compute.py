@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from tallyhop.core.answer import Coverage
+from tallyhop.core.filters import COMPARE, Comparison
 from tallyhop.core.text import fold
 from tallyhop.core.units import tidy, unit_label
 from tallyhop.tools.metadata import plain_number
@@ -34,6 +35,25 @@ def share(part: Result, whole: Result) -> Result:
     return replace(part, value=plain_number(round(100 * len(part.rows) / len(whole.rows), 4)), unit="%", unsure=unsure)
 
 
+def is_whole(part: Result, whole: Result) -> Result:
+    """One rejected record says no. Yes needs every record to match, so a silent one leaves it open."""
+    result = share(part, whole)
+    if result.failure or (part.coverage and part.coverage.rejected):
+        return replace(result, value=None if result.failure else False, unit="")
+    if len(part.rows) < len(whole.rows):
+        return replace(result, value=None, unit="", doubts=[*part.doubts, "None is known to fail, but not all say."])
+    return replace(result, value=True, unit="")
+
+
+def share_of_sum(part: Result, whole: Result) -> Result:
+    some, total = aggregate("sum", part), aggregate("sum", whole)
+    if not isinstance(total.value, int | float) or not total.value:
+        return Result(failure="The set that the share is of has no total.")
+    value = plain_number(round(100 * (some.value if isinstance(some.value, int | float) else 0) / total.value, 4))
+    unsure = list({row.record_id: row for row in part.unsure + whole.unsure}.values())
+    return replace(some, value=value, unit="%", unsure=unsure)
+
+
 def numeric(source: Result) -> Result:
     """Keep the rows that have a number. One that gives a word instead does not state it."""
     rows = [row for row in source.rows if row.number is not None]
@@ -53,12 +73,16 @@ def aggregate(op: str, source: Result) -> Result:
     return replace(result, value=_aggregate(op, result.rows), unit=result.rows[0].unit if result.rows else "")
 
 
-def extreme(source: Result, highest: bool, n: int) -> Result:
-    """The top `n`, and any that tie with the last of them."""
+def extreme(source: Result, highest: bool, n: int, is_nth: bool = False) -> Result:
+    """The top `n`, or with `is_nth` only the last of them, and any that tie with that one."""
     result = numeric(source)
     ranked = sorted(result.rows, key=lambda row: row.number or 0, reverse=highest)
-    rows = [row for i, row in enumerate(ranked) if i < n or row.number == ranked[n - 1].number]
-    return replace(result, rows=rows, value=", ".join(row.name for row in rows) if n == 1 and rows else None)
+    if is_nth and 0 < len(ranked) < n:
+        return Result(failure=f"Only {len(ranked):,} can be ranked, so none is in place {n}.")
+    last = ranked[n - 1].number if n <= len(ranked) else None
+    rows = [row for i, row in enumerate(ranked) if (i < n and not is_nth) or row.number == last]
+    value = ", ".join(row.name for row in rows) if (n == 1 or is_nth) and rows else None
+    return replace(result, rows=rows, value=value)
 
 
 def group(labels: Result, values: Result | None = None, op: str = "count") -> Result:
@@ -88,6 +112,13 @@ def group(labels: Result, values: Result | None = None, op: str = "count") -> Re
     return replace(
         labels, rows=groups, unsure=unsure, value=None, doubts=labels.doubts + (values.doubts if values else [])
     )
+
+
+def having(groups: Result, limits: Sequence[tuple[Comparison, float]]) -> Result:
+    rows = [row for row in groups.rows if all(COMPARE[op](row.number or 0, limit) for op, limit in limits)]
+    if groups.rows and not rows and not groups.unsure:
+        return Result(failure=f"None of the {len(groups.rows):,} groups has such a number of records.")
+    return replace(groups, rows=rows)
 
 
 def _label(row: Row) -> str:

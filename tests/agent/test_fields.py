@@ -220,3 +220,89 @@ def test_an_event_that_no_date_field_records_is_not_taken_for_another_in_silence
         "How many employees resigned in 2020?"
     )
     assert (answer.status, '"resigned"' in answer.warnings[0]) == ("partial", True)
+
+
+PARCELS = """id,title,origin,destination,carrier,risk,priority,sent,ends,cost,insured value,late,damaged,contents
+P-1,Lamps,Hull,York,Swift,High,Low,2023-03-01,2025-01-01,€10,€500,yes,no,glass
+P-2,Chairs,Hull,Bath,Swift,Low,High,2023-06-01,2024-01-01,€20,€400,yes,yes,"glass, wood"
+P-3,Desks,York,Hull,Swift,High,High,2024-03-01,2024-06-01,€30,€300,no,yes,wood
+P-4,Rugs,Bath,York,Norda,Low,High,2024-05-01,2024-07-01,€40,€200,yes,no,wool
+P-5,Vases,Hull,York,Norda,Low,Low,2024-09-01,2024-10-01,€100,€100,no,no,"glass, wool"
+P-6,Stools,York,Bath,Tern,Low,,2025-01-01,2024-11-01,€200,€50,no,no,wood
+"""
+
+
+@pytest.fixture(scope="module")
+def parcels(tmp_path_factory, encoders):
+    folder = tmp_path_factory.mktemp("parcels")
+    (folder / "parcels.csv").write_text(PARCELS)
+    with Collection(folder / "store") as collection:
+        collection.ingest(folder, vectors_now=False)
+        yield collection
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many parcels went to Hull?", 1),
+        ("How many parcels came from Hull?", 3),
+        ("How many parcels went from York or Bath to Hull?", 1),
+        ("How many parcels not from Hull went to York?", 1),
+        ("How many high priority low risk parcels are there?", 2),
+        ("How many parcels have only glass as their contents?", 1),
+        ("How many late damaged parcels are there?", 1),
+        ("How many Swift parcels are late or Norda parcels are damaged?", 2),
+        ("How many parcels were sent in or before 2024?", 5),
+        ("How many parcels have a cost greater than or equal to €40?", 3),
+        ("Which parcel ends last?", "Lamps"),
+        ("Which parcel has the second highest cost?", "Vases"),
+        ("Which carrier has more than 2 parcels?", "Swift"),
+        ("How many carriers have more than one parcel?", 2),
+        ("What share of the total cost went to Norda parcels?", 35),
+        ("Are all Swift parcels late?", False),
+        ("Do all parcels from Bath have a cost above €5?", True),
+    ],
+)
+def test_small_words_choose_the_field_and_the_operation(parcels, question, value):
+    answer = parcels.ask(question)
+    assert (answer.value, answer.status) == (value, "answered")
+
+
+@pytest.mark.parametrize(
+    ("question", "warning"),
+    [
+        ("How many Hull parcels are there?", "origin or destination"),
+        ("How many parcels went to or from Hull?", "origin or destination"),
+        ("How many parcels are over €150?", "cost or insured value"),
+        ("How many parcels have the same origin and destination?", '"same" was not used'),
+        ("How many parcels have a cost of about €35?", '"about" was not used'),
+        ("Which parcel has the highest cost for each carrier?", '"carrier" was not used'),
+        ("How many parcels are there by carrier and origin?", "was not used"),
+        ("Which carrier has no late parcels?", "not on a group"),
+        ("Which carriers have fewer than 2 late parcels?", "left out"),
+        ("Do all parcels to Bath have high priority?", "not all say"),
+    ],
+)
+def test_a_guess_between_fields_or_an_unused_word_makes_the_answer_partial(parcels, question, warning):
+    answer = parcels.ask(question)
+    assert (answer.status, warning in " ".join(answer.warnings)) == ("partial", True)
+
+
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [
+        ("Compare the cost of P-1 and P-3.", ["Desks (P-3)", "Lamps (P-1)"]),
+        ("List the damaged parcels by ID.", ["Chairs (P-2)", "Desks (P-3)"]),
+        ("List the damaged parcels.", ["Chairs", "Desks"]),
+    ],
+)
+def test_records_show_their_ids_where_the_question_goes_by_them(parcels, question, shown):
+    assert names(parcels.ask(question)) == shown
+
+
+@pytest.mark.parametrize(("last", "line"), [(90, "Far from the others: Fay: 90 kilograms"), (14, None)])
+def test_an_open_comparison_names_only_the_values_far_from_the_rest(collect, encoders, last, line):
+    rows = zip(("Ada", "Bea", "Cat", "Dot", "Eve", "Fay"), (10, 11, 11, 12, 13, last), strict=True)
+    docs = collect({"goats.csv": "name,weight\n" + "".join(f"{name},{weight} kg\n" for name, weight in rows)})
+    lines = docs.ask("Compare the weight of the goats.").text.splitlines()
+    assert [each.partition(" [")[0] for each in lines if each.startswith("Far")] == ([line] if line else [])

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import Anchors, field_on_scale
+from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded
+from tallyhop.agent.grammar.scales import field_on_scale, fields_on_scale, guess_between
 from tallyhop.agent.grammar.vocabulary import KindIndex, Naming
 from tallyhop.agent.plan import Attribute, Plan
 from tallyhop.agent.run import Run
@@ -91,6 +92,8 @@ class Attributes:
             info = dated.info if dated else field_on_scale(self.index, en.SCALES["latest"])
             if info and info.type == "date":
                 words.use([i for i in within if words.low(i) == period] + list(dated.tokens if dated else ()))
+                rivals = [] if dated else fields_on_scale(self.index, en.SCALES["latest"])
+                self.plan.doubts += filter(None, [guess_between(period, rivals)])
                 return Attribute(info.key, period)
         if words.low(0) == "who" and not numeric:
             named = [n for n in named if not n.info.ordered]
@@ -100,9 +103,9 @@ class Attributes:
             named = [n for n in named if n.info.ordered] or [n for n in named if n.info.type == "list"]
         if not named:
             return None
-        rivals = [n for n in named[1:] if (n.score, n.tokens) == (named[0].score, named[0].tokens) and n.score < 0.75]
-        if rivals and not scale:
-            taken = f"{named[0].info.label}, not {rivals[0].info.label}"
+        tied = [n for n in named[1:] if (n.score, n.tokens) == (named[0].score, named[0].tokens) and n.score < 0.75]
+        if tied and not scale:
+            taken = f"{named[0].info.label}, not {tied[0].info.label}"
             self.plan.doubts.append(f'I took "{words.say(named[0].tokens)}" as {taken}.')
         return self._accept(named[0], "length" if named[0].info.type == "list" and (numeric or counted) else "value")
 
@@ -122,7 +125,15 @@ class Attributes:
         is_qualified = is_qualified and singular(self.words.low(before)) not in (self.noun, *self.index.kind.nouns)
         # "Birth rate" is not "interest rate": both have a word of their own before the one that they share.
         is_other = is_qualified and naming.info.key.split()[-1].startswith(lows[0][:4]) and len(lows) == 1
-        return fits_unit and (naming.score >= 0.75 or (bool(self.words.content(naming.tokens)) and not is_other))
+        is_event = naming.info.type == "date" and self.words.low(naming.tokens[0]) not in STOPWORDS  # "ends"
+        is_telling = bool(self.words.content(naming.tokens)) or is_event
+        return fits_unit and (naming.score >= 0.75 or (is_telling and not is_other))
+
+    def on_scale(self, scale: en.Scale, word: str = "") -> Attribute | None:
+        """The field that an adjective measures. If another fits as well, that is a doubt."""
+        fields = fields_on_scale(self.index, scale, word)
+        self.plan.doubts += filter(None, [guess_between(word or scale.nouns.partition(" ")[0], fields)])
+        return Attribute(fields[0].key, unit=self.unit) if fields else None
 
     def by_scale(self, within: Sequence[int]) -> Attribute | None:
         """ "Size" is what "largest" measures, and "price" what "dearest" does."""
@@ -132,7 +143,7 @@ class Attributes:
             return None
         self._took(self.words.say(said), info, is_guess=False)
         self.words.use(said)
-        return Attribute(info.key, unit=self.unit)
+        return self.on_scale(scale)
 
     async def by_meaning(self, within: Sequence[int], numeric: bool = False) -> Attribute | None:
         """A field whose name means the same; or, for a field with no name, whose values are such things."""

@@ -3,9 +3,11 @@
 from itertools import pairwise
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import Anchor, Anchors, Bound
+from tallyhop.agent.grammar.anchors import Anchor, Anchors
+from tallyhop.agent.grammar.bounds import Bound, bounds_in
 from tallyhop.agent.grammar.connectives import Part, combine, part_of
 from tallyhop.agent.grammar.ground import Grounded, Value, values_in
+from tallyhop.agent.grammar.particles import end_denial, heed_only, unheeded
 from tallyhop.agent.grammar.phrases import named_section, phrase_tests
 from tallyhop.agent.grammar.readings import reading_test
 from tallyhop.agent.grammar.references import References
@@ -43,13 +45,16 @@ class Conditions:
         joined = await self.references.joins(within, head)
         if relative:
             opened = max((i for i in range(relative.at.start) if words.low(i) in en.JOINERS), default=within.start)
-            joined.append(part_of(words, relative, range(opened, relative.at.stop)))
+            joined += self._parts([relative], range(opened, relative.at.stop))
         values = await values_in(words, within, self.index, self.run.view)
-        bounds = self.anchors.bounds(within)
+        bounds = bounds_in(self.grounded, self.index, within)
         joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
         parts = joined
+        only = [i for i in joints if words.low(i) in en.SOLELY]
         for clause in self._clauses(within, head, values, bounds):
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
+        self.plan.doubts += heed_only(words, parts, sorted(only))
+        self.plan.doubts += unheeded(words, within, parts, bounds, is_comparison=len(self.references.names) > 1)
         words.use(within)
         whole = combine(words, joints, sorted(parts, key=lambda part: part.at.start))
         keys = [test.key for test in conjuncts(whole) if isinstance(test, FieldTest) and test.op == "is"]
@@ -154,22 +159,35 @@ class Conditions:
             self._keep(anchor, anchors)
         for value in (v for v in values if set(v.at) <= set(clause)):
             self._try_value(value, clause, head, anchors, whole_only=False)
-        if anchor := self.anchors.bare_field(clause):
+        anchor = self.anchors.bare_field(clause)
+        while anchor:  # further ones count only if they are true or false: "late damaged parcels"
             self._keep(anchor, anchors)
+            words.use(anchor.naming)
+            anchor = self.anchors.bare_field(clause)
+            anchor = anchor if anchor and anchor.info and anchor.info.type == "boolean" else None
         words.use(i for anchor in anchors for i in anchor.naming)
         loose = [bound for bound in loose if len(words.free(bound.at)) == len(bound.at)]
         left = await self._unexplained(clause, anchors, earlier, {i for bound in loose for i in bound.at})
         if not left and not loose:
-            return [part_of(words, anchor, clause) for anchor in anchors]
+            return self._parts(anchors, clause)
         is_modifier = head is not None and clause.stop <= head + 1
         if not is_modifier and not loose and len(left) == 1 and anchors and self._is_relation(left[0], anchors):
-            return [part_of(words, anchor, clause) for anchor in anchors]
+            return self._parts(anchors, clause)
         kept = [anchor for anchor in anchors if is_modifier or not anchor.weak]
         for anchor in (anchor for anchor in anchors if anchor not in kept):
             words.use([*anchor.at, *anchor.naming], used=False)
             loose += [bound for bound in bounds if bound.at == anchor.at]
         read = reading_test(words, self.noun, clause, loose, is_modifier)
-        return [part_of(words, anchor, clause) for anchor in kept] + read
+        if not read:
+            dropped = (bound for bound in loose if bound.limits[0][0] != "=")
+            self.plan.doubts += [f'The comparison with "{words.say(bound.at)}" was not used.' for bound in dropped]
+        return self._parts(kept, clause) + read
+
+    def _parts(self, anchors: list[Anchor], clause: range) -> list[Part]:
+        self.plan.doubts += [anchor.doubt for anchor in anchors if anchor.doubt]
+        parts = sorted((part_of(self.words, anchor, clause) for anchor in anchors), key=lambda part: part.at.start)
+        self.plan.doubts += end_denial(self.words, parts)
+        return parts
 
     def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
         self.words.use(anchor.at)
@@ -185,7 +203,7 @@ class Conditions:
         words = self.words
         if len(words.free(value.at)) < len(value.at) or any(set(value.at) & set(a.naming) for a in anchors):
             return
-        anchor = self.anchors.value(value, clause, is_head=head in value.at)
+        anchor = self.anchors.value(value, clause, head in value.at, anchors)
         if anchor is None:
             return
         key = anchor.info.key if anchor.info else f.NAME
@@ -202,7 +220,8 @@ class Conditions:
         """The content words that remain, less those that only restate a field or value that is in use."""
         words, kind = self.words, self.index.kind
         own = {*kind.nouns, *stems(" ".join([*kind.nouns, *self.index.label_nouns]))}
-        left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in en.NEGATORS]
+        heeded = en.NEGATORS | (en.SOLELY if any(a.info and a.info.type == "list" for a in anchors) else set())
+        left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in heeded]
         left = [
             i
             for i in left

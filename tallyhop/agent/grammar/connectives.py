@@ -37,6 +37,10 @@ def part_of(words: Words, anchor: Anchor, clause: range) -> Part:
 
 def combine(words: Words, joints: set[int], parts: list[Part]) -> Condition:
     """ "Or" binds tighter than "and". Two values of a field that holds one can only be alternatives."""
+    for n in range(2, len(parts) - 1):  # "red and round or green and square" starts afresh with the same field
+        is_or = any(words.low(i) == "or" and i in joints for i in range(parts[n - 1].at.stop, parts[n].at.start))
+        if is_or and parts[n].key and parts[0].key == parts[n].key != parts[n - 1].key:
+            return AnyOf((combine(words, joints, parts[:n]), combine(words, joints, parts[n:])))
     groups: list[list[Part]] = []
     for n, part in enumerate(parts):
         last = groups[-1][-1] if groups else None

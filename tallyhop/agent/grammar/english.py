@@ -82,6 +82,7 @@ NEGATING = (
     r"leaving(?: out)?|ignoring|besides|(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
 )
 HAVING = wordset("have contain include carry state say")  # a record that is silent on a thing does not have it
+POSSESSING = HAVING | wordset("has had having with contains includes carries states lists give gives")
 ABSENCE = wordset("no never without lack lacks lacking missing")
 AUXILIARIES = wordset("is are was were be been has have had do does did can could will would must should may")
 WH_WORDS = wordset("who whom whose what which when where why how")
@@ -108,16 +109,26 @@ NAMED_WITH_OF = wordset("city town village island state province county republic
 # Fields that say where a text comes from, and the wording by which a question names such a source.
 AUTHORSHIP = wordset("author writer from sender by byline")
 PROVENANCE = AUTHORSHIP | wordset("source publisher publication outlet")
+# The words between a field's name and its value, and the fields that a preposition implies by itself.
+LINKS = wordset("by is was are were of as in at to from :")
+_DESTINATIONS = wordset("to destination recipient receiver addressee arrival target")
+ROLES = {
+    "from": wordset("from origin source sender departure"),
+    "to": _DESTINATIONS,
+    "into": _DESTINATIONS,
+    "by": AUTHORSHIP - {"from"},
+}
 WRITINGS = r"(?:articles?|reports?|pieces?|story|stories|reviews?|posts?|analysis|coverage|e-?mails?|memos?)"
 JOINERS = wordset("and but or , ; that which who whose where with without while yet")
 DETERMINERS = wordset("the a an all any each every our my their these those")
 
 BEFORE: dict[str, Comparison] = {
-    (
-        r"at least|no (?:less|fewer) than|not (?:less|fewer) than|a "
-        r"minimum of|since|on or after|starting(?: from| in)?"
-    ): ">=",
-    r"at most|no (?:more|later) than|not (?:more|later) than|up to|a maximum of|within|until|on or before": "<=",
+    r"at least|not? (?:less|fewer|earlier) than|a minimum of|since|starting(?: from| in)?": ">=",
+    r"(?:on|in|during|at|equal to) or (?:after|above|over|(?:more|greater|higher|later) than)": ">=",
+    r"(?:more|greater|higher) than or equal to": ">=",
+    r"at most|not? (?:more|later) than|up to(?: and including)?|a maximum of|within|until": "<=",
+    r"(?:on|in|during|at|equal to) or (?:before|below|under|(?:less|fewer|lower|earlier) than)": "<=",
+    r"(?:less|fewer|lower) than or equal to": "<=",
     r"over|above|exceed(?:s|ed|ing)?|in excess of|after|beyond|past": ">",
     r"under|below|before|prior to": "<",
     r"exactly|precisely|equal to|equals?": "=",
@@ -126,8 +137,13 @@ AFTER: dict[str, Comparison] = {
     r"(?:or|and) (?:above|over|up|after)|onwards?|plus": ">=",
     r"(?:or|and) (?:below|under|before)": "<=",
 }
+ROUGHLY = wordset("about around roughly approximately nearly almost")
+DISTRIBUTIVE = wordset("each every per")
+UNIVERSAL = r"^(?:are|were|is|was|do|does|did|have|has) (?:all|every)"
+SOLELY = wordset("only solely exclusively alone sole")
 OF_ANOTHER = wordset("the that those of their its in at for")  # between "than" and what is compared with
 BEFORE_ONE = wordset("than least exactly only just")  # elsewhere, "one" is no amount
+BEFORE_SIZE = wordset("the our which top bottom what all first last")
 RANGE_JOIN = wordset("and to through thru until till")
 
 
@@ -177,8 +193,10 @@ SCALES = {word: scale for words, scale in _SCALES.items() for word in words.spli
 PLAIN_ADJECTIVES = wordset("expensive costly powerful recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less", "worse"))
-BEGINNINGS = r"buil[dt]|found|born|birth|creat|launch|establish|open|made|publish"
-ENDINGS = r"expir|end|due|until|clos|died|death|last|next|updat|modif"  # such a date does not say how old a thing is
+ORDINALS = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7, "eighth": 8, "ninth": 9}
+BEGINNINGS = r"buil[dt]|found|born|birth|creat|launch|establish|open|made|publish|start"
+# Such a date does not say how old a thing is.
+ENDINGS = r"expir|\bend|finish|due|until|clos|died|death|last|next|updat|modif"
 # Verbs that say only that a thing came about, and so fit any field called just "date".
 HAPPENINGS = wordset("placed dated happened occurred logged filed issued raised received entered written created")
 DIMENSION_NOUNS = {TIME: "duration", MASS: "weight", LENGTH: "length"}
@@ -196,11 +214,12 @@ _SYNONYMS = (
     "depend require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",
     "employ employee staff headcount", "found establish", "size area",
-    "sleep bed", "gross revenue turnover takings earnings",
+    "sleep bed", "end finish", "gross revenue turnover takings earnings",
     "populous population inhabitant resident", "teach taught teacher instructor tutor",
 )  # fmt: skip
 SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
 
+MOVING = wordset("go goes went come comes came")
 MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")
 # Words that carry no condition of their own when they stand beside one.
 LIGHT = STOPWORDS | wordset(
@@ -224,6 +243,7 @@ ANY_RECORD = wordset("record entry item thing one row")
 ANYBODY = wordset("people persons individuals")
 # A label such as "Contract owner" says what the records are.
 OF_A_RECORD = wordset("no number id ref reference code name title owner")
+IDS = wordset("id ids identifier identifiers")
 FILE_NOUNS = wordset("file document doc source")
 
 # A value that holds only at first, or held only before, is not the regular one.

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import cast
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import field_on_scale, is_age
 from tallyhop.agent.grammar.frame import Frame
+from tallyhop.agent.grammar.scales import field_on_scale, runs_backwards
 from tallyhop.agent.grammar.totals import Aggregate
 from tallyhop.agent.plan import Attribute, Compute, Extract, Refers, Select
 from tallyhop.core.quantities import NUMBER_WORDS
@@ -13,6 +13,21 @@ from tallyhop.tools.compute import Op
 
 
 async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
+    """ "The second largest" is planned as "the largest", and that step is then given its place."""
+    words, first = frame.words, len(frame.out.steps)
+    ordinal = words.take(rf"(?:{'|'.join(en.ORDINALS)}|[2-9](?:nd|rd|th))(?= (?:{'|'.join(en.SUPERLATIVES)}))")
+    done = await _plan_top(frame, asks_for_records)
+    if ordinal and done is None:
+        words.use(ordinal, used=False)
+    elif ordinal:
+        place = en.ORDINALS.get(words.low(ordinal.start)) or int(words.low(ordinal.start)[0])
+        for number, step in enumerate(frame.out.steps[first:], first):
+            if isinstance(step, Compute) and step.op in ("max", "min"):
+                frame.out.steps[number] = replace(step, n=place, is_nth=True)
+    return done
+
+
+async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
     words = frame.words
     comparing = len(frame.names) > 1 and not words.find("than|how much")
     adjectives = en.SUPERLATIVES | (en.COMPARATIVES if comparing else set())
@@ -66,7 +81,7 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     attribute = await _ranked_by(frame, after, scale, word)
     if attribute.key:
         _take_verb(frame, at, frame.kind.fields[attribute.key].label)
-    high = scale.high != (is_age(attribute.key) and word in en.AGE_WORDS)
+    high = scale.high != runs_backwards(attribute.key, word)
     links = [n for n in frame.conditions.anchors.namings(frame.all) if n.info.refers_to == frame.kind.name]
     link = next((n for n in links if wanted and n.score >= 0.9 and words.low(min(n.tokens) - 1) == "'s"), None)
     words.use(link.tokens if link else ())
@@ -110,7 +125,7 @@ async def _like_the_top(frame: Frame, at: range, after: range, scale: en.Scale, 
     ranked = await _ranked_by(frame, range(at.stop, at.stop) if words.low(at.stop) == "one" else after, scale, word)
     words.take(r"(?:is|was) \w+$")
     values = frame.out.add(Extract(await frame.select(range(at.start, len(words))), ranked))
-    is_high = scale.high != (is_age(ranked.key) and word in en.AGE_WORDS)
+    is_high = scale.high != runs_backwards(ranked.key, word)
     top = frame.out.add(Compute("max" if is_high else "min", values))
     alike = frame.out.add(Select(frame.kind.name, Refers(shared.key, top, shares=True)))
     op: Op = "count" if words.take(en.COUNT) else "list"
@@ -140,9 +155,8 @@ async def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
     is_inverted = is_inverted and frame.head is not None and words.low(len(within) - 2) not in ("what", "which", "who")
     said = [*within, *[last] * is_inverted]
     if words.low(0) == "when":
-        info = field_on_scale(frame.index, en.SCALES["latest"])
         dated = [i for i in frame.date_words() if i in said]
-        return frame.attributes.field(dated or said, numeric=True) or (Attribute(info.key) if info else None)
+        return frame.attributes.field(dated or said, numeric=True) or frame.attributes.on_scale(en.SCALES["latest"])
     found = frame.attributes.field(said, least=0.75)
     if not found and frame.head not in frame.asked and frame.asked.stop <= len(within):
         found = await frame.attributes.by_meaning(frame.asked) if words.content(frame.asked) else None
@@ -164,7 +178,8 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
     by = frame.attributes.field(range(frame.asked.stop or at.start), least=0.75)
     op = next((op for op, said in en.AGGREGATES.items() if words.take(said)), None)
     is_amount = words.low(at.start) in ("most", "fewest", "least") and len(at) == 1 and frame.head != after.stop
-    if by and not frame.kind.fields[by.key or ""].ordered and (op or is_amount) and frame.head not in range(at.start):
+    is_label = by and (by.measure != "value" or not frame.kind.fields[by.key or ""].ordered)
+    if by and (op or (is_amount and is_label)) and frame.head not in range(at.start):
         measured = frame.attributes.field(after, numeric=True)
         if measured and (op or frame.kind.fields[measured.key or ""].type == "number"):
             chosen = await frame.select()
@@ -186,14 +201,14 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
             words.use(tail)
         elif words.low(tail.start) in ("to", "in") and found:
             return found
-        return Attribute(info.key, unit=attributes.unit)
+        return attributes.on_scale(en.SCALES["dearest"]) or Attribute(info.key)
     marker = words.find("(?:going |measured |ranked )?by|in terms of")
     phrases = [after, frame.phrase_after(marker.stop)] if marker else [after]
     # In "the oldest closed case" the words before the noun narrow the set, and the adjective alone ranks it.
     narrows = frame.head == after.stop and scale.nouns.startswith("date")
     is_alone = frame.head == after.start - 1 and not marker  # "the dearest hut built ...": only the adjective ranks
-    if is_alone and (info := field_on_scale(frame.index, scale, word)) and not narrows and not frame.date_words():
-        return Attribute(info.key, unit=attributes.unit)
+    if is_alone and not narrows and not frame.date_words() and (found := attributes.on_scale(scale, word)):
+        return found
     for phrase in reversed(phrases[narrows:]):
         if found := attributes.field(phrase, numeric=True, least=0.3 if scale.nouns else 0.45, scale=scale):
             words.take("date|time", phrase)
@@ -204,11 +219,9 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
         words.take("date|time", range(max(dated), min(max(dated) + 2, len(words))))
         return found
     is_noun = any(i == after.start and index is frame.index for i, index in frame.grounded.kinds)
-    if not words.content(after) or frame.head == after.stop or is_noun:
-        if info := field_on_scale(frame.index, scale, word):
-            return Attribute(info.key, unit=attributes.unit)
-        if found := attributes.field(frame.all, numeric=True, least=0.75):
-            return found
+    is_bare = not words.content(after) or frame.head == after.stop or is_noun
+    if is_bare and (found := attributes.on_scale(scale, word) or attributes.field(frame.all, numeric=True, least=0.75)):
+        return found
     if found := await attributes.by_meaning(after, numeric=True):
         return found
     rest = range((frame.head or 0) + 1, len(words))

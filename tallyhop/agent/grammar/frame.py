@@ -2,6 +2,7 @@
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.attributes import Attributes
+from tallyhop.agent.grammar.bounds import YEARS, Bound, bounds_in
 from tallyhop.agent.grammar.conditions import Conditions
 from tallyhop.agent.grammar.ground import Grounded, Name
 from tallyhop.agent.grammar.references import named_records
@@ -18,9 +19,11 @@ from tallyhop.agent.plan import (
 )
 from tallyhop.agent.run import Run
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.text import is_plural
+from tallyhop.core.text import STOPWORDS, is_plural
 from tallyhop.tools.metadata import FieldTest
 
+_MODIFIERS = 2  # words that may stand between a number and its noun
+_LARGEST_SIZE = 100  # of "the ten newest"; a larger number is rather a year or an amount
 _BORDERS = "of|for|across|among|over|in|on|from|per|by|between|with|that|which|who|where|when|,|:"
 
 
@@ -47,6 +50,7 @@ class Frame:
     def finish(self, step: Compute) -> bool:
         """A kind that was only assumed stands if fields decide the answer, and is a doubt otherwise."""
         self.out.add(step)
+        self._doubt_absence()
         if not self.subject.assumed:
             return True
         noun = self.words[self.head].text if self.head is not None else "what is asked about"
@@ -59,6 +63,32 @@ class Frame:
                 f'The documents do not use "{noun}" for their records; I took it to mean {self.kind.plural}.'
             )
         return self.head is not None or not any(isinstance(leaf, Reads) for leaf in tests)
+
+    def _doubt_absence(self) -> None:
+        """ "Which port has no old ships?" is not the port of each ship that is not old."""
+        if self.head is None or self.head in self.asked or self.names:
+            return
+        for i in range(max(self.head - _MODIFIERS - 1, self.asked.stop), self.head):
+            is_denied = self.words.low(i) in ("no", "without") and self.words.low(i + 1) not in en.COMPARATIVES
+            if is_denied and self.asked and not any(self.words.low(n) in STOPWORDS for n in range(i + 1, self.head)):
+                said = self.words.say(range(i, self.head + 1))
+                self.out.doubts.append(f'I took "{said}" as a test on each {self.kind.name}, not on a group of them.')
+
+    def bound_on_records(self) -> Bound | None:
+        """In "more than 3 late orders", the amount is a number of records."""
+        marks = self.words.marks()
+        for amount in self.grounded.amounts if self.head is not None else ():
+            between = range(amount.at.stop, self.head or 0)
+            is_plain = isinstance(amount.value, Quantity) and not amount.value.unit and amount.value.amount not in YEARS
+            is_before = amount.at.stop <= (self.head or 0) and len(between) <= _MODIFIERS
+            if is_plain and is_before and not any(self.words.low(i) in STOPWORDS for i in between):
+                fields = self.conditions.anchors.namings(between)
+                bounds = bounds_in(self.grounded, self.index, range(self.asked.stop, amount.at.stop))
+                if len(bounds) == 1 and not any(n.info.ordered for n in fields):
+                    self.words.use(bounds[0].at)
+                    return bounds[0]
+                self.words.restore(marks)
+        return None
 
     def phrase_after(self, start: int) -> range:
         """The words from `start` to the next preposition, clause or record."""
@@ -75,7 +105,8 @@ class Frame:
                 and end + 1 != self.head
                 and not words[min(end + 1, len(words) - 1)].used
             )
-            if (is_border and not is_inside) or any(end in amount.at for amount in self.grounded.amounts):
+            is_place = words.low(end) == "at" and words.low(end + 1) in en.DETERMINERS  # unlike "age at death"
+            if (is_border and not is_inside) or is_place or any(end in amount.at for amount in self.grounded.amounts):
                 break
             end += 1
         return range(start, end)
@@ -93,23 +124,13 @@ class Frame:
         """The number in "the three newest" or "the two pumps"."""
         for amount in self.grounded.amounts:
             value, following = amount.value, range(amount.at.stop, amount.at.stop + 4)
-            is_size = (
-                isinstance(value, Quantity) and not value.unit and not value.ordinal and value.amount in range(2, 101)
-            )
-            opens = self.words.low(amount.at.start - 1) in (
-                "the",
-                "our",
-                "which",
-                "top",
-                "bottom",
-                "what",
-                "all",
-                "first",
-                "last",
-            )
-            if is_size and opens and (self.head in following or self.asked.start in (*amount.at, amount.at.start - 1)):
+            if not isinstance(value, Quantity) or value.unit or value.ordinal:
+                continue
+            opens = self.words.low(amount.at.start - 1) in en.BEFORE_SIZE
+            is_size = opens and value.amount in range(2, _LARGEST_SIZE + 1)
+            if is_size and (self.head in following or self.asked.start in (*amount.at, amount.at.start - 1)):
                 self.words.use(amount.at)
-                return int(value.amount)  # type: ignore[union-attr]
+                return int(value.amount)
         return None
 
     def date_words(self) -> list[int]:

@@ -6,7 +6,14 @@ from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.ground import values_in
 from tallyhop.agent.grammar.lookups import plan_comparison, plan_lookup, plan_open, plan_values, take_related_record
 from tallyhop.agent.grammar.subjects import named_in
-from tallyhop.agent.grammar.totals import plan_distinct, plan_group, plan_share, plan_total, take_aggregate
+from tallyhop.agent.grammar.totals import (
+    plan_distinct,
+    plan_group,
+    plan_share,
+    plan_total,
+    plan_universal,
+    take_aggregate,
+)
 from tallyhop.agent.plan import (
     Compute,
     Select,
@@ -63,6 +70,8 @@ async def _choose_shape(frame: Frame, asks_for_records: bool, related: int | Non
         return await plan_values(frame, related, "value")
     if share := words.take(en.SHARE):
         return await plan_share(frame, share)
+    if frame.head is not None and not frame.names and words.take(en.UNIVERSAL):
+        return await plan_universal(frame)
     if (done := await plan_extreme(frame, asks_for_records)) is not None:
         return done
     aggregate = take_aggregate(frame, asks_for_records)

@@ -105,6 +105,7 @@ async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Sear
     """A word that no document has, and that is one slip from a word of the catalog, is that word."""
     for i, token in enumerate(found.words.tokens):
         ordinary = token.low in en.LIGHT | en.OPERATORS or token.low in en.SCALES or token.stem in en.SYNONYMS
+        ordinary = ordinary or token.low in MONTHS or bool(re.fullmatch(en.COMPARE, token.low))
         if len(token.low) < 5 or not token.low.isalpha() or ordinary or kind_called(singular(token.low), vocabulary):
             continue
         if await searcher.occurs(token.low):

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import field_on_scale
 from tallyhop.agent.grammar.conditions import RELATED
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.frame import Frame
@@ -57,8 +56,8 @@ async def plan_comparison(frame: Frame) -> bool:
     if attribute and len(words.content(said)) > 1 and frame.names:
         attribute = None
         words.restore(marks)
-    if attribute is None and scale and not words.content(said) and (info := field_on_scale(frame.index, scale, word)):
-        attribute = Attribute(info.key, unit=frame.attributes.unit)
+    if attribute is None and scale and not words.content(said):
+        attribute = frame.attributes.on_scale(scale, word)
     if attribute is None and not is_claim:
         attribute = await frame.attributes.by_meaning(said)
     if attribute is None:
@@ -163,8 +162,7 @@ async def plan_lookup(frame: Frame) -> bool:
     dated = frame.date_words() if first == "when" else []
     attribute = attributes.field(dated or frame.all, counted=counted)
     if attribute is None and (how or first == "when") and not words.content():
-        info = field_on_scale(frame.index, en.SCALES[en.HOW[words.low(how[-1])] if how else "latest"])
-        attribute = Attribute(info.key, unit=attributes.unit) if info else None
+        attribute = attributes.on_scale(en.SCALES[en.HOW[words.low(how[-1])] if how else "latest"])
     if frame.names:
         attribute = attribute or await attributes.by_meaning(frame.all)
         chosen = frame.out.add(Select(frame.kind.name, named_records(frame.names)))

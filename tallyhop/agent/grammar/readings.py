@@ -3,7 +3,7 @@
 import re
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import Bound
+from tallyhop.agent.grammar.bounds import Bound
 from tallyhop.agent.grammar.connectives import Part
 from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.plan import Negated, Reads

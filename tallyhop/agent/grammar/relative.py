@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import Anchor, Anchors, field_on_scale, is_age
+from tallyhop.agent.grammar.anchors import Anchor, Anchors
 from tallyhop.agent.grammar.ground import Name
+from tallyhop.agent.grammar.scales import fields_on_scale, guess_between, runs_backwards
 from tallyhop.agent.grammar.vocabulary import Naming
 from tallyhop.core import filters as f
 from tallyhop.tools.metadata import FieldTest, Relative
@@ -57,9 +58,10 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
     named = sorted(_numeric(near), key=lambda n: (max(n.tokens) < at, -n.score))
     is_average = words.low(after.start) in ("average", "mean")
     named = named or (_numeric(anchors.namings(after[:4])) if is_average else [])
-    info = named[0].info if named else field_on_scale(anchors.index, scale, word)
-    if info is None:
+    fields = [named[0].info] if named else fields_on_scale(anchors.index, scale, word)
+    if not fields:
         return None
+    info = fields[0]
     others = [n for n in _numeric(anchors.namings(after[:3])) if n.info is not info and after.start in n.tokens]
     if name:
         other, end = Relative(info.key, name.records[0].name, name.records[0].id), name.at.stop
@@ -69,10 +71,13 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
         other, end = Relative(others[0].info.key, others[0].info.label), max(others[0].tokens) + 1
     else:
         return None
-    is_high = en.SCALES[word].high != (is_age(info.key) and word in en.AGE_WORDS)
+    doubt = guess_between(word, fields)
+    if name and (theirs := [n for n in _numeric(anchors.namings(range(end, after.stop)[:1])) if n.info is not info]):
+        doubt = f"I compared with the {info.label} of {other.label}, not its {theirs[0].info.label}."
+    is_high = en.SCALES[word].high != runs_backwards(info.key, word)
     op: f.Comparison = ">" if is_high else "<"
     test = FieldTest(info.key, op, other, "length" if info.type == "list" else "value")
-    return Anchor(range(at, end), test, named[0].tokens if named else (), info)
+    return Anchor(range(at, end), test, named[0].tokens if named else (), info, doubt=doubt)
 
 
 def _numeric(namings: Sequence[Naming]) -> list[Naming]:

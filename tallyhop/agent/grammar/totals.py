@@ -4,15 +4,19 @@ from dataclasses import replace
 from typing import Literal
 
 from tallyhop.agent.grammar import english as en
-from tallyhop.agent.grammar.anchors import field_on_scale
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.plan import (
+    AllOf,
     Attribute,
     Compute,
     Extract,
     Reads,
+    Select,
+    conjuncts,
     leaves,
 )
+from tallyhop.core.filters import COMPARE
+from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural
 
 Aggregate = Literal["sum", "mean", "median"]
@@ -20,6 +24,8 @@ Aggregate = Literal["sum", "mean", "median"]
 
 async def plan_share(frame: Frame, marker: range) -> bool:
     """The whole is the noun phrase, and the part starts at the main verb."""
+    if await _share_of_total(frame, marker):
+        return True
     words, after = frame.words, (frame.head or marker.stop) + 1
     verbs = [i for i in range(after, len(words)) if words.low(i) in en.AUXILIARIES]
     cut = next((i for i in verbs if words.low(i - 1) not in ("that", "which", "who")), after)
@@ -27,6 +33,36 @@ async def plan_share(frame: Frame, marker: range) -> bool:
         frame.out.doubts.append(f"I took the share to be of all {frame.kind.plural}.")
     whole = await frame.select(range(cut))
     return frame.finish(Compute("share", await frame.select(range(cut, len(frame.words)), whole), whole))
+
+
+async def _share_of_total(frame: Frame, marker: range) -> bool:
+    """ "What share of the cost went to ...?" divides sums, not counts."""
+    words, phrase = frame.words, frame.phrase_after(marker.stop)
+    verbs = [i for i in range(phrase.start, len(words)) if words.low(i) in en.AUXILIARIES | en.MOVING]
+    phrase = range(phrase.start, min([phrase.stop, *verbs]))
+    named = [n for n in frame.conditions.anchors.namings(phrase) if n.info.type == "number" and n.score >= 0.45]
+    measured = frame.attributes.field(phrase, numeric=True) if named and frame.head != phrase.stop else None
+    if measured is None:
+        return False
+    words.take(en.AGGREGATES["sum"], phrase)
+    cut = next(iter(verbs), phrase.stop)
+    whole = await frame.select(range(cut))
+    part = await frame.select(range(cut, len(words)), whole)
+    of, other = (frame.out.add(Extract(chosen, measured)) for chosen in (part, whole))
+    return frame.finish(Compute("share", of, other, "sum"))
+
+
+async def plan_universal(frame: Frame) -> bool:
+    """ "Are all the ships in Hull approved?" asks for the share of them that pass the last condition."""
+    conditions = conjuncts(frame.out.where_of(await frame.select()))
+    if not conditions:
+        return False
+    if frame.head is not None and "and" in map(frame.words.low, range(frame.head, len(frame.words))):
+        frame.out.doubts.append("I took only the last condition to be what is asked of them all.")
+    frame.out.steps[-1] = Select(frame.kind.name, AllOf(tuple(conditions[:-1])))
+    whole = len(frame.out.steps) - 1
+    part = frame.out.add(Select(frame.kind.name, conditions[-1], whole))
+    return frame.finish(Compute("share", part, whole, is_test=True))
 
 
 def take_aggregate(frame: Frame, asks_for_records: bool) -> tuple[Aggregate, range] | None:
@@ -63,9 +99,9 @@ async def _measured(frame: Frame, at: range) -> Attribute:
         phrase = frame.phrase_after(opener.stop + bool(frame.attributes.unit)) if opener else phrase
     how = words.find(f"how (?:{'|'.join(en.HOW)})")
     is_bare = how and words.low(how.stop) in ("is", "are", "was", "were")
-    if how and is_bare and (info := field_on_scale(frame.index, en.SCALES[en.HOW[words.low(how[-1])]])):
+    if how and is_bare and (scaled := frame.attributes.on_scale(en.SCALES[en.HOW[words.low(how[-1])]])):
         words.use(how)
-        return Attribute(info.key, unit=frame.attributes.unit)
+        return scaled
     found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(frame.all, numeric=True, least=0.75)
     is_tally = found and not frame.kind.fields[found.key or ""].unit
     if is_tally and words.low(1) == "many" and frame.head not in frame.asked:
@@ -111,6 +147,9 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
         if words.is_proper(phrase.start):
             continue
         by = frame.attributes.field([*phrase, *frame.date_words()] if words.find("year|month", phrase) else phrase)
+        info = frame.kind.fields[by.key] if by and by.key else None
+        if info and aggregate and words.low(marker.start) == "per" and info.type == "number" and is_plural(info.key):
+            frame.out.doubts.append(f"I grouped by the number of {info.label}, and did not divide by it.")
         if by is None and (announced or words.low(marker[-1]) in ("each", "per") or words.find("count them")):
             by = await frame.attribute(phrase, numeric=False)
     if by is None and announced:
@@ -142,7 +181,8 @@ async def plan_distinct(frame: Frame) -> bool | None:
     """ "How many different colours are there?" asks for a field's values, not for records."""
     words = frame.words
     different, marks = words.take(en.DISTINCT), words.marks()
-    is_set = different or (frame.asked and is_plural(words.low(frame.asked[-1])))
+    bound = frame.bound_on_records()
+    is_set = different or bound or (frame.asked and is_plural(words.low(frame.asked[-1])))
     by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
     is_listed = different or (frame.head is not None and not words.find(en.COUNT))
     if by is None and is_set and is_listed and frame.head not in frame.asked and words.content(frame.asked):
@@ -150,14 +190,20 @@ async def plan_distinct(frame: Frame) -> bool | None:
     if different and words.take("|".join(en.ANYBODY), frame.asked):
         by = by or frame.attributes.field(range(frame.asked.start, len(words)))
     if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):
+        if bound:
+            words.restore(marks)
         return None
     if not different and words.free(frame.asked[-1:]):  # the field is only a condition on what is asked for
         words.restore(marks)
         return None
     counting = words.take(en.COUNT)
     words.take(en.LIST)
-    where = await frame.select()
-    if frame.head is None and any(isinstance(leaf, Reads) for leaf in leaves(frame.out.steps[where].where)):  # type: ignore[union-attr]
+    having = tuple((op, limit.amount) for op, limit in (bound.limits if bound else ()) if isinstance(limit, Quantity))
+    chosen = await frame.select()
+    tests = list(leaves(frame.out.where_of(chosen)))
+    if frame.head is None and any(isinstance(leaf, Reads) for leaf in tests):
         return False
-    groups = frame.out.add(Compute("group", frame.out.add(Extract(where, by))))
+    if tests and having and all(COMPARE[op](0, limit) for op, limit in having):
+        frame.out.doubts.append(f"Those with no such {frame.kind.name} at all are left out.")
+    groups = frame.out.add(Compute("group", frame.out.add(Extract(chosen, by)), having=having))
     return frame.finish(Compute("distinct" if counting else "list", groups))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tallyhop.agent.grammar.english import OF_A_RECORD, OPERATORS, SYNONYMS
-from tallyhop.agent.grammar.tokens import Token
+from tallyhop.agent.grammar.tokens import Token, Words
 from tallyhop.agent.plan import FILES
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
@@ -85,6 +85,10 @@ class KindIndex:
         fuller = [set(n.tokens) for n in found if n.score >= _MOSTLY and len(n.tokens) > 1 and not n.info.via]
         found = [n for n in found if not any(_is_inside(set(n.tokens), other) for other in fuller)]
         return sorted(found, key=lambda n: (-round(n.score, 2), -len(n.tokens), -n.info.count))
+
+    def named_by(self, question: Words, within: Sequence[int]) -> list[Naming]:
+        """The same, for the unused words in a stretch of a question."""
+        return self.named([(i, question[i]) for i in question.free(within) if question[i].is_word])
 
     def _naming(self, info: FieldInfo, tokens: Sequence[tuple[int, Token]]) -> Naming | None:
         if info.key.startswith(LEAD) or info.key in (f.SECTION, f.PAGE):
