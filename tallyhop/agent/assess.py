@@ -10,7 +10,8 @@ from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema
 from tallyhop.agent.find import question_of
 from tallyhop.agent.grammar.facts import want_of
-from tallyhop.agent.model_planner import SEARCHES, Search, add_searches
+from tallyhop.agent.model_form import Search, add_searches
+from tallyhop.agent.model_planner import SEARCHES
 from tallyhop.agent.reading import wording
 from tallyhop.agent.run import Run
 from tallyhop.core.text import clip, phrase_key
@@ -55,7 +56,7 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         return False
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
-    if len(attempts) > 1 and seen[-1] <= set().union(*seen[:-1]) and len(attempts) > 2:
+    if len(attempts) > 2 and seen[-1] <= set().union(*seen[:-1]):
         return False
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
     if run.caller and not run.caller.is_small:

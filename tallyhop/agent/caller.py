@@ -15,6 +15,7 @@ from tallyhop.prompts import Prompt
 FRAMING_TOKENS = 24  # the role markers around two messages
 _SMALLEST_CONTEXT = 300
 _TRUNCATED = 0.6  # a provider that saw less than this share of our count cut the prompt; tokenizers differ less
+_TELLING = 200  # tokens; in a shorter prompt, the framing alone can make such a difference
 _THOUGHT = re.compile(r"<think>.*?(?:</think>|\Z)|\A.*?</think>", re.DOTALL)
 
 
@@ -78,7 +79,7 @@ class Caller:
                 self._shrink(size * 2 // 3, "refused a prompt as too long")
                 continue
             sent = count_tokens(request.system + request.user)
-            if reply.input_tokens and sent > 200 and reply.input_tokens + reply.cached_tokens < _TRUNCATED * sent:
+            if reply.input_tokens and sent > _TELLING and reply.input_tokens + reply.cached_tokens < _TRUNCATED * sent:
                 self._shrink(
                     min(size * 2 // 3, reply.input_tokens + size - sent), "cut a prompt short without saying so"
                 )

@@ -96,14 +96,9 @@ def _unused_numbers(plan: p.Plan, question: str) -> list[str]:
     if any(isinstance(step, p.Find) for step in plan.steps) or plan.accounted:
         return []
     literals = [
-        step.n
-        if isinstance(step, p.Compute)
-        else step.where
-        if isinstance(step, p.Select)
-        else step.attribute
-        if isinstance(step, p.Extract)
-        else ""
-        for step in plan.steps
+        *(step.n for step in plan.steps if isinstance(step, p.Compute)),
+        *(step.where for step in plan.steps if isinstance(step, p.Select)),
+        *(step.attribute for step in plan.steps if isinstance(step, p.Extract)),
     ]
     written = phrase_key(repr(literals)).split()
     used = {float(word) for word in written if word.replace(".", "", 1).isdecimal()}

@@ -122,20 +122,14 @@ async def _slots(run: Run, grounded: Grounded, within: range, kind: str) -> dict
 def narrow(plan: p.Plan, earlier: Turn, among: list[str]) -> None:
     """Keep a plan to the records of the answer before."""
     those = p.Named(tuple(among), ("one of the last answer's",))
-    chosen = [n for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == earlier["kind"]]
-    referred = {leaf.step for n in chosen for leaf in p.leaves(_select(plan, n).where) if isinstance(leaf, p.Refers)}
+    chosen = {n: s for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == earlier["kind"]}
+    referred = {leaf.step for n in chosen for leaf in p.leaves(plan.where_of(n)) if isinstance(leaf, p.Refers)}
     for number in set(chosen) - referred:
-        plan.steps[number] = replace(_select(plan, number), where=p.AllOf((those, _select(plan, number).where)))
+        plan.steps[number] = replace(chosen[number], where=p.AllOf((those, chosen[number].where)))
     if not chosen:
         plan.doubts.append("The question was not kept to the records of the last answer.")
     elif earlier["unsure"]:
         plan.doubts.append(f"The last answer was unsure of {earlier['unsure']:,} more, which are left out.")
-
-
-def _select(plan: p.Plan, number: int) -> p.Select:
-    step = plan.steps[number]
-    assert isinstance(step, p.Select)
-    return step
 
 
 def turn_of(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result], understood_as: str) -> Turn:

@@ -12,7 +12,8 @@ from tallyhop.agent.figures.shelf import shelf_of
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.planner import plan_by_grammar
 from tallyhop.agent.ids import goes_by_ids
-from tallyhop.agent.model_planner import BadPlan, plan_by_model
+from tallyhop.agent.model_form import BadPlan
+from tallyhop.agent.model_planner import plan_by_model
 from tallyhop.agent.narrowing import plan_within
 from tallyhop.agent.plan import Plan
 from tallyhop.agent.run import Run

@@ -53,8 +53,6 @@ def written_out(question: str, catalog: Catalog, today: date) -> tuple[str, list
         return f"{before}{first}" if before in ("since ", "before ") else f"between {first} and {last}"
 
     is_stated = re.search(r"\b(?:19|20)\d\d\b", question)  # then "this year" may mean that one
-    return (
-        _RELATIVE.sub(dates, question)
-        if is_about_set and is_dated and not is_stated and len(question.split()) <= _LONGEST
-        else question
-    ), notes
+    if not is_about_set or not is_dated or is_stated or len(question.split()) > _LONGEST:
+        return question, []
+    return _RELATIVE.sub(dates, question), notes

@@ -170,7 +170,7 @@ def _join(step: p.Join, results: Mapping[int, Result]) -> Result:
         if part.failure or value == "":
             joined.doubts.append(f"Nothing was found for {label}.")
             continue
-        places = tuple(place for row in part.rows[:25] for place in row.places)
+        places = tuple(place for row in part.rows[: compute.QUOTED_MEMBERS] for place in row.places)
         joined.rows.append(Row(label, None, places, value, part.unit))
         joined.unsure += part.unsure
         joined.doubts += part.doubts

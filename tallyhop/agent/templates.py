@@ -14,6 +14,7 @@ from tallyhop.tools import compute
 from tallyhop.tools.results import Result, Row
 
 _MOST_NAMED = 20  # the text shortens a longer list, and says so; `items` never does
+_FEWEST_GROUPED = 5  # fewer values read well in one line, and have no quartiles to speak of
 
 
 def inert(text: object) -> str:
@@ -24,7 +25,7 @@ def inert(text: object) -> str:
 def _outliers(rows: Sequence[Row]) -> list[Row]:
     """Those outside Tukey's fences: one and a half times the middle half's width beyond it."""
     numbers = [row.number for row in rows if row.number is not None]
-    if len(numbers) < 5:
+    if len(numbers) < _FEWEST_GROUPED:
         return []
     low, _, high = statistics.quantiles(numbers, method="inclusive")
     reach = 1.5 * (high - low)
@@ -80,7 +81,7 @@ class Templates:
         extracts = [s for n in plan.lineage(number) if isinstance(s := plan.steps[n], p.Extract)]
         about = describe_attribute(extracts[-1].attribute, self.kind) if extracts else ""
         of_groups = any(isinstance(s := plan.steps[n], p.Compute) and s.op == "group" for n in plan.lineage(number))
-        return " ".join(filter(None, [self._lead(step, result, about, of_groups), self._coverage(step, result, about)]))
+        return " ".join(filter(None, [self._lead(step, result, about, of_groups), self._coverage(result)]))
 
     def _lead(self, step: p.Compute, result: Result, about: str, of_groups: bool) -> str:
         rows, value = result.rows, inert(show_value(result.value, result.unit))
@@ -135,7 +136,7 @@ class Templates:
                 return f"{value} {self.citer.marks(rows[0])} ({about} of {inert(rows[0].places[0].record)})."
             case "value" if len(rows) == 1:
                 return f"{value} {self.citer.marks(rows[0])} ({about} of {inert(rows[0].name)})."
-            case "compare" if len(rows) > 4:
+            case "compare" if len(rows) >= _FEWEST_GROUPED:
                 return self._by_value(rows, about)
         return f"{value.capitalize()}{'. ' * bool(value)}{self.names(rows, values=True)}."
 
@@ -150,7 +151,7 @@ class Templates:
             lines.append(f"Far from the others: {self.names(apart, values=True)}.")
         return "\n".join([f"The {self.kind.plural}, by {about}:", *lines, ""])
 
-    def _coverage(self, step: p.Compute, result: Result, about: str) -> str:
+    def _coverage(self, result: Result) -> str:
         parts = []
         if silent := result.coverage.not_stated if result.coverage else 0:
             named = f": {self.names(result.silent, cited=False)}" if len(result.silent) == silent <= _MOST_NAMED else ""

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
-from tallyhop.core.data import Passage, Record, Span
+from tallyhop.core.data import Passage, Record
 from tallyhop.core.dates import find_dates
 from tallyhop.core.fiscal import find_fiscal
 from tallyhop.core.quantities import find_quantities
@@ -97,7 +97,7 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
     editions = await _editions(run, span.source_id) if is_dated else {}
     if len(editions) < 2:
         return result
-    [sentence] = await run.view.cut([Span(*span)])
+    [sentence] = await run.view.cut([span])
     said = {span.source_id: (row.places[-1], value)}
     for source_id in editions.keys() - said.keys() if value in sentence else ():
         hits = await run.searcher.search(sentence, "keyword", 3, f.Equals(f.FILE, (source_id,)))

@@ -17,10 +17,11 @@ Op: TypeAlias = Literal[
     "count", "list", "share", "any", "sum", "mean", "median", "max", "min", "distinct", "group", "compare", "same",
     "difference", "value",
 ]  # fmt: skip
+Aggregate: TypeAlias = Literal["sum", "mean", "median"]
 AGGREGATES: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum, "mean": statistics.fmean, "median": statistics.median,
 }  # fmt: skip
-_QUOTED_MEMBERS = 25  # for each group; a count of that group quotes them all
+QUOTED_MEMBERS = 25  # for each group; a count of that group quotes them all
 _Z_95 = 1.96
 
 
@@ -99,7 +100,7 @@ def group(labels: Result, values: Result | None = None, op: str = "count") -> Re
     for key, rows in members.items():
         inner = [valued[row.record_id] for row in rows] if values else rows
         figure = _aggregate(op, inner) if values else len(rows)
-        places = tuple(place for row in inner[:_QUOTED_MEMBERS] for place in row.places[-1:])
+        places = tuple(place for row in inner[:QUOTED_MEMBERS] for place in row.places[-1:])
         unit = inner[0].unit if values else ""
         groups.append(Row(names[key], None, places, figure, unit, figure, members=tuple(row.name for row in rows)))
     order = {names[key]: rows[0].number for key, rows in members.items()}
@@ -107,11 +108,23 @@ def group(labels: Result, values: Result | None = None, op: str = "count") -> Re
         groups.sort(key=lambda row: order[row.name] or 0)
     else:
         groups.sort(key=lambda row: (-(row.number or 0), row.name))
-    known = {row.record_id for row in labels.unsure}
-    unsure = labels.unsure + [row for row in (values.unsure if values else []) if row.record_id not in known]
-    return replace(
-        labels, rows=groups, unsure=unsure, value=None, doubts=labels.doubts + (values.doubts if values else [])
-    )
+    return replace(_with_values(labels, numeric(values)) if values else labels, rows=groups, value=None)
+
+
+def _with_values(labels: Result, values: Result) -> Result:
+    """A record that has a label but no value is in no group, so it does not count as matched."""
+    labelled, known = ({row.record_id for row in rows} for rows in (labels.rows, labels.unsure))
+    silent = [row for row in values.silent if row.record_id in labelled]
+    unsure = [row for row in values.unsure if row.record_id not in known]
+    coverage = (labels.coverage or Coverage(total=len(labels.rows), matched=len(labels.rows))).model_copy()
+    doubtful = sum(row.record_id in labelled for row in unsure)
+    coverage.matched -= len(silent) + doubtful
+    coverage.not_stated += len(silent) - (len(unsure) - doubtful)
+    coverage.unsure += len(unsure)
+    doubted = {row.record_id for row in unsure}
+    silent += [row for row in labels.silent if row.record_id not in doubted]
+    doubts = labels.doubts + values.doubts
+    return replace(labels, unsure=labels.unsure + unsure, silent=silent, coverage=coverage, doubts=doubts)
 
 
 def having(groups: Result, limits: Sequence[tuple[Comparison, float]]) -> Result:

@@ -105,6 +105,12 @@ def test_a_record_without_the_field_is_not_stated_rather_than_rejected(ships):
     assert (coverage.matched, coverage.rejected, coverage.not_stated) == (1, 3, 1)
 
 
+def test_a_grouped_figure_accounts_for_the_records_that_lack_it(ships):
+    answer = ships.ask("Average weight by port")
+    assert (answer.coverage.matched, answer.coverage.not_stated, answer.coverage.total) == (4, 1, 5)
+    assert "Not stated for 1 ship: Derwent" in answer.text
+
+
 def test_currencies_are_never_added(ships):
     answer = ships.ask("What is the total price?")
     assert (answer.value, answer.unit, answer.status, [row.name for row in answer.unsure]) == (

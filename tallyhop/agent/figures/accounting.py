@@ -194,8 +194,7 @@ MEASURES = (
     ),
     Measure("current assets", "balance", (r"total current assets", r"current assets")),
     Measure(
-        "net property and equipment, pp&e, ppe, ppne, property plant and equipment, property and equipment, "
-        "fixed assets",
+        "net property and equipment, pp&e, ppe, property plant and equipment, property and equipment, fixed assets",
         "balance",
         (rf"(?:total )?(?:net {_PPE}|{_PPE} (?:at cost )?(?:net|less)\b.*)", rf"(?:total )?{_PPE}"),
     ),
@@ -340,7 +339,9 @@ def plain_label(label: str) -> str:
 
 @cache
 def _by_key() -> dict[Key, Measure]:
-    return {key_of(name): measure for measure in reversed(MEASURES) for name in measure.names.split(",")}
+    """People also type "n" for the "&" of initials, as in "RnD"."""
+    names = [(name, measure) for measure in reversed(MEASURES) for name in measure.names.split(",")]
+    return {key_of(spelling): measure for name, measure in names for spelling in (name.replace("&", "n"), name)}
 
 
 def measure_named(key: Key) -> Measure | None:

@@ -13,6 +13,7 @@ from tallyhop.tools.results import Place, Result, Row
 
 FOOTNOTE = "footnote to"
 _MOST_RIVALS = 3
+_CLASS_OF_FIT = 4  # the gap between an exact label's score and a qualified one's; less does not count
 
 
 async def find_figure(run: Run, step: p.Figure) -> Result:
@@ -29,7 +30,7 @@ async def find_figure(run: Run, step: p.Figure) -> Result:
         return Result(failure=f"No table gives {step.name}.{searched}")
     own = next((found for found in each if found[0].opened.report.source_id == step.home), None)
     # An older report in which the words fit a row better outranks a newer one that only has something like it.
-    own = own or max(each, key=lambda found: (not found[0].doubts, round(found[0].score / 4)))
+    own = own or max(each, key=lambda found: (not found[0].doubts, round(found[0].score / _CLASS_OF_FIT)))
     others = [
         found[0]
         for found in each
@@ -48,7 +49,10 @@ async def find_figure(run: Run, step: p.Figure) -> Result:
         warning = (
             f"Reports disagree on {step.name}: {_where(best)} has {best.shown}, and {_where(other)} has {other.shown}."
         )
-        doubts.append(warning) if best is not own[0] else run.warn(warning)
+        if best is own[0]:
+            run.warn(warning)
+        else:
+            doubts.append(warning)
     for rival in rivals_of(own)[:_MOST_RIVALS]:
         result.rivals.append(row_of(rival, f'"{rival.label}" in "{clip(rival.line.table.title, 60)}" is'))
         doubts.append(f'More than one row could be "{step.term}". Name the one that you mean by its label or heading.')

@@ -105,7 +105,7 @@ class Parser:
             if key in self.definitions and key not in self._open:
                 return self._expanded(key, self.definitions[key], scope)
             measure = measure_named(key)
-            wanted = Wanted(measure.name if measure else _trimmed(spelling), scope.who[0], scope.when.periods[0])
+            wanted = Wanted(measure.name if measure else trimmed(spelling), scope.who[0], scope.when.periods[0])
             if measure:
                 return self._measure(measure, wanted, scope)
             if key and self.has(wanted):
@@ -198,10 +198,7 @@ class Parser:
                 and (measure := measure_named(key_of(without_marks(rest))))
                 and measure.statement == "balance"
             ):
-                periods = (
-                    periods[0].before(),
-                    periods[0],
-                )  # the average of a balance is over its opening and its close
+                periods = periods[0].before(), periods[0]  # a balance is averaged over its opening and its close
             elif re.search(rf"\b(?:{_GROWTH})\b", rest) and not scope.when.is_list:
                 periods = periods[1:]
             parts = self._each(rest, scope, periods) if len(periods) > 1 and years in (0, len(periods)) else None
@@ -299,8 +296,8 @@ def _unwrapped(text: str) -> str:
     return text
 
 
-def _trimmed(text: str) -> str:
-    """From the first word that counts to the last."""
+def trimmed(text: str, also: str = "") -> str:
+    """From the first word that counts to the last. The signs in `also` count too."""
     words = text.split()
-    counted = [i for i, word in enumerate(words) if key_of(word)]
+    counted = [i for i, word in enumerate(words) if key_of(word) or word in also]
     return " ".join(words[counted[0] : counted[-1] + 1]).strip(",") if counted else ""

@@ -143,7 +143,7 @@ def _mark_periods(marked: Marked, reports: Sequence[Report]) -> None:
         marked.notes.append(f'"{text[day.start : day.end]}" as {period}')
         text = f"{text[: length.start() if length else day.start]}{_add(marked, When((period,)))}{text[day.end :]}"
     for start, end, period in reversed(find_fiscal(text)):
-        text = f"{text[:start]}{_add(marked, When((period,)))}{re.sub(r'^[’' + chr(39) + ']s', '', text[end:])}"
+        text = text[:start] + _add(marked, When((period,))) + re.sub(r"^['’]s", "", text[end:])
     marked.text = text
 
 

@@ -101,9 +101,8 @@ _shelves: WeakKeyDictionary[Vocabulary, Shelf] = WeakKeyDictionary()
 
 async def shelf_of(run: Run) -> Shelf:
     if run.vocabulary not in _shelves:
-        wanted = {identity.TABULATED, identity.PERIOD} & {key for kind in run.catalog.kinds for key in kind.fields}
         records: dict[str, tuple[Record, list[str]]] = {}
-        if identity.TABULATED in wanted:
+        if any(identity.TABULATED in kind.fields for kind in run.catalog.kinds):
             async for record in run.view.records(f.Exists(identity.TABULATED)):
                 first, ids = records.get(record.source_id, (record, []))
                 records[record.source_id] = (record if record.id == record.source_id else first, ids)
@@ -153,5 +152,5 @@ async def _read(run: Run, report: Report) -> Opened:
 
 
 def squashed(name: str) -> str:
-    """The same for "Best Buy", "BESTBUY" and "best-buy"."""
+    """The same for "Blue Fin", "BLUEFIN" and "blue-fin"."""
     return re.sub(r"[\W_]|\band\b", "", name.casefold())

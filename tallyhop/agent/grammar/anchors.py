@@ -15,7 +15,7 @@ from tallyhop.agent.grammar.scales import (
     runs_backwards,
 )
 from tallyhop.agent.grammar.values import Choice, choose_field, condition_for, is_written_as_name
-from tallyhop.agent.grammar.vocabulary import KindIndex, Naming
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY, KindIndex, Naming
 from tallyhop.agent.plan import AllOf, Condition
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import FieldInfo
@@ -73,7 +73,7 @@ class Anchors:
                         and (value.unit in CURRENCIES or value.unit == "%" or self._unit_names(info, bound))
                     )
                 )
-            if is_year and info.dimension and not any(n.info is info and n.score >= 0.75 for n in beside):
+            if is_year and info.dimension and not any(n.info is info and n.score >= CLEARLY for n in beside):
                 return False  # a year is no price, unless it stands right after the price's name
             return info.ordered or (info.type == "list" and not is_year)
 
@@ -81,7 +81,7 @@ class Anchors:
             return min(min(abs(i - bound.at.start), abs(i - bound.at[-1])) for i in naming.tokens)
 
         near = [i for i in clause if i not in bound.at or not self.words[i].low[0].isdigit()]
-        named = [n for n in self.namings(near) if fits(n.info) and n.score >= 0.3]
+        named = [n for n in self.namings(near) if fits(n.info) and n.score >= HINTED]
         naming = max(named, key=lambda n: n.score + 0.1 * n.info.ordered - 0.04 * distance(n), default=None)
         scaled = fields_on_scale(self.index, bound.scale, bound.word) if bound.scale else []
         options = [naming.info] if naming else scaled
@@ -101,7 +101,7 @@ class Anchors:
         if rate and rate.start == bound.at.stop and re.search(r"annual|yearly|monthly|\bper\b", info.key):
             self.words.use(rate)
         self.words.use(i for i in clause if is_paid and self.words[i].stem in en.SYNONYMS["cost"] and not naming)
-        weak = not is_paid and (naming.score < 0.75 if naming else not bound.scale)
+        weak = not is_paid and (naming.score < CLEARLY if naming else not bound.scale)
         anchor = self.compared_with(info, bound, naming.tokens if naming else ())
         return replace(anchor, weak=weak, doubt=guess_between(self.words.say(bound.at), options))
 
@@ -149,7 +149,7 @@ class Anchors:
         """A named field whose values are letters, and the word before it that one of them starts."""
         for naming in self.namings(clause):
             before = naming.tokens[0] - 1
-            if naming.score >= 0.9 and before in self.words.content(clause):
+            if naming.score >= FULLY and before in self.words.content(clause):
                 letter = self.words[before].low[0].upper()
                 if held := [text for text in naming.info.values if re.match(rf"{re.escape(letter)}(?: \(|$)", text)]:
                     test = FieldTest(naming.info.key, "is", tuple(held))
@@ -162,7 +162,7 @@ class Anchors:
         """A field named with no value: the record has it, or it is true."""
         for naming in self.namings(clause):
             info = naming.info
-            if naming.score >= (0.45 if info.type == "boolean" else 0.75) and self.words.content(naming.tokens):
+            if naming.score >= (PARTLY if info.type == "boolean" else CLEARLY) and self.words.content(naming.tokens):
                 at = range(min(naming.tokens), min(naming.tokens) + 1)
                 if info.type == "boolean":
                     return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y")), naming.tokens, info)

@@ -7,7 +7,7 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded
 from tallyhop.agent.grammar.scales import field_on_scale, fields_on_scale, guess_between
-from tallyhop.agent.grammar.vocabulary import KindIndex, Naming
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Naming
 from tallyhop.agent.plan import Attribute, Plan
 from tallyhop.agent.run import Run
 from tallyhop.core.catalog import FieldInfo
@@ -20,7 +20,8 @@ from tallyhop.tools.scan import Ask
 _SAME_MEANING = 0.45  # cosine between a phrase and a field's name
 _NAMES_ITS_VALUES = 0.3  # cosine between a phrase and the values of a field that has no name
 _SAME_FIELD = 0.65  # cosine between a field's name and a phrase that has a word of it
-_CLEAR_LEAD = 0.05
+_SAME_QUALIFIER = 0.5  # cosine between the words that stand before a shared noun
+_CLEAR_LEAD = 0.05  # over the next field's cosine; less is a guess
 
 
 class Attributes:
@@ -38,7 +39,7 @@ class Attributes:
             unit = unit_named(words[i].text)
             if unit and (after_how_many or words.low(i - 1) == "in") and words.low(i) not in ("year", "month", "day"):
                 self.unit = unit
-                if not any(n.score >= 0.9 and not n.info.dimension for n in self.anchors.namings([i])):
+                if not any(n.score >= FULLY and not n.info.dimension for n in self.anchors.namings([i])):
                     words.use([i])
 
     def _accept(self, naming: Naming, measure: Measure = "value") -> Attribute:
@@ -73,7 +74,7 @@ class Attributes:
         self,
         within: Sequence[int],
         numeric: bool = False,
-        least: float = 0.45,
+        least: float = PARTLY,
         counted: bool = False,
         scale: en.Scale | None = None,
     ) -> Attribute | None:
@@ -103,7 +104,7 @@ class Attributes:
             named = [n for n in named if n.info.ordered] or [n for n in named if n.info.type == "list"]
         if not named:
             return None
-        tied = [n for n in named[1:] if (n.score, n.tokens) == (named[0].score, named[0].tokens) and n.score < 0.75]
+        tied = [n for n in named[1:] if (n.score, n.tokens) == (named[0].score, named[0].tokens) and n.score < CLEARLY]
         if tied and not scale:
             taken = f"{named[0].info.label}, not {tied[0].info.label}"
             self.plan.doubts.append(f'I took "{words.say(named[0].tokens)}" as {taken}.')
@@ -127,7 +128,7 @@ class Attributes:
         is_other = is_qualified and naming.info.key.split()[-1].startswith(lows[0][:4]) and len(lows) == 1
         is_event = naming.info.type == "date" and self.words.low(naming.tokens[0]) not in STOPWORDS  # "ends"
         is_telling = bool(self.words.content(naming.tokens)) or is_event
-        return fits_unit and (naming.score >= 0.75 or (is_telling and not is_other))
+        return fits_unit and (naming.score >= CLEARLY or (is_telling and not is_other))
 
     def on_scale(self, scale: en.Scale, word: str = "") -> Attribute | None:
         """The field that an adjective measures. If another fits as well, that is a doubt."""
@@ -187,7 +188,7 @@ class Attributes:
         (*mine, last), (*theirs, other) = phrase.lower().split(), info.key.rpartition(" > ")[2].split()
         if not (mine and theirs and singular(last) == singular(other)):
             return True
-        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= 0.5
+        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_QUALIFIER
 
     def to_read(
         self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""

@@ -1,7 +1,5 @@
 """Read the conditions of a question. Words that no field accounts for become a test on the text."""
 
-from itertools import pairwise
-
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors
 from tallyhop.agent.grammar.bounds import Bound, bounds_in
@@ -9,10 +7,11 @@ from tallyhop.agent.grammar.connectives import Part, combine, part_of
 from tallyhop.agent.grammar.ground import Grounded, Value, values_in
 from tallyhop.agent.grammar.particles import end_denial, heed_only, unheeded
 from tallyhop.agent.grammar.phrases import named_section, phrase_tests
+from tallyhop.agent.grammar.predicates import predicates_in
 from tallyhop.agent.grammar.readings import reading_test
 from tallyhop.agent.grammar.references import References
 from tallyhop.agent.grammar.relative import relative_in
-from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.grammar.vocabulary import PARTLY, KindIndex
 from tallyhop.agent.plan import Condition, Plan, conjuncts
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
@@ -51,7 +50,7 @@ class Conditions:
         joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
         parts = joined
         only = [i for i in joints if words.low(i) in en.SOLELY]
-        for clause in self._clauses(within, head, values, bounds):
+        for clause in predicates_in(self.anchors, within, head, values, bounds):
             parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
         self.plan.doubts += heed_only(words, parts, sorted(only))
         self.plan.doubts += unheeded(words, within, parts, bounds, is_comparison=len(self.references.names) > 1)
@@ -89,50 +88,6 @@ class Conditions:
             return None
         return self.anchors.compared_with(info, bound, tuple(said))
 
-    def _clauses(self, within: range, head: int | None, values: list[Value], bounds: list[Bound]) -> list[range]:
-        """Cut at the head, and wherever a new predicate starts. A list of plain words stays in one piece."""
-        words = self.words
-        wholes = [v.at for v in values if any(whole for held in v.options.values() for _, whole in held)]
-        solid = [*wholes, *(b.at for b in bounds), *(n.at for n in self.grounded.names), *self.grounded.quotes]
-        cuts = {within.start, within.stop}
-        if head is not None and head in within and not any(head in at and head + 1 in at for at in wholes):
-            cuts.add(head + 1)
-        for i in words.free(within):
-            low, following = words.low(i), words.low(i + 1)
-            if any(at.start < i < at.stop for at in solid):
-                continue
-            half_named = self.anchors.namings([i - 1]) if low == "that" and bounds and i else []
-            if any(naming.info.ordered and naming.score < 0.75 for naming in half_named):
-                continue  # "a licence that ends in 2030" names one field
-            if low == "with" and any(f"{words.low(i - 1)} > " in key for key in self.index.kind.fields):
-                continue  # in "an engine with 90 kW", the noun is part of a field's name
-            opened = max(cut for cut in cuts if cut <= i)
-            in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
-            if low == "that" and words.low(i - 1) in en.SAYING:  # what the text says is one claim
-                break
-            if low in ("and", "or", ","):
-                rest = range(i + 1, min(within.stop, i + 6))
-                is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith(
-                    "ed"
-                )
-                is_field = any(b.at.start in rest for b in bounds) or any(
-                    n.score > 0.9 for n in self.anchors.namings(rest[:3])
-                )
-                if is_predicate or (is_field and low != "or") or words.find(en.MENTION, rest[:2]):
-                    cuts.add(i)
-            elif (
-                low in en.JOINERS
-                or (
-                    words.find(f"^(?:{en.MENTION})", range(i, within.stop))
-                    and words.low(i - 1) not in en.NEGATORS
-                    and bool(words.content(range(i + 1, within.stop)))
-                )
-                or (low in ("have", "has") and any(opened <= bound.at.start < i for bound in bounds))
-                or (low in en.AUXILIARIES | en.MAIN_VERBS and in_phrase and words.content(range(opened, i)))
-            ):
-                cuts.add(i)
-        return [range(start, end) for start, end in pairwise(sorted(cuts))]
-
     async def _clause(
         self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[Part]
     ) -> list[Part]:
@@ -142,9 +97,8 @@ class Conditions:
         anchors = self.references.named(clause) or named_section(words, self.index.kind, clause)
         loose: list[Bound] = []
         compared = {i for bound in bounds if bound.limits[0][0] != "=" for i in bound.at}
-        for value in (
-            v for v in values if len(v.at) > 1 and set(v.at) <= set(clause) - compared
-        ):  # "Tier 2" is no amount
+        # Values of several words come before amounts, since "Tier 2" is no amount.
+        for value in (v for v in values if len(v.at) > 1 and set(v.at) <= set(clause) - compared):
             self._try_value(value, clause, head, anchors, whole_only=True)
         for bound in (bound for bound in bounds if len(words.free(bound.at)) == len(bound.at)):
             if anchor := self.anchors.compare(bound, clause) or await self._compare_by_meaning(bound, clause):
@@ -208,7 +162,7 @@ class Conditions:
             return
         key = anchor.info.key if anchor.info else f.NAME
         is_whole = key != f.SECTION and any(whole for _, whole in value.options[key])
-        as_field = [n for n in self.anchors.namings(clause) if n.score >= 0.45 and set(value.at) <= set(n.tokens)]
+        as_field = [n for n in self.anchors.namings(clause) if n.score >= PARTLY and set(value.at) <= set(n.tokens)]
         if is_whole:  # only a usual field with exactly this name outranks a whole value
             as_field = [n for n in as_field if n.score >= 1 and n.info.key == label_key(words.say(value.at))]
         if (is_whole or not whole_only) and not (as_field and not anchor.naming):
@@ -223,10 +177,7 @@ class Conditions:
         heeded = en.NEGATORS | (en.SOLELY if any(a.info and a.info.type == "list" for a in anchors) else set())
         left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in heeded]
         left = [
-            i
-            for i in left
-            if not {singular(words.low(i)), words[i].stem} & own
-            and words.low(i) not in ("other", "apart", "aside", "leaving", "ignoring", "besides", "outside")
+            i for i in left if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in en.EXCEPTING
         ]
         for anchor in (anchor for anchor in anchors if anchor.at.stop in left and anchor.info):
             is_apposed = words.low(anchor.at.start - 1) in ("the", "a", "an") and words.is_proper(anchor.at.start)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tallyhop.core.filters import Comparison
 from tallyhop.core.text import STOPWORDS, stem, wordset
 from tallyhop.core.units import DATE, LENGTH, MASS, TIME
+from tallyhop.tools.compute import Aggregate
 
 MONEY = "money"
 POWER = "[mass]*[length]**2/[time]**3"
@@ -58,7 +59,7 @@ OPERATORS = wordset("average median different distinct percentage proportion com
 OPERATING = OPERATORS | wordset("many much mean avg sum break breakdown split group number count compare")
 DISTINCT = r"different|distinct|unique|separate"
 FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
-AGGREGATES = {
+AGGREGATES: dict[Aggregate, str] = {
     "mean": r"on average|average|mean|avg",
     "median": r"median",
     "sum": r"in total|total|totals|sum|add up|combined|altogether|put together|between them|in all",
@@ -81,6 +82,7 @@ NEGATORS = wordset("not no never nothing without non except excluding neither no
 NEGATING = (
     r"leaving(?: out)?|ignoring|besides|(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
 )
+EXCEPTING = wordset("other apart aside leaving ignoring besides outside")
 HAVING = wordset("have contain include carry state say")  # a record that is silent on a thing does not have it
 POSSESSING = HAVING | wordset("has had having with contains includes carries states lists give gives")
 ABSENCE = wordset("no never without lack lacks lacking missing")

@@ -6,7 +6,7 @@ from typing import cast
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.scales import field_on_scale, runs_backwards
-from tallyhop.agent.grammar.totals import Aggregate
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY
 from tallyhop.agent.plan import Attribute, Compute, Extract, Refers, Select
 from tallyhop.core.quantities import NUMBER_WORDS
 from tallyhop.tools.compute import Op
@@ -32,7 +32,7 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
     comparing = len(frame.names) > 1 and not words.find("than|how much")
     adjectives = en.SUPERLATIVES | (en.COMPARATIVES if comparing else set())
     at = words.find(rf"(?<!at )(?:{'|'.join(adjectives)})(?! \d{{4}})")
-    in_name = at and any(at.start in n.tokens and n.score >= 0.9 for n in frame.conditions.anchors.namings(frame.all))
+    in_name = at and any(at.start in n.tokens and n.score >= FULLY for n in frame.conditions.anchors.namings(frame.all))
     in_name = in_name or (at and any(at.start in amount.at for amount in frame.grounded.amounts))
     is_verb = (
         at
@@ -83,7 +83,7 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
         _take_verb(frame, at, frame.kind.fields[attribute.key].label)
     high = scale.high != runs_backwards(attribute.key, word)
     links = [n for n in frame.conditions.anchors.namings(frame.all) if n.info.refers_to == frame.kind.name]
-    link = next((n for n in links if wanted and n.score >= 0.9 and words.low(min(n.tokens) - 1) == "'s"), None)
+    link = next((n for n in links if wanted and n.score >= FULLY and words.low(min(n.tokens) - 1) == "'s"), None)
     words.use(link.tokens if link else ())
     values = frame.out.add(Extract(await frame.select(), attribute))
     top = Compute("max" if high else "min", values, n=n)
@@ -157,7 +157,7 @@ async def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
     if words.low(0) == "when":
         dated = [i for i in frame.date_words() if i in said]
         return frame.attributes.field(dated or said, numeric=True) or frame.attributes.on_scale(en.SCALES["latest"])
-    found = frame.attributes.field(said, least=0.75)
+    found = frame.attributes.field(said, least=CLEARLY)
     if not found and frame.head not in frame.asked and frame.asked.stop <= len(within):
         found = await frame.attributes.by_meaning(frame.asked) if words.content(frame.asked) else None
     if not found and frame.head is not None and words.low(len(within) - 1) == "of" and words.content(within):
@@ -175,7 +175,7 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
     words, marks = frame.words, frame.words.marks()
     if words.low(frame.asked.start - 1) not in ("which", "what") and words.low(0) != "who":
         return False
-    by = frame.attributes.field(range(frame.asked.stop or at.start), least=0.75)
+    by = frame.attributes.field(range(frame.asked.stop or at.start), least=CLEARLY)
     op = next((op for op, said in en.AGGREGATES.items() if words.take(said)), None)
     is_amount = words.low(at.start) in ("most", "fewest", "least") and len(at) == 1 and frame.head != after.stop
     is_label = by and (by.measure != "value" or not frame.kind.fields[by.key or ""].ordered)
@@ -184,7 +184,7 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
         if measured and (op or frame.kind.fields[measured.key or ""].type == "number"):
             chosen = await frame.select()
             labels, values = (frame.out.add(Extract(chosen, attribute)) for attribute in (by, measured))
-            groups = frame.out.add(Compute("group", labels, values, cast("Aggregate", op or "sum")))
+            groups = frame.out.add(Compute("group", labels, values, op or "sum"))
             return frame.finish(Compute("max" if scale.high else "min", groups, n=n))
     words.restore(marks)
     return False
@@ -210,7 +210,7 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
     if is_alone and not narrows and not frame.date_words() and (found := attributes.on_scale(scale, word)):
         return found
     for phrase in reversed(phrases[narrows:]):
-        if found := attributes.field(phrase, numeric=True, least=0.3 if scale.nouns else 0.45, scale=scale):
+        if found := attributes.field(phrase, numeric=True, least=HINTED if scale.nouns else PARTLY, scale=scale):
             words.take("date|time", phrase)
             return found
     dated = frame.date_words() if scale.nouns.startswith("date") else []
@@ -220,7 +220,9 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
         return found
     is_noun = any(i == after.start and index is frame.index for i, index in frame.grounded.kinds)
     is_bare = not words.content(after) or frame.head == after.stop or is_noun
-    if is_bare and (found := attributes.on_scale(scale, word) or attributes.field(frame.all, numeric=True, least=0.75)):
+    if is_bare and (
+        found := attributes.on_scale(scale, word) or attributes.field(frame.all, numeric=True, least=CLEARLY)
+    ):
         return found
     if found := await attributes.by_meaning(after, numeric=True):
         return found
@@ -244,7 +246,7 @@ async def _top_group(frame: Frame, at: range, high: bool, n: int) -> bool:
     )
     before = range(at.start)
     by = frame.attributes.field([*phrase, *frame.date_words()] if words.find("year|month", phrase) else phrase)
-    by = by or frame.attributes.field(before, least=0.75) or await frame.attribute(phrase, numeric=False)
+    by = by or frame.attributes.field(before, least=CLEARLY) or await frame.attribute(phrase, numeric=False)
     if by.key:
         _take_verb(frame, at, frame.kind.fields[by.key].label)
     groups = frame.out.add(Compute("group", frame.out.add(Extract(await frame.select(), by))))

@@ -14,6 +14,7 @@ from tallyhop.agent.grammar.totals import (
     plan_universal,
     take_aggregate,
 )
+from tallyhop.agent.grammar.vocabulary import CLEARLY, MANY
 from tallyhop.agent.plan import (
     Compute,
     Select,
@@ -92,7 +93,7 @@ async def _choose_shape(frame: Frame, asks_for_records: bool, related: int | Non
 
 async def _plan_headless(frame: Frame) -> bool:
     """ "What is on on Thursdays?" names no records, but fields account for all that it says."""
-    if frame.names or not frame.words.find("^what|^where|^who") or frame.kind.count > 2000:
+    if frame.names or not frame.words.find("^what|^where|^who") or frame.kind.count > MANY:
         return False
     where = await frame.conditions.read(frame.all)
     tests = list(leaves(where))
@@ -191,11 +192,11 @@ async def _find_head(frame: Frame) -> None:
             and not frame.names
             and (is_plural(words.low(last)) or words.low(value.at.start - 1) == "the")
         )
-        as_field = any(n.score >= 0.75 for n in frame.conditions.anchors.namings([last]))
+        as_field = any(n.score >= CLEARLY for n in frame.conditions.anchors.namings([last]))
         if (is_asked or is_subject) and last not in named and not as_field:
             anchor = frame.conditions.anchors.value(value, frame.all, is_head=True)
             if anchor and (
-                anchor.info or (is_plural(words.low(last)) and frame.kind.complete and frame.kind.count < 2000)
+                anchor.info or (is_plural(words.low(last)) and frame.kind.complete and frame.kind.count < MANY)
             ):
                 frame.head = last
                 frame.subject.assumed = False

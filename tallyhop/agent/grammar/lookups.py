@@ -9,6 +9,7 @@ from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.ground import values_in
 from tallyhop.agent.grammar.references import named_records
+from tallyhop.agent.grammar.vocabulary import CLEARLY, MANY, PARTLY
 from tallyhop.agent.plan import (
     AllOf,
     Attribute,
@@ -94,14 +95,14 @@ async def take_related_record(frame: Frame) -> int | None:
     links = [
         n
         for n in frame.conditions.anchors.namings(frame.all)
-        if n.info.refers_to == frame.kind.name and n.score >= 0.75
+        if n.info.refers_to == frame.kind.name and n.score >= CLEARLY
     ]
     if len(frame.names) != 1 or not links:
         return None
     name = frame.names[0]
     start = max((i for i in range(min(name.at.start, links[0].tokens[0])) if words.low(i) == "the"), default=None)
     if start is None or not any(
-        n.score >= 0.45
+        n.score >= PARTLY
         for n in frame.conditions.anchors.namings([*range(start), len(words) - 1])
         if n.info.refers_to is None
     ):
@@ -173,7 +174,7 @@ async def plan_lookup(frame: Frame) -> bool:
             absent = len(left) == 1 and not words.is_proper(left[0])
         if attribute and (not left or absent or (len(left) == 1 and await _restates(frame, left[0], attribute))):
             return frame.finish(Compute("value", frame.out.add(Extract(chosen, attribute))))
-        if frame.kind.count < 2 or not frame.kind.complete or frame.kind.count > 2000:
+        if frame.kind.count < 2 or not frame.kind.complete or frame.kind.count > MANY:
             return False
         if (attributes.unit or how) and words.content():
             scale = en.SCALES[en.HOW[words.low(how[-1])]] if how else None
@@ -213,6 +214,6 @@ async def _yes_or_no(frame: Frame) -> bool:
     words = frame.words
     if not frame.names and not (frame.head is not None and words.find("^(?:is|are|were|was) there|any")):
         return False
-    if frame.kind.count > 2000 and frame.names:
+    if frame.kind.count > MANY and frame.names:
         return False
     return frame.finish(Compute("any", await frame.select()))

@@ -6,7 +6,7 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded, values_in
 from tallyhop.agent.grammar.tokens import Words
-from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.grammar.vocabulary import CLEARLY, PARTLY, KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core.text import STOPWORDS, is_plural, query_terms, singular
 from tallyhop.core.units import unit_named
@@ -61,8 +61,8 @@ async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) 
             return True
     is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in grounded.amounts)
     is_named = any(i in name.at for name in grounded.names) or i in dict(grounded.kinds)
-    fields = [n for n in anchors.namings([i]) if n.score >= 0.45 and not _names_records(index, n.info.key)]
-    is_label = any(n.score >= 0.75 or not n.info.refers_to for n in fields)
+    fields = [n for n in anchors.namings([i]) if n.score >= PARTLY and not _names_records(index, n.info.key)]
+    is_label = any(n.score >= CLEARLY or not n.info.refers_to for n in fields)
     return is_counted or is_named or is_label
 
 

@@ -6,7 +6,7 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors
 from tallyhop.agent.grammar.connectives import Part, part_of
 from tallyhop.agent.grammar.ground import Name
-from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex
 from tallyhop.agent.plan import Condition, Named, Plan, Refers, Select
 from tallyhop.agent.run import Run
 from tallyhop.core.catalog import Kind
@@ -40,7 +40,7 @@ class References:
             )
             goes_on = words.low(i + 1) not in en.AUXILIARIES | {"and", "or", "but", ","}
             phrase = range(start, within.stop if goes_on else i + 1)
-            label = [at for n in self.anchors.namings(phrase) if i in n.tokens and n.score >= 0.9 for at in n.tokens]
+            label = [at for n in self.anchors.namings(phrase) if i in n.tokens and n.score >= FULLY for at in n.tokens]
             if len(links) != 1 or (not links[0][1] and set(words.content(phrase)) <= {i, *label}):
                 continue
             words.use([i])
@@ -61,7 +61,7 @@ class References:
             return []
         for other in (index for index in self.run.vocabulary.kinds if index is not self.index):
             for naming in other.named([(i, words[i]) for i in (head - 1, head)]):
-                if naming.info.refers_to == self.index.kind.name and naming.score >= 0.9 and len(naming.tokens) == 2:
+                if naming.info.refers_to == self.index.kind.name and naming.score >= FULLY and len(naming.tokens) == 2:
                     words.use(naming.tokens)
                     test = Refers(naming.info.key, self.plan.add(Select(other.kind.name)), inverse=True)
                     return [Part(range(head - 1, head), test)]
@@ -71,7 +71,7 @@ class References:
         """Conditions on other records of this kind, as in "depend on a task that is overdue"."""
         words = self.words
         for naming in self.anchors.namings(within):
-            if naming.info.refers_to != self.index.kind.name or naming.score < 0.75 or head is None:
+            if naming.info.refers_to != self.index.kind.name or naming.score < CLEARLY or head is None:
                 continue
             rest = range(max(naming.tokens) + 1, within.stop)
             nouns = {"something", "anything", *en.ANY_RECORD, *self.index.kind.nouns}
@@ -94,7 +94,7 @@ class References:
             if theirs is None:
                 continue
             other, is_own = [i for i in clause if i not in name.at], theirs.name == self.index.kind.name
-            named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= 0.45]
+            named = [n for n in self.anchors.namings(other) if n.info.refers_to == theirs.name and n.score >= PARTLY]
             unnamed = [info for info in self.index.fields if info.refers_to == theirs.name and not is_own]
             if not named and len(unnamed) != 1:
                 found += self._referred_to(name, theirs, other)
@@ -122,7 +122,7 @@ class References:
         """In "which team owns Billing", it is the named record that has the field."""
         index = self.run.vocabulary.index(theirs.name)
         links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
-        named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= 0.45]
+        named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= PARTLY]
         if not named and len(links) != 1:
             return []
         step = self.plan.add(Select(theirs.name, named_records([name])))

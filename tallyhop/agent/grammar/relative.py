@@ -6,7 +6,7 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchor, Anchors
 from tallyhop.agent.grammar.ground import Name
 from tallyhop.agent.grammar.scales import fields_on_scale, guess_between, runs_backwards
-from tallyhop.agent.grammar.vocabulary import Naming
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, PARTLY, Naming
 from tallyhop.core import filters as f
 from tallyhop.tools.metadata import FieldTest, Relative
 
@@ -35,7 +35,7 @@ def relative_in(anchors: Anchors, names: Sequence[Name], within: range) -> Ancho
 
 def _same(anchors: Anchors, before: range, name: Name) -> Anchor | None:
     same = anchors.words.find("same", before)
-    named = [n for n in anchors.namings(range(same.stop, before.stop)) if n.score >= 0.45] if same else []
+    named = [n for n in anchors.namings(range(same.stop, before.stop)) if n.score >= PARTLY] if same else []
     if not same or not named:
         return None
     info = named[0].info
@@ -53,7 +53,7 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
     at = at if marker == "than" and at is not None else before.stop
     scale = en.SCALES[words.low(at + 1) if words.low(at + 1) in en.PLAIN_ADJECTIVES else word]
     near = anchors.namings([*range(max(before.start - 2, 0), before.stop)])
-    if any(n.info.refers_to and n.score >= 0.75 for n in near) and marker != "than":
+    if any(n.info.refers_to and n.score >= CLEARLY for n in near) and marker != "than":
         return None
     named = sorted(_numeric(near), key=lambda n: (max(n.tokens) < at, -n.score))
     is_average = words.low(after.start) in ("average", "mean")
@@ -81,4 +81,6 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
 
 
 def _numeric(namings: Sequence[Naming]) -> list[Naming]:
-    return [n for n in namings if n.score >= 0.45 and (n.info.ordered or (n.info.type == "list" and n.score >= 0.9))]
+    return [
+        n for n in namings if n.score >= PARTLY and (n.info.ordered or (n.info.type == "list" and n.score >= FULLY))
+    ]

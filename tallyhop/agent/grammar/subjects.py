@@ -7,7 +7,7 @@ from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.anchors import Anchors
 from tallyhop.agent.grammar.ground import Grounded, Name, phrases, same_noun, values_in
 from tallyhop.agent.grammar.nouns import AKIN, SYNONYM, is_verb, nouns_for
-from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
@@ -112,7 +112,7 @@ async def find_subject(run: Run, grounded: Grounded) -> Subject | None:
         noun = singular(words.low(i))
         for _, _, index in evidence:
             is_hinted = any(same_noun(noun, hint) for hint in index.kind.hints[:1])
-            is_hinted = is_hinted and all(n.score < 0.9 for n in Anchors(grounded, index).namings([i]))
+            is_hinted = is_hinted and all(n.score < FULLY for n in Anchors(grounded, index).namings([i]))
             if is_hinted or (noun in en.ANY_RECORD | {"section"} and i in asked):
                 return Subject(index, i)
     if evidence[0][0] >= 1 and len(words) < _SHORT and (at := words.find("(?:record|entry|entrie|row)s?")):
@@ -131,7 +131,7 @@ async def _by_another_noun(
         is_about_one = any(name.records[0].group in index.kind.groups for name in grounded.names)
         named = Anchors(grounded, index).namings(range(len(words)))
         is_compared = words.find("than|same|before|after") or any(n.info.refers_to for n in named)
-        is_summed = is_total and any(n.info.type == "number" and n.score >= 0.75 for n in named)
+        is_summed = is_total and any(n.info.type == "number" and n.score >= CLEARLY for n in named)
         for noun in await nouns_for(run, grounded, index):
             is_asked, is_many = noun.at in asked, is_plural(words.low(noun.at))
             is_borne_out = score >= (0.5 if is_asked and is_many else 1)
@@ -205,7 +205,7 @@ async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]
         is_whole_name = all(map(words.is_proper, at)) and not any(
             0 <= i < len(words) and words.is_proper(i) and words[i].is_content for i in (at.start - 1, at.stop)
         )
-        is_other = any(n.score >= 0.75 for n in anchors.namings(at)) or any(
+        is_other = any(n.score >= CLEARLY for n in anchors.namings(at)) or any(
             key[0] != "@" and any(w for _, w in held) for key, held in options.items()
         )
         if index.kind.is_unnamed and not is_whole_name:  # such names are first lines, and any word may be in one

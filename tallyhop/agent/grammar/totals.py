@@ -1,10 +1,10 @@
 """Questions that sum a set up: shares, aggregates, groups and distinct values."""
 
 from dataclasses import replace
-from typing import Literal
 
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.frame import Frame
+from tallyhop.agent.grammar.vocabulary import CLEARLY, PARTLY
 from tallyhop.agent.plan import (
     AllOf,
     Attribute,
@@ -18,8 +18,7 @@ from tallyhop.agent.plan import (
 from tallyhop.core.filters import COMPARE
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural
-
-Aggregate = Literal["sum", "mean", "median"]
+from tallyhop.tools.compute import Aggregate
 
 
 async def plan_share(frame: Frame, marker: range) -> bool:
@@ -40,7 +39,7 @@ async def _share_of_total(frame: Frame, marker: range) -> bool:
     words, phrase = frame.words, frame.phrase_after(marker.stop)
     verbs = [i for i in range(phrase.start, len(words)) if words.low(i) in en.AUXILIARIES | en.MOVING]
     phrase = range(phrase.start, min([phrase.stop, *verbs]))
-    named = [n for n in frame.conditions.anchors.namings(phrase) if n.info.type == "number" and n.score >= 0.45]
+    named = [n for n in frame.conditions.anchors.namings(phrase) if n.info.type == "number" and n.score >= PARTLY]
     measured = frame.attributes.field(phrase, numeric=True) if named and frame.head != phrase.stop else None
     if measured is None:
         return False
@@ -79,7 +78,7 @@ def take_aggregate(frame: Frame, asks_for_records: bool) -> tuple[Aggregate, ran
             words.use(at if not in_name else ())
             while words.take(pattern):
                 pass
-            return op, at  # type: ignore[return-value]
+            return op, at
     over_a_set = frame.head is not None and is_plural(words.low(frame.head)) and not asks_for_records
     if over_a_set and (at := words.find("^how (?:many|much)")) and not words.find(en.DISTINCT):
         counted = frame.attributes.unit or any(
@@ -102,7 +101,9 @@ async def _measured(frame: Frame, at: range) -> Attribute:
     if how and is_bare and (scaled := frame.attributes.on_scale(en.SCALES[en.HOW[words.low(how[-1])]])):
         words.use(how)
         return scaled
-    found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(frame.all, numeric=True, least=0.75)
+    found = frame.attributes.field(phrase, numeric=True) or frame.attributes.field(
+        frame.all, numeric=True, least=CLEARLY
+    )
     is_tally = found and not frame.kind.fields[found.key or ""].unit
     if is_tally and words.low(1) == "many" and frame.head not in frame.asked:
         words.use(frame.asked)  # in "how many students are enrolled" the noun only says what the field counts
@@ -124,7 +125,9 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
     words = frame.words
     announced = words.take(en.GROUP)
     counting = words.find(en.COUNT)
-    is_tally = any(n.info.type == "number" and n.score >= 0.75 for n in frame.conditions.anchors.namings(frame.asked))
+    is_tally = any(
+        n.info.type == "number" and n.score >= CLEARLY for n in frame.conditions.anchors.namings(frame.asked)
+    )
     counting = counting if asks_for_records or is_tally or words.find("count them") else None
     if not (announced or counting or aggregate):
         return None
@@ -164,7 +167,7 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
     measured = await _measured(frame, aggregate[1]) if aggregate else None
     if not aggregate and not asks_for_records and not frame.grounded.amounts:  # "break the sales down by region"
         first = frame.phrase_after((counting or announced or range(0)).stop)
-        if any(n.info.type == "number" and n.score >= 0.75 for n in frame.conditions.anchors.namings(first)):
+        if any(n.info.type == "number" and n.score >= CLEARLY for n in frame.conditions.anchors.namings(first)):
             aggregate, measured = ("sum", first), frame.attributes.field(first, numeric=True)
     while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|count them"):
         pass
@@ -183,7 +186,7 @@ async def plan_distinct(frame: Frame) -> bool | None:
     different, marks = words.take(en.DISTINCT), words.marks()
     bound = frame.bound_on_records()
     is_set = different or bound or (frame.asked and is_plural(words.low(frame.asked[-1])))
-    by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=0.75) if is_set else None
+    by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=CLEARLY) if is_set else None
     is_listed = different or (frame.head is not None and not words.find(en.COUNT))
     if by is None and is_set and is_listed and frame.head not in frame.asked and words.content(frame.asked):
         by = await frame.attributes.by_meaning(frame.asked)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from tallyhop.agent.grammar import english as en
 from tallyhop.agent.grammar.ground import Grounded, Value
 from tallyhop.agent.grammar.tokens import Words
-from tallyhop.agent.grammar.vocabulary import KindIndex, Naming
+from tallyhop.agent.grammar.vocabulary import HINTED, PARTLY, KindIndex, Naming
 from tallyhop.agent.plan import Condition, NameHas
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import FieldInfo
@@ -41,7 +41,7 @@ def choose_field(
     """Part of a value counts only where something points to its field. `claimed` words name another value's."""
     question, at = grounded.words, value.at
     namings = index.named_by(question, [i for i in clause if i not in at])
-    named = {n.info.key: n for n in reversed(namings) if n.score >= 0.45}
+    named = {n.info.key: n for n in reversed(namings) if n.score >= PARTLY}
     proper = is_written_as_name(grounded, at)
     scores = {
         key: _plausibility(question, index, key, held, at, proper, named.get(key), is_head)
@@ -55,7 +55,7 @@ def choose_field(
     holders = [fields[key] for key in (best, *others) if _holds_whole(index, key, value.options[key])]
     if len(holders) < 2 or holders[0].key != best:
         return Choice(best, named[best].tokens if best in named else ())
-    own = [n for n in namings if n.info in holders and n.score >= 0.3 and not claimed.issuperset(n.tokens)]
+    own = [n for n in namings if n.info in holders and n.score >= HINTED and not claimed.issuperset(n.tokens)]
     if pointed := _pointed_to(question, at, holders, own):
         return pointed
     if best in named:

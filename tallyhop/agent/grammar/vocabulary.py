@@ -15,8 +15,15 @@ from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 
 LONGEST_PHRASE = 12
-_LONGEST_PART = 4
-_MOSTLY = 0.55  # of a field's words
+_LONGEST_PART = 4  # words of a value that are indexed apart from it
+_USUAL_ONE_IN = 12  # records; a rarer field is a note that a few records add
+# How well some words name a field: the share of its words that they have, less for a synonym or a short form.
+HINTED = 0.3  # one word of three
+PARTLY = 0.45  # one word of two
+CLEARLY = 0.75  # every word, if only by a synonym
+FULLY = 0.9  # every word, if only by its start
+_MOSTLY = 0.55
+MANY = 2000  # records; more are too many to go through, or to keep every name of, on a guess
 _SHARED_START = 5  # letters; "creation" and "created" name one field, "statement" and "status" do not
 
 
@@ -56,7 +63,7 @@ class KindIndex:
 
     @cached_property
     def spellings(self) -> list[str]:
-        texts = [*self.kind.nouns, *(noun + "s" for noun in self.kind.nouns), *self.kind.names[:2000]]
+        texts = [*self.kind.nouns, *(noun + "s" for noun in self.kind.nouns), *self.kind.names[:MANY]]
         texts += [
             text for info in self.fields for text in (info.name, *list(info.values)[: 0 if info.ordered else 500])
         ]
@@ -76,7 +83,7 @@ class KindIndex:
 
     def is_usual(self, key: str) -> bool:
         """Whether enough records have the field for a bare value to mean it."""
-        return key == f.NAME or self.kind.fields[key].count * 12 >= self.kind.count
+        return key == f.NAME or self.kind.fields[key].count * _USUAL_ONE_IN >= self.kind.count
 
     def named(self, tokens: Sequence[tuple[int, Token]]) -> list[Naming]:
         """The fields that some of these words name, best first."""

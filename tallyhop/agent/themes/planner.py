@@ -7,7 +7,7 @@ from tallyhop.agent.figures.mentions import COUNT, COUNTS
 from tallyhop.agent.grammar.ground import Grounded, ground
 from tallyhop.agent.grammar.planner import plan_by_grammar
 from tallyhop.agent.grammar.tokens import Words
-from tallyhop.agent.grammar.vocabulary import KindIndex
+from tallyhop.agent.grammar.vocabulary import CLEARLY, KindIndex
 from tallyhop.agent.run import Run
 from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.text import singular, stems, words, wordset
@@ -109,7 +109,9 @@ def _subject(run: Run, grounded: Grounded, is_explicit: bool) -> tuple[KindIndex
 
 def _field_named(index: KindIndex, text: str) -> FieldInfo | None:
     named = index.named(list(enumerate(Words(text).tokens)))
-    return next((n.info for n in named if n.score >= 0.75 and not _is_free_text(n.info) and n.info.key[0] != "@"), None)
+    return next(
+        (n.info for n in named if n.score >= CLEARLY and not _is_free_text(n.info) and n.info.key[0] != "@"), None
+    )
 
 
 def _is_value(index: KindIndex, topic: str) -> bool:

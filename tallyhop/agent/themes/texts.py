@@ -2,7 +2,6 @@
 
 import base64
 import random
-from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
@@ -96,6 +95,6 @@ async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
     }
     made = await embedder.passages([text for _, text in missing.values()])
     known |= {key: base64.b64encode(v.astype("<f2").tobytes()).decode() for key, v in zip(missing, made, strict=True)}
-    for source in Counter(source for source, _ in missing.values()):
+    for source in dict.fromkeys(source for source, _ in missing.values()):
         await run.store.remember({key: known[key] for key, (own, _) in missing.items() if own == source}, source)
     return np.array([np.frombuffer(base64.b64decode(known[key]), "<f2") for key in keys], np.float32)
