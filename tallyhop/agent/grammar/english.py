@@ -26,11 +26,11 @@ COURTESY = (
 ASIDES = r"(?:including|include|with|counting|keeping) (?:any |all )?ties|ties included|if any|at the moment"
 # The collection's owner or the whole of it, as in "does the college offer" and "are on the register".
 OWNER = (
-    r"(?:is|are|has|have|does|did|do) (?:the|our) \w+"
-    r"(?= (?:offer|run|have|hold|own|use|show|stock|cover|list)\w*(?: in all| in total| altogether)?$)|"
-    r"(?:in|on|at) (?:the|our) (?:company|firm|organi[sz]ation|business|estate|network|programme|survey|system)|"
-    r"(?:do|did|have) we(?= manages so$)"
+    r"(?:is|are|has|have|does|did|do) (?:(?:the|our) \w+|we)"
+    r"(?= (?:offer|run|have|hold|own|use|show|stock|cover|list|manage)\w*(?: so)?(?: in all| in total| altogether)?$)|"
+    r"(?:in|on|at) (?:the|our) (?:company|firm|organi[sz]ation|business|estate|network|programme|survey|system)"
 )
+# A phrasal verb is read as one plain verb. Its other words become "so", which says nothing.
 PHRASAL = {
     r"(?:takes?|took|taken) over from": "replaced",
     r"look(?:s|ed)? after": "manages",

@@ -121,13 +121,15 @@ async def plan_total(frame: Frame, op: Aggregate, at: range) -> bool:
     return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
 
 
+def _names_a_number(frame: Frame, within: range) -> bool:
+    return any(n.info.type == "number" and n.score >= CLEARLY for n in frame.conditions.anchors.namings(within))
+
+
 async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, asks_for_records: bool) -> bool | None:
     words = frame.words
     announced = words.take(en.GROUP)
     counting = words.find(en.COUNT)
-    is_tally = any(
-        n.info.type == "number" and n.score >= CLEARLY for n in frame.conditions.anchors.namings(frame.asked)
-    )
+    is_tally = _names_a_number(frame, frame.asked)
     counting = counting if asks_for_records or is_tally or words.find("count them") else None
     if not (announced or counting or aggregate):
         return None
@@ -167,7 +169,7 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
     measured = await _measured(frame, aggregate[1]) if aggregate else None
     if not aggregate and not asks_for_records and not frame.grounded.amounts:  # "break the sales down by region"
         first = frame.phrase_after((counting or announced or range(0)).stop)
-        if any(n.info.type == "number" and n.score >= CLEARLY for n in frame.conditions.anchors.namings(first)):
+        if _names_a_number(frame, first):
             aggregate, measured = ("sum", first), frame.attributes.field(first, numeric=True)
     while words.take(f"{en.COUNT}|{en.LIST}|{en.COMPARE}|count them"):
         pass
