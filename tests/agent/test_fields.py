@@ -312,3 +312,29 @@ def test_an_open_comparison_names_only_the_values_far_from_the_rest(collect, enc
     docs = collect({"goats.csv": "name,weight\n" + "".join(f"{name},{weight} kg\n" for name, weight in rows)})
     lines = docs.ask("Compare the weight of the goats.").text.splitlines()
     assert [each.partition(" [")[0] for each in lines if each.startswith("Far")] == ([line] if line else [])
+
+
+STAFF = """name,team,role,age,salary,bonus,skills
+Ann Roe,Engineering,Manager,60,50,0,"Welsh, Urdu"
+Bo Lee,Engineering,Senior Manager,20,40,5,Welsh
+Cy Poe,Sales,Engineer,45,30,5,Urdu
+Di Fox,Sales,Clerk,45,50,0,Urdu
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "value", "status"),
+    [
+        ("How many employees are in Engineering?", 2, "answered"),
+        ("How many employees are managers?", 1, "partial"),
+        ("How many employees have the highest salary?", 2, "answered"),
+        ("How many employees do not have both Welsh and Urdu?", 3, "answered"),
+        ("How many employees earn more than the average?", 2, "answered"),
+        ("Which team has the oldest employees on average?", "Sales", "answered"),
+        ("What is the average salary outside Sales?", 45, "answered"),
+        ("What is the total salary including bonus?", 70, "partial"),
+    ],
+)
+def test_a_word_is_not_taken_for_a_field_or_value_that_it_only_resembles(collect, encoders, question, value, status):
+    answer = collect({"employees.csv": STAFF}).ask(question)
+    assert (answer.value, answer.status) == (value, status)

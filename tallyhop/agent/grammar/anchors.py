@@ -14,7 +14,7 @@ from tallyhop.agent.grammar.scales import (
     has_dimension,
     runs_backwards,
 )
-from tallyhop.agent.grammar.values import Choice, choose_field, condition_for, is_written_as_name
+from tallyhop.agent.grammar.values import Choice, choose_field, condition_for, is_written_as_name, narrower_values
 from tallyhop.agent.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY, KindIndex, Naming
 from tallyhop.agent.plan import AllOf, Condition
 from tallyhop.core import filters as f
@@ -40,6 +40,8 @@ class Anchor:
     """It may be an accident of wording, and gives way if the rest of its clause has to be read."""
     doubt: str = ""
     """Raised if it is kept: another field fits as well."""
+    is_bare: bool = False
+    """The field is named with no value."""
 
 
 class Anchors:
@@ -143,6 +145,8 @@ class Anchors:
         info, held = self.index.kind.fields.get(choice.key), value.options[choice.key]
         is_telling = is_written_as_name(self.grounded, at) or is_head or (len(at) > 1 and any(w for _, w in held))
         doubt = guess_between(words.say(at), [info, *choice.rivals]) if info else ""
+        if info and (narrower := narrower_values(words, at, info, held)):
+            doubt = doubt or f'I took "{words.say(at)}" to leave out "{narrower[0]}".'
         return Anchor(at, condition_for(words, at, info, held), choice.naming, info, not is_telling, doubt)
 
     def initial(self, clause: Sequence[int]) -> Anchor | None:
@@ -169,5 +173,5 @@ class Anchors:
                 empty = tuple(text for text in info.values if fold(text) in ("none", "no", "n", "false", "0"))
                 filled = tuple(text for text in info.values if text not in empty)
                 test = FieldTest(info.key, "is", filled) if empty and info.complete else FieldTest(info.key, "exists")
-                return Anchor(at, test, naming.tokens, info, weak=True)
+                return Anchor(at, test, naming.tokens, info, weak=True, is_bare=True)
         return None

@@ -56,7 +56,7 @@ class Attributes:
             for i in words.content(i for i in (first - 1, last + 1) if 0 <= i < len(words) and i != head):
                 is_apart = words.is_proper(i) or words.low(i) in en.SCALES or words.low(i).endswith("ed")
                 is_value = any(key[0] != "@" for key in self.index.values.get((words[i].stem,), {}))
-                if is_apart or is_value or i + 1 == head or self.anchors.namings([i]) or words.low(i) in en.OPERATING:
+                if is_apart or is_value or i + 1 == head or self.anchors.namings([i]) or words.low(i) in en.OPERATIVE:
                     continue
                 phrase = words.say(sorted([i, *naming.tokens]))
                 [cosine] = await self.run.searcher.similarity(phrase, [naming.info.name])

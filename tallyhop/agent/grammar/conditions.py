@@ -194,7 +194,7 @@ class Conditions:
             return left
         # Events are all alike to an embedder: "left" must not pass for "joined".
         labels = [anchor.info.label for anchor in anchors if anchor.info and anchor.info.type != "date"]
-        for i in list(left):
+        for i in [i for i in left if words.low(i) not in en.OPERATIVE]:
             if labels and max(await self.run.searcher.similarity(words.low(i), labels)) >= RELATED:
                 self.plan.notes.append(f'"{words[i].text}" as {labels[0]}')
                 words.use([i])
@@ -207,7 +207,7 @@ class Conditions:
         # In "did Ann review", the verb comes after the value.
         acting = (a for a in anchors if a.at.stop == i and self.words.low(a.at.start - 1) in en.AUXILIARIES)
         following = following or next((a for a in acting if self.words.is_proper(a.at.start)), None)
-        if following is None or following.info is None or self.words.is_proper(i):
+        if following is None or following.info is None or self.words.is_proper(i) or self.words.low(i) in en.OPERATING:
             return False
         if following.weak and not (
             following.info.type == "date"

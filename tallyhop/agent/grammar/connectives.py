@@ -16,6 +16,7 @@ class Part:
     condition: Condition
     key: str | None = None
     is_list: bool = False
+    is_bare: bool = False
 
 
 def part_of(words: Words, anchor: Anchor, clause: range) -> Part:
@@ -32,6 +33,7 @@ def part_of(words: Words, anchor: Anchor, clause: range) -> Part:
         Negated(condition) if denied else condition,
         key,
         bool(anchor.info and anchor.info.type == "list") or isinstance(condition, Mentions),
+        anchor.is_bare and not denied,
     )
 
 

@@ -140,6 +140,7 @@ AFTER: dict[str, Comparison] = {
     r"(?:or|and) (?:below|under|before)": "<=",
 }
 ROUGHLY = wordset("about around roughly approximately nearly almost")
+ADDING = wordset("including plus minus")
 DISTRIBUTIVE = wordset("each every per")
 UNIVERSAL = r"^(?:are|were|is|was|do|does|did|have|has) (?:all|every)"
 SOLELY = wordset("only solely exclusively alone sole")
@@ -206,6 +207,9 @@ AGE_WORDS = wordset("older oldest younger youngest")
 HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",
        "fast": "fastest", "deep": "deepest", "wide": "widest", "far": "farthest", "often": "quickest"}  # fmt: skip
 
+# These change what is computed, so they never pass for part of a field's name.
+OPERATIVE = OPERATING | NEGATORS | EXCEPTING | ADDING | ROUGHLY | COMPARATIVES | SUPERLATIVES
+
 # Verbs, and the nouns by which fields name the same thing.
 _SYNONYMS = (
     "write wrote written writer author",
@@ -216,10 +220,11 @@ _SYNONYMS = (
     "depend require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",
     "employ employee staff headcount", "found establish", "size area",
-    "sleep bed", "end finish", "gross revenue turnover takings earnings",
+    "sleep bed", "end finish", "leave left", "gross revenue turnover takings earnings",
     "populous population inhabitant resident", "teach taught teacher instructor tutor",
 )  # fmt: skip
-SYNONYMS = {stem(word): frozenset(map(stem, line.split())) for line in _SYNONYMS for word in line.split()}
+_ALIKE = [frozenset(map(stem, line.split())) for line in _SYNONYMS]
+SYNONYMS = {word: frozenset[str]().union(*(own for own in _ALIKE if word in own)) for line in _ALIKE for word in line}
 
 MOVING = wordset("go goes went come comes came")
 MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")

@@ -60,10 +60,10 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
         not asks_for_records and (counts_records or (words.find("number of", after) and frame.head == after.stop))
     ):
         return await _top_group(frame, frequent or at, scale.high, n)
-    if frame.head is None and not frame.names and not frame.conditions.anchors.namings(after):
-        return False
     if not asks_for_records and (done := await _top_total(frame, at, after, scale, n)):
         return done
+    if frame.head is None and not frame.names and not frame.conditions.anchors.namings(after):
+        return False
     opening = min(at.start, at.start if frame.head is None else frame.head)
     outer = range(max((i for i in range(opening) if words.low(i) == "the"), default=opening))
     if asks_for_records and (done := await _like_the_top(frame, at, after, scale, word)):
@@ -96,6 +96,8 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
         return frame.finish(Compute("value", frame.out.add(Extract(named, wanted))))
     if wanted:
         return frame.finish(Compute(cast("Op", aggregate), frame.out.add(Extract(frame.out.add(top), wanted))))
+    if asks_for_records and words.text.lower().startswith("how many"):
+        return frame.finish(Compute("count", frame.out.add(top)))
     is_amount = (
         words.low(0) == "what" and not asks_for_records and not frame.names and at.start < (frame.head or len(words))
     )
@@ -162,7 +164,7 @@ async def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
         found = await frame.attributes.by_meaning(frame.asked) if words.content(frame.asked) else None
     if not found and frame.head is not None and words.low(len(within) - 1) == "of" and words.content(within):
         return frame.attributes.to_read(within, numeric=False)
-    verbs = [i for i in words.content(said) if not words.is_proper(i)]
+    verbs = [i for i in words.content(said) if not words.is_proper(i) and words.low(i) not in en.OPERATIVE]
     if found and len(verbs) == 1 and (verbs == [last] or words.low(verbs[0] - 1) in ("that", "which", "who")):
         label = frame.kind.fields[found.key or ""].label.partition(" > ")[0]
         frame.out.notes.append(f'"{words.say(verbs)}" as {label}')
@@ -180,12 +182,16 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
     is_amount = words.low(at.start) in ("most", "fewest", "least") and len(at) == 1 and frame.head != after.stop
     is_label = by and (by.measure != "value" or not frame.kind.fields[by.key or ""].ordered)
     if by and (op or (is_amount and is_label)) and frame.head not in range(at.start):
-        measured = frame.attributes.field(after, numeric=True)
+        measured, word = frame.attributes.field(after, numeric=True), words.low(at.start)
+        if not measured and op == "mean" and not words.content(after):  # "the cheapest on average"
+            measured = frame.attributes.on_scale(scale, word)
         if measured and (op or frame.kind.fields[measured.key or ""].type == "number"):
             chosen = await frame.select()
             labels, values = (frame.out.add(Extract(chosen, attribute)) for attribute in (by, measured))
             groups = frame.out.add(Compute("group", labels, values, op or "sum"))
-            return frame.finish(Compute("max" if scale.high else "min", groups, n=n))
+            return frame.finish(
+                Compute("max" if scale.high != runs_backwards(measured.key, word) else "min", groups, n=n)
+            )
     words.restore(marks)
     return False
 

@@ -61,14 +61,9 @@ async def _is_explained(run: Run, grounded: Grounded, index: KindIndex, i: int) 
             return True
     is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in grounded.amounts)
     is_named = any(i in name.at for name in grounded.names) or i in dict(grounded.kinds)
-    fields = [n for n in anchors.namings([i]) if n.score >= PARTLY and not _names_records(index, n.info.key)]
+    fields = [n for n in anchors.namings([i]) if n.score >= PARTLY and not index.names_records(n.info)]
     is_label = any(n.score >= CLEARLY or not n.info.refers_to for n in fields)
     return is_counted or is_named or is_label
-
-
-def _names_records(index: KindIndex, key: str) -> bool:
-    info = index.kind.fields[key]
-    return info.type == "text" and not info.refers_to and len(info.values) == index.kind.count
 
 
 async def _weighed(run: Run, index: KindIndex, words: Words, at: int) -> Noun:
@@ -78,7 +73,7 @@ async def _weighed(run: Run, index: KindIndex, words: Words, at: int) -> Noun:
         if len(having) >= max(3, _NEARLY_ALL * kind.count):
             return Noun(at, 1, False)
     labels = [info for info in index.fields if info.key[0] != "@" and index.is_usual(info.key)]
-    own = [*kind.nouns, *(info.name for info in labels if _names_records(index, info.key))]
+    own = [*kind.nouns, *(info.name for info in labels if index.names_records(info))]
     texts: list[str] = []
     async for passage in run.view.passages(kind.filter):
         texts.append(passage.titled)

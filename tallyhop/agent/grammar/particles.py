@@ -27,11 +27,16 @@ def heed_only(words: Words, parts: Sequence[Part], markers: Sequence[int]) -> li
     return [f'"{words[near[0]].text}" was not used, so these may also have others.']
 
 
-def end_denial(words: Words, parts: Sequence[Part]) -> list[str]:
+def end_denial(words: Words, parts: list[Part]) -> list[str]:
     """One "not" covers a list of conditions, but stops at a new verb. Gives a doubt where it may do either."""
     doubts = []
     for first, second in pairwise([part for part in parts if isinstance(part.condition, Negated)]):
         between = {words.low(i) for i in range(first.at.stop, second.at.start)}
+        if words.low(first.at.start - 1) == "both" and isinstance(first.condition, Negated):
+            assert isinstance(second.condition, Negated)
+            first.condition = Negated(AllOf((first.condition.of, second.condition.of)))
+            parts.remove(second)
+            continue
         if between & (en.NEGATORS | {"and", "or", ","}):
             continue
         if between & (en.AUXILIARIES | en.MAIN_VERBS | en.MOVING) and isinstance(second.condition, Negated):
@@ -45,7 +50,7 @@ def unheeded(
     words: Words, within: range, parts: Sequence[Part], bounds: Sequence[Bound], is_comparison: bool
 ) -> list[str]:
     """A doubt for each such word that is left when the conditions have been read."""
-    bare = [part for part in parts if isinstance(part.condition, FieldTest) and part.condition.op == "exists"]
+    bare = [part for part in parts if part.is_bare]
     exact = {bound.at.start for bound in bounds if bound.limits[0][0] == "="}
     doubts = [f'"{words.say(part.at)}" was not used.' for part in bare if _is_no_test(words, part, parts, bare)]
     for i in words.free(within):
@@ -59,7 +64,7 @@ def unheeded(
 def _is_no_test(words: Words, part: Part, parts: Sequence[Part], bare: Sequence[Part]) -> bool:
     """A field that is named with no value may be a second thing asked for: "by port and cargo", "for each port"."""
     start = part.at.start
-    if words.low(start - 1) in en.DISTRIBUTIVE:
+    if words.low(start - 1) in en.DISTRIBUTIVE | en.ADDING:
         return True
     end = start + 1 + (words.low(start + 1) not in STOPWORDS)
     opened = max((other.at.stop for other in parts if other not in bare and other.at.stop <= start), default=0)

@@ -48,7 +48,8 @@ async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
         if part.lower().startswith("the "):  # "..., and the total?" asks it of the same value
             part = f"What is {part.rstrip('?')} {' '.join(re.findall(r'the (.+?) of', parts[0])[:1])}"
         own = await ground(part.rstrip("?") + "?", run.vocabulary, run.view, run.searcher)
-        label = own.words.say(own.words.content() or range(len(own.words)))
+        said = [i for i in own.words.content() if own.words.low(i) not in ("many", "much")]
+        label = own.words.say(said or range(len(own.words)))
         await _plan_one(run, own, plan)
         joined.append((label if "total" not in part else f"total {label}", len(plan.steps) - 1))
     if not plan.refusal:

@@ -74,6 +74,8 @@ def _ordered(anchors: Anchors, before: range, after: range, name: Name | None) -
     doubt = guess_between(word, fields)
     if name and (theirs := [n for n in _numeric(anchors.namings(range(end, after.stop)[:1])) if n.info is not info]):
         doubt = f"I compared with the {info.label} of {other.label}, not its {theirs[0].info.label}."
+    if is_average and any(words.low(i) == "their" or words.is_proper(i) for i in range(end, min(end + 3, after.stop))):
+        doubt = f"I took the mean {info.label} of all the {anchors.index.kind.plural}."
     is_high = en.SCALES[word].high != runs_backwards(info.key, word)
     op: f.Comparison = ">" if is_high else "<"
     test = FieldTest(info.key, op, other, "length" if info.type == "list" else "value")

@@ -51,6 +51,11 @@ def choose_field(
     scores = {key: s * (_BORROWED if key in fields and fields[key].via else 1) for key, s in scores.items() if s}
     if not scores:
         return None
+    # "Engineering" has the stem of "Engineer", but is the value only of a field that spells it so.
+    spelled = [key for key in scores if _holds_whole(index, key, value.options[key], question.say(at))]
+    if spelled:
+        unlike = {key for key in scores if _holds_whole(index, key, value.options[key])} - {*spelled, *named}
+        scores = {key: score for key, score in scores.items() if key not in unlike}
     best, *others = sorted(scores, key=lambda key: -scores[key])
     holders = [fields[key] for key in (best, *others) if _holds_whole(index, key, value.options[key])]
     if len(holders) < 2 or holders[0].key != best:
@@ -60,12 +65,14 @@ def choose_field(
         return pointed
     if best in named:
         return Choice(best, named[best].tokens)
-    return Choice(best, rivals=tuple(holders[1:]))
+    return Choice(best, rivals=tuple(info for info in holders[1:] if not index.names_records(info)))
 
 
-def _holds_whole(index: KindIndex, key: str, held: Held) -> bool:
+def _holds_whole(index: KindIndex, key: str, held: Held, spelling: str = "") -> bool:
     is_labelled = key[0] != "@" and not key.startswith((LEAD, LISTED_UNDER))
-    return is_labelled and not index.kind.fields[key].via and any(is_whole for _, is_whole in held)
+    wholes = (text for text, is_whole in held if is_whole)
+    is_held = any(not spelling or singular(fold(text)) == singular(fold(spelling)) for text in wholes)
+    return is_held and is_labelled and not index.kind.fields[key].via
 
 
 def _pointed_to(question: Words, at: range, holders: Sequence[FieldInfo], namings: Sequence[Naming]) -> Choice | None:
@@ -93,6 +100,14 @@ def condition_for(question: Words, at: range, info: FieldInfo | None, held: Held
         return FieldTest(info.key, "is", tuple(exact or whole))
     kept = tuple(text for text, _ in held if not _denies(text, question[at.start].stem))
     return FieldTest(info.key, "is", kept) if info.complete else FieldTest(info.key, "~", question.say(at))
+
+
+def narrower_values(question: Words, at: range, info: FieldInfo, held: Held) -> list[str]:
+    """The values that "managers" may also mean, such as "Senior Manager", where a field has "Manager" too."""
+    is_noun = is_plural(question.low(at[-1])) and not question.is_proper(at.start) and info.type == "text"
+    if not is_noun or info.key.startswith((LEAD, LISTED_UNDER, "@")) or not any(whole for _, whole in held):
+        return []
+    return [text for text, is_whole in held if not is_whole and stems(text)[-1] == question[at[-1]].stem]
 
 
 def _also_inside(info: FieldInfo, held: Held) -> bool:

@@ -85,6 +85,9 @@ class KindIndex:
         """Whether enough records have the field for a bare value to mean it."""
         return key == f.NAME or self.kind.fields[key].count * _USUAL_ONE_IN >= self.kind.count
 
+    def names_records(self, info: FieldInfo) -> bool:
+        return info.type == "text" and not info.refers_to and len(info.values) == self.kind.count
+
     def named(self, tokens: Sequence[tuple[int, Token]]) -> list[Naming]:
         """The fields that some of these words name, best first."""
         found = [naming for info in self._nameable if (naming := self._naming(info, tokens))]
