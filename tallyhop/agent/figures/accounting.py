@@ -339,9 +339,10 @@ def plain_label(label: str) -> str:
 
 @cache
 def _by_key() -> dict[Key, Measure]:
-    """People also type "n" for the "&" of initials, as in "RnD"."""
+    """People also type "n" for the "&" of initials, as in "SGnA". With only two initials that may be a word."""
     names = [(name, measure) for measure in reversed(MEASURES) for name in measure.names.split(",")]
-    return {key_of(spelling): measure for name, measure in names for spelling in (name.replace("&", "n"), name)}
+    typed = [(re.sub(r"(?<=\w\w)&", "n", name), measure) for name, measure in names]
+    return {key_of(name): measure for name, measure in typed + names}
 
 
 def measure_named(key: Key) -> Measure | None:
