@@ -115,9 +115,9 @@ class Sync:
             if old and not old.problem and (old.stamp, old.origin) == (stamp, source.origin):
                 self.report.unchanged += 1
                 return
-            data = await asyncio.to_thread(file.read_bytes)
-            source = replace(source, stamp=stamp, digest=digest_of(data, self._recipe))
-            await self._put(source, old, lambda: readers.read(source.path, data))
+            held = [await asyncio.to_thread(file.read_bytes)]  # handed to the reader, and so freed before the writing
+            source = replace(source, stamp=stamp, digest=digest_of(held[0], self._recipe))
+            await self._put(source, old, lambda: readers.read(source.path, held.pop()))
         except UnreadableError as error:
             await self._skip(source, old, str(error))
         except OSError as error:

@@ -58,7 +58,7 @@ def check_readable(name: str, size: int) -> None:
 def read(name: str, data: bytes) -> Document:
     """Read one file's content, or raise UnreadableError with the reason."""
     check_readable(name, len(data))
-    if not data.strip():
+    if not data or data.isspace():
         raise UnreadableError("it is empty")
     module, function = FORMATS[format_of(name)].split(":")
     try:
@@ -68,6 +68,6 @@ def read(name: str, data: bytes) -> Document:
     except Exception as error:  # parsers raise whatever they like on a damaged file
         cause = f"{type(error).__name__}: {error}"[:200]
         raise UnreadableError(f"it is damaged, or not a .{format_of(name)} file ({cause})") from error
-    if not document.text.strip():
+    if not document.text or document.text.isspace():
         raise UnreadableError("it holds no text")
     return document
