@@ -11,6 +11,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.answer import Coverage
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
+from tallyhop.core.memory import in_bulk
 from tallyhop.tools import metadata
 from tallyhop.tools.joins import ids_of, whole_records
 from tallyhop.tools.metadata import FieldTest, Logic, Relative
@@ -60,7 +61,8 @@ def _passed(conditions: Sequence[p.Condition], kind: Kind, records: Sequence[Rec
     if len(tests) < len(conditions):
         return {}
     rows = ((record.id, metadata.member_row(tests, kind, record)) for record in records)
-    return {id_: Verdict(Outcome.MATCHED, row) for id_, row in rows if row}
+    with in_bulk():
+        return {id_: Verdict(Outcome.MATCHED, row) for id_, row in rows if row}
 
 
 async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Result:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage, Record, Source, Span
+from tallyhop.core.memory import in_bulk
 from tallyhop.store import encoding
 from tallyhop.store.protocol import Query, Vector
 from tallyhop.store.sqlite.connection import Connection
@@ -77,8 +78,10 @@ class SqliteView:
         params: list[object] = []
         sql = f"SELECT data FROM records r WHERE {await self._sql(where, params)} ORDER BY source, n"
         async for rows in self._pages(sql, params):
-            for (data,) in rows:
-                yield encoding.load_record(data)
+            with in_bulk():
+                page = [encoding.load_record(data) for (data,) in rows]
+            for record in page:
+                yield record
 
     async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
         params: list[object] = []
