@@ -81,3 +81,9 @@ def test_several_quantities_in_one_value_become_nested_fields():
 def test_lists_split_outside_brackets_numbers_and_dates():
     text = "Ann <a@example.org>, bolts (M4, M5); 1,200 nuts, and May 5, 2020"
     assert split_list(text) == ("Ann", "bolts (M4, M5)", "1,200 nuts", "May 5, 2020")
+
+
+def test_a_list_keeps_every_member_past_the_longest_value_and_prose_has_none():
+    people = tuple(f"Member Number{n}" for n in range(100))
+    assert read_fields("Authors", ", ".join(people), 0, 0)[0].parts == people
+    assert not read_fields("Notes", "It rained for most of the week that we spent there, so " * 40, 0, 0)[0].parts
