@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
@@ -94,14 +95,19 @@ def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sent
             quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))
         ):
             is_beside = abs(sentences.index(candidate.sentence) - at) <= 1
-            return Reading(
-                "stated",
-                quantity,
-                _both(sentence.place, candidate.sentence.place) if is_beside else candidate.sentence.place,
-            )
+            place = _both(sentence.place, candidate.sentence.place) if is_beside else candidate.sentence.place
+            rivals = _other_spans(quantity, sentences)
+            return Reading("unsure" if rivals else "stated", quantity, place, rivals)
     if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
         return Reading("stated", elapsed[0], sentence.place)
     return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
+
+
+def _other_spans(quantity: Quantity, sentences: Sequence[Sentence]) -> tuple[Quantity, ...]:
+    """A time that code worked out from the clock is only a guess where the clock gives others too."""
+    texts = ["", *(sentence.text for sentence in sentences)]
+    spans = [span for before, text in pairwise(texts) for span in wording.elapsed_in(text, before)]
+    return tuple(span for span in spans if span.base != quantity.base) if quantity in spans else ()
 
 
 def _both(first: Place, second: Place) -> Place:

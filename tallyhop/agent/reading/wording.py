@@ -8,13 +8,15 @@ from typing import TypeAlias
 from tallyhop.agent.grammar import english as en
 from tallyhop.core.quantities import Quantity, find_quantities
 from tallyhop.core.text import identifiers, proper_names, stem, words
-from tallyhop.core.units import CURRENCIES, TIME
+from tallyhop.core.units import CURRENCIES, TIME, from_base
 from tallyhop.tools.scan import Ask, phrase_pattern
 
 Keys: TypeAlias = dict[str, float]
 _CLAUSE_BREAK = re.compile(
     r"[;:]|,? (?:but|while|whereas|although|though|so|because|which|and (?=the |its |an? ))|, and | [-–—] "
 )
+_TIME_OF_DAY = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)")
+_OFFSET = re.compile(r" (?:(?P<less>short of|shy of|less than)|more than) ", re.IGNORECASE)
 _SAME_START = 5  # letters; "weighs" and "weight" are one word for a reader, if not for a stemmer
 
 
@@ -62,13 +64,28 @@ def is_denied(text: str, keys: Keys) -> bool:
     return bool(re.search(en.DENIAL, text[max(start, places[0] - 60) : places[-1]], re.IGNORECASE))
 
 
-def elapsed_in(text: str) -> list[Quantity]:
-    """The time between two times of day in one sentence. Code works it out, never a model."""
-    times = list(re.finditer(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)", text))
+def elapsed_in(text: str, before: str = "") -> list[Quantity]:
+    """The time between two times of day, of which the first may end the sentence before. Code works it out."""
+    own = list(_TIME_OF_DAY.finditer(text))
+    times = [*list(_TIME_OF_DAY.finditer(before))[-1:], *own] if len(own) == 1 else own
     if len(times) != 2:
         return []
     first, second = (int(time[1]) * 60 + int(time[2]) for time in times)
-    return [Quantity((second - first) % (24 * 60), "minute", times[0].start(), times[1].end())]
+    return [Quantity((second - first) % (24 * 60), "minute", own[0].start(), own[-1].end())]
+
+
+def _with_offsets(text: str, quantities: Sequence[Quantity]) -> list[Quantity]:
+    """ "Ten metres short of a kilometre" is one quantity, and neither of its parts is a value."""
+    joined: list[Quantity] = []
+    for whole in quantities:
+        part = joined[-1] if joined else whole
+        offset = _OFFSET.fullmatch(text, part.end, whole.start)
+        if offset and part.unit and part.dimension == whole.dimension and 0 < 2 * part.base < whole.base:
+            amount = from_base(whole.base + (-part.base if offset["less"] else part.base), part.unit)
+            joined[-1] = Quantity(round(amount, 9), part.unit, part.start, whole.end)
+        else:
+            joined.append(whole)
+    return joined
 
 
 def multiple_in(text: str, before: str) -> list[Quantity]:
@@ -83,11 +100,11 @@ def multiple_in(text: str, before: str) -> list[Quantity]:
 
 def quantities_in(text: str, dimensions: Sequence[str], before: str = "") -> list[Quantity]:
     """Those that could be the value: of a wanted dimension, and not a rank."""
-    found = [quantity for quantity in find_quantities(text) if not quantity.ordinal]
+    found = _with_offsets(text, [quantity for quantity in find_quantities(text) if not quantity.ordinal])
     for i, quantity in enumerate(found[1:], 1):  # in "every 5 days for one and every 10 for the other", both are days
         if not quantity.unit and re.search(r"\b(?:every|each)(?: further| other)? $", text[: quantity.start]):
             found[i] = replace(quantity, unit=found[i - 1].unit)
-    found += elapsed_in(text) + multiple_in(text, before)
+    found += elapsed_in(text, before) + multiple_in(text, before)
     if not dimensions:
         return [q for q in found if q.unit or text[q.start : q.end].lower() != "one"]
     return [q for q in found if q.dimension in dimensions or (q.unit in CURRENCIES and en.MONEY in dimensions)]
