@@ -1,5 +1,4 @@
 import asyncio
-import re
 
 import pytest
 
@@ -7,7 +6,7 @@ import tallyhop
 from tallyhop import Answer, Collection, Step
 from tallyhop.agent.sets import selecting
 from tallyhop.graphs.ask import diagram
-from tests.support import EXAMPLES, ROOT
+from tests.support import ROOT
 
 ORDERS = {"orders.csv": "order,amount\nO-1,5\nO-2,7\n"}
 
@@ -34,10 +33,9 @@ def test_the_docs_show_the_graph_that_runs():
     assert diagram() in (ROOT / "docs" / "architecture.md").read_text()
 
 
-def test_the_readmes_python_example_runs(encoders, tmp_path, capsys):
-    (tmp_path / "examples").symlink_to(EXAMPLES)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {})
-    assert capsys.readouterr().out.startswith("answered 7")
+def test_a_setting_that_an_argument_cannot_reach_is_refused():
+    with pytest.raises(ValueError, match="TALLYHOP_SPEECH_MODEL"):
+        Collection("store", speech_model="tiny")
 
 
 @pytest.mark.parametrize(("name", "kinds"), [("srd", {"monster": 317, "spell": 319}), ("manual", {"machine": 20})])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tallyhop.core.answer import Step
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
+from tallyhop.core.errors import InputError
 from tallyhop.core.filters import EVERYTHING, Filter
 from tallyhop.core.loops import BackgroundLoop, PerLoop
 from tallyhop.core.progress import Progress, silent
@@ -51,6 +52,8 @@ class Resources:
         progress: Progress = silent,
         **settings: Any,
     ) -> None:
+        if "speech_model" in settings:  # the readers take no settings, so the argument would be ignored
+            raise InputError("speech_model is not an argument. Set TALLYHOP_SPEECH_MODEL, or put it in tallyhop.toml.")
         names = {key: value for key, value in (("model", model), ("embedder", embedder)) if isinstance(value, str)}
         self._settings = Settings.load(settings | names)
         self._named_store = self._settings.store if store is None else store
