@@ -7,7 +7,8 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-_REGIONS = ("north", "south", "east", "west", "centre")
+# One region stays under the 20,000 members past which a count skips its check for duplicates.
+_REGIONS = ("north", "south", "east", "west", "centre", "coast", "islands", "uplands")
 _GOODS = ("bolts", "hoses", "filters", "belts", "tyres", "blades", "pumps", "lamps", "seals", "valves")
 
 

@@ -7,6 +7,7 @@ from tallyhop.agent.run import Run
 from tallyhop.core.answer import Citation, Evidence, Item
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Source, Span
+from tallyhop.core.memory import in_bulk
 from tallyhop.tools.results import Place, Row
 
 MOST_QUOTED = 1000  # members; a narrower question gets the quotes of the rest
@@ -46,17 +47,18 @@ class Citer:
         return "".join(f"[{n}]" for n in self.numbers(row.places)[-most:])
 
     def items(self, rows: Sequence[Row]) -> list[Item]:
-        return [
-            Item(
-                name=r.name,
-                value=r.value,
-                unit=r.unit or None,
-                record_id=r.record_id,
-                members=list(r.record_ids),
-                citations=self.numbers(r.places) if i < MOST_QUOTED else [],
-            )
-            for i, r in enumerate(rows)
-        ]
+        with in_bulk():
+            return [
+                Item(
+                    name=r.name,
+                    value=r.value,
+                    unit=r.unit or None,
+                    record_id=r.record_id,
+                    members=list(r.record_ids),
+                    citations=self.numbers(r.places) if i < MOST_QUOTED else [],
+                )
+                for i, r in enumerate(rows)
+            ]
 
     async def citations(self, run: Run) -> list[Citation]:
         spans = [
