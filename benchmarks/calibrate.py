@@ -7,11 +7,12 @@ them. Accuracy is measured on each collection with weights fitted on the others.
 import asyncio
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from fitting import Case, fit, held_out
 
 from tallyhop import Collection
 from tallyhop.agent.reading import amounts, claims
@@ -24,45 +25,14 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.units import unit_named
 from tallyhop.tools.scan import Ask, sentences_in
 
-PENALTY = 0.15  # on a weight's squared distance from what is expected of it
 # These signs are rare, so the texts alone say little about them. They are held more firmly to what they mean.
 EXPECTED = {"one-off": -2.5, "former": -2, "former nearby": -1, "unreal": -1, "denied": -1.5, "yes: denied": -2}
-FIRMLY = 20
-
-
-@dataclass
-class Case:
-    collection: str
-    signs: list[dict[str, float]]
-    right: list[bool]
-
-
-def fit(cases: Sequence[Case]) -> dict[str, float]:
-    """The weights under which the right options are likeliest, by gradient descent with momentum."""
-    cases = [case for case in cases if any(case.right)]
-    names = sorted({name for case in cases for signs in case.signs for name in signs})
-    signs = np.array([[each.get(name, 0) for name in names] for case in cases for each in case.signs], float)
-    right = np.array([is_right for case in cases for is_right in case.right])
-    owner = np.repeat(np.arange(len(cases)), [len(case.right) for case in cases])
-    expected = np.array([EXPECTED.get(name, 0) for name in names], float)
-    penalty = PENALTY * np.where(expected, FIRMLY, 1)
-    weights, speed = expected.copy(), np.zeros(len(names))
-    for _ in range(1500):
-        odds = np.exp(signs @ weights)
-        wanted = odds * right / np.bincount(owner, odds * right)[owner] - odds / np.bincount(owner, odds)[owner]
-        speed = 0.95 * speed + (wanted @ signs - 2 * penalty * (weights - expected)) / len(cases)
-        weights += 0.5 * speed
-    return {name: round(float(weight), 1) for name, weight in zip(names, weights, strict=True)}
-
-
-def held_out(cases: Sequence[Case]) -> dict[str, Mapping[str, float]]:
-    return {name: fit([c for c in cases if c.collection != name]) for name in {case.collection for case in cases}}
 
 
 def report(title: str, cases: Sequence[Case], sure: float = SURE) -> None:
-    weights = held_out(cases)
+    weights = held_out(cases, EXPECTED)
     found = np.array([np.dot(chances(case.signs, weights[case.collection]), case.right) for case in cases])
-    print(f"{title} = {fit(cases)}")
+    print(f"{title} = {fit(cases, EXPECTED)}")
     print(f"# {len(cases)} readings: right {np.mean(found > 0.5):.2f}, sure and right {np.mean(found >= sure):.2f}")
 
 
@@ -99,7 +69,7 @@ async def measure(run: Run) -> None:
         ]
 
     report("AMOUNT_BY_ITSELF", cases())
-    weights = held_out(cases())
+    weights = held_out(cases(), EXPECTED)
     for name, options, _ in scans:
         amounts.weigh(options, weights[name])
         amounts.add_peer_signs(options)

@@ -7,21 +7,21 @@ from dataclasses import replace
 from itertools import product
 
 from tallyhop.agent.finding import follow, hop
-from tallyhop.agent.finding.gather import gather
-from tallyhop.agent.finding.provenance import provenance_in
+from tallyhop.agent.finding.absence import absent
+from tallyhop.agent.finding.gather import Gathered, gather
 from tallyhop.agent.finding.support import agree
 from tallyhop.agent.plan import Find
 from tallyhop.agent.run import Run
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit
-from tallyhop.core.dates import MONTHS
 from tallyhop.core.quantities import find_quantities
-from tallyhop.core.text import clip, identifiers, proper_names
+from tallyhop.core.text import clip
 from tallyhop.core.tokens import count_tokens
 from tallyhop.tools.metadata import plain_number
 from tallyhop.tools.results import Lead, Result, Row
 
 _MOST_CHAINS = 3
+_FAR_BEHIND = 0.05  # of the best start's chance; such a rival is no answer to the earlier hop
 _MOST_EVIDENCE = 10
 _FEW_PASSAGES = 16  # of named records; all of them are ranked, whatever a search finds
 
@@ -42,9 +42,7 @@ async def find(
     if step.within is not None and not results[step.within].rows:
         return Result(failure="No record fits the question.")
     tries: list[Result] = []
-    for start in sorted(product(*(_leads_of(results[n]) for n in step.after)), key=_chance, reverse=True)[
-        :_MOST_CHAINS
-    ]:
+    for start in _starts(step, results):
         # A chain is no likelier than its start, so a weaker start is tried only if it can still win.
         if tries and (_chance(start) <= max(_chance(t.leads[:1]) * bool(t.leads) for t in tries) or run.caller):
             break
@@ -63,6 +61,13 @@ async def find(
     if best.leads and not isinstance(best.value, bool):
         best.leads = sorted((lead for result in tries for lead in result.leads), key=lambda lead: -lead.chance)
     return _concluded(step.question, best)
+
+
+def _starts(step: Find, results: Mapping[int, Result]) -> list[Sequence[Lead]]:
+    """The answers of the earlier hops to build on, likeliest first. A sure answer has only close rivals."""
+    best, *rivals = sorted(product(*(_leads_of(results[n]) for n in step.after)), key=_chance, reverse=True)
+    least = 0 if any(lead.doubts for lead in best) else _FAR_BEHIND * _chance(best)
+    return [best, *(start for start in rivals if _chance(start) >= least)][:_MOST_CHAINS]
 
 
 def _leads_of(result: Result) -> list[Lead]:
@@ -99,29 +104,51 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     if step.within is not None:
         where = f.Equals(f.ID, tuple(row.record_id or "" for row in results[step.within].rows))
         given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
-    if not step.retriever and (absent := await _absent(run, question)):
-        run.report("find", "keyword", question, absent)
-        return Result(failure=absent)
+    if not step.retriever and (reason := await absent(run, question)):
+        run.report("find", "keyword", question, reason)
+        return Result(failure=reason)
     gathered = await gather(run, step, question, where, given)
-    pairs = []
-    if step.widen and gathered.hits and not gathered.by_clause and _needs_links(run, step, question, gathered.hits[0]):
+    may_follow = step.widen and bool(gathered.hits) and not gathered.by_clause
+    bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
+    result, pairs = None, list[follow.Pair]()
+    if not (may_follow and _needs_links(run, step, question, gathered.hits[0])):
+        result = await _read(run, step, question, gathered, pairs, bridges)
+    if result is None or (may_follow and result.leads and result.leads[0].doubts):  # it only looked simple
         pairs = await follow.follow(run, question, gathered, where)
         gathered.hits = follow.in_order(pairs, gathered.hits)
-    gathered.hits = _packed(gathered.hits, run.budget.context_tokens)
-    # After a chain that broke, the answer must still lie beyond its last sure link, and cannot be that link.
-    bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
-    sure = [lead.text.split()[-1] for lead in bridges if not lead.doubts]
-    through = [pair for pair in pairs if all(agree(name, pair.second.titled) for name in sure)]
-    result = await hop.answer(run, step, question, gathered, through) if through or not sure else Result()
-    result.leads = [lead for lead in result.leads if not any(agree(lead.text, each.text) for each in bridges)]
-    passed = {lead.places[-1].record_id for lead in bridges if not lead.doubts}
-    result.leads = [lead for lead in result.leads if lead.places[-1].record_id not in passed]
-    result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
-    result.evidence = gathered.hits
+        linked = await _read(run, step, question, gathered, pairs, bridges)
+        is_better = result is None or (linked.leads and linked.leads[0].chance > result.leads[0].chance)
+        result = replace(linked if is_better or result is None else result, evidence=linked.evidence)
     said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
     tool = gathered.tool + " and links" * bool(pairs)
-    run.report("find", tool, question, f"{len(gathered.hits)} passages: {clip(said, 100)}")
+    run.report("find", tool, question, f"{len(result.evidence)} passages: {clip(said, 100)}")
     return result
+
+
+async def _read(
+    run: Run, step: Find, question: str, gathered: Gathered, pairs: Sequence[follow.Pair], bridges: Sequence[Lead]
+) -> Result:
+    """`bridges` are the links of a chain that broke. The answer must lie beyond a sure one, and cannot be any."""
+    gathered = replace(gathered, hits=_packed(gathered.hits, run.budget.context_tokens))
+    sure = [lead for lead in bridges if not lead.doubts]
+    through = [pair for pair in pairs if all(_leads_through(pair, lead) for lead in sure)]
+    result = await hop.answer(run, step, question, gathered, through) if through or not sure else Result()
+    passed = {lead.places[-1].record_id for lead in sure}
+    result.leads = [
+        lead
+        for lead in result.leads
+        if lead.places[-1].record_id not in passed and not any(agree(lead.text, each.text) for each in bridges)
+    ]
+    if bridges and not any(_leads_through(pair, lead) for lead in bridges for pair in through[:1]):
+        doubt = f'This does not lead through "{bridges[0].text}", which an earlier step found; check the quotes.'
+        result.leads = [replace(lead, doubts=(*lead.doubts, doubt)) for lead in result.leads]
+    result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
+    result.evidence = gathered.hits
+    return result
+
+
+def _leads_through(pair: follow.Pair, bridge: Lead) -> bool:
+    return agree(bridge.text.split()[-1], pair.second.titled)
 
 
 def _needs_links(run: Run, step: Find, question: str, best: Hit) -> bool:
@@ -140,30 +167,3 @@ def _packed(hits: Sequence[Hit], tokens: int) -> list[Hit]:
                 break
             kept.append(hit)
     return kept[:_MOST_EVIDENCE]
-
-
-async def _absent(run: Run, question: str) -> str:
-    """Why no search can help: a code, a name or a cited source that no document has."""
-    origin = provenance_in(question, run.catalog)
-    if origin.unknown:
-        return f'The documents never mention "{origin.unknown[0]}" as their source.'
-    names = [origin.rest[start:end] for start, end in proper_names(origin.rest) if start and origin.sources]
-    lacking = [name for name in names if not await run.searcher.occurs(name, f.any_of(*origin.sources))]
-    if 2 * len(lacking) >= len(names) > 0:
-        return f'The sources that the question names never mention "{lacking[0]}".'
-    for code in identifiers(question):
-        if re.fullmatch(r"\d{4}-\d{2,4}", code[0]):  # a span of years
-            continue
-        spaced = re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]
-        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(spaced):
-            return f'The documents never mention "{code[0]}".'
-    if len(run.searcher.languages) > 1:  # a name may be written otherwise in another language
-        return ""
-    known: dict[str, bool | None] = {}
-    for start, end in proper_names(question):
-        name = question[start:end]
-        known[name] = any([await run.searcher.occurs(word) for word in name.split()]) if start else None
-    unknown = [name for name, is_known in known.items() if is_known is False and name.lower() not in MONTHS]
-    # One odd word among several names that the documents have is more likely a slip.
-    is_slip = len(unknown) == 1 and " " not in unknown[0] and sum(map(bool, known.values())) > 1
-    return f'The documents never mention "{unknown[0]}".' if unknown and not is_slip else ""

@@ -18,6 +18,7 @@ from tallyhop.agent.versions import reconciled
 from tallyhop.core.answer import Answer, Evidence, Status
 from tallyhop.core.data import Hit
 from tallyhop.core.text import clip
+from tallyhop.tools.links import keys_of, possible_names
 from tallyhop.tools.results import Result
 
 MODEL_HINT = "A chat model would read this better: add --model local, or --model PROVIDER:NAME."
@@ -140,15 +141,20 @@ def _tried(run: Run) -> str:
 
 
 def _evidence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
-    """The passages that were quoted come first, then the best of each search in turn."""
+    """The passages that were quoted come first, then the best of each search in turn.
+
+    A passage of a record that the question names counts among the best, whatever its rank.
+    """
+    asked = possible_names(run.question)
     quoted = [place.span for row in results[number].rows for place in row.places]
-    ranked: list[tuple[bool, int, bool, Hit]] = []
+    ranked: list[tuple[bool, bool, int, bool, Hit]] = []
     for n, result in results.items():
         for rank, hit in enumerate(result.evidence):
             span = hit.passage.span
             is_quoted = any(q.source_id == span.source_id and span.start <= q.start < span.end for q in quoted)
-            ranked.append((not is_quoted, rank, n not in plan.lineage(number), hit))
-    hits = {hit.passage.id: hit for *_, hit in sorted(ranked, key=lambda entry: entry[:3])}
+            is_minor = rank > 0 and asked.keys().isdisjoint(keys_of(hit.passage.record))
+            ranked.append((not is_quoted, is_minor, rank, n not in plan.lineage(number), hit))
+    hits = {hit.passage.id: hit for *_, hit in sorted(ranked, key=lambda entry: entry[:4])}
     return [evidence_of(hit, run.catalog) for hit in list(hits.values())[:_MOST_EVIDENCE]]
 
 

@@ -5,11 +5,12 @@ import json
 import pytest
 
 from tallyhop import Collection
+from tallyhop.agent.find import _starts
 from tallyhop.agent.finding.hop import _with_second_opinion
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.ground import Grounded
 from tallyhop.agent.grammar.tokens import Words
-from tallyhop.agent.plan import Plan
+from tallyhop.agent.plan import Find, Plan
 from tallyhop.tools.results import Lead, Result
 
 PAGES = {
@@ -55,6 +56,13 @@ def finds(answer):
         ("Who is the owner of Billing?", ["Who is the owner of Billing?"]),
         ("Which was built first, Alpha or Beta?", ["When was Alpha built?", "When was Beta built?", "min"]),
         ("Are Alpha and Beta in the same city?", ["Alpha is in which city?", "Beta is in which city?", "same"]),
+        ("Who pays the team running Billing?", ["Which team is running Billing?", "Who pays {0}?"]),
+        ("Where is the buyer for Zed based?", ["Who is the buyer for Zed?", "Where is {0} based?"]),
+        ("Did Alpha open before Beta?", ["When did Alpha open?", "When did Beta open?", "less"]),
+        (
+            "Which has more staff, Alpha or Beta?",
+            ["How many staff does Alpha have?", "How many staff does Beta have?", "max"],
+        ),
         ("Is Alpha taller than Beta?", ["How tall is Alpha?", "How tall is Beta?", "more"]),
     ],
 )
@@ -82,12 +90,43 @@ def test_a_missing_hop_is_not_filled_from_a_neighbour(pages):
         ("Are Harlow Bridge and Kestrel Tower in the same country?", False),
         ("Are Ingrid Vasse and Paul Okimo both engineers?", False),
         ("Is Paul Okimo an architect?", True),
+        ("Who is older, Kestrel Tower's designer or Harlow Bridge's designer?", "Ingrid Vasse"),
+        ("Was Kestrel Tower's designer born after Harlow Bridge's designer?", True),
     ],
 )
 def test_the_ends_of_two_chains_are_compared_in_code(pages, question, value):
     answer = pages.ask(question)
     assert answer.value == value
     assert answer.citations
+
+
+def test_places_that_are_spelt_alike_are_not_the_same(collect, encoders):
+    towns = {"Lanbo": "Lanbo is a city in Jiangsu province.", "Terwen": "Terwen is a city in Jiangxi province."}
+    assert collect(as_files(towns)).ask("Are Lanbo and Terwen in the same province?").value is False
+
+
+def test_an_abbreviation_that_the_documents_write_out_does_not_end_the_search(collect, encoders):
+    pages = {"Orvane": "Orvane makes paper. Its chief executive officer is Lena Moss."}
+    assert collect(as_files(pages)).ask("Who is the CEO of Orvane?").value == "Lena Moss"
+
+
+def test_the_record_that_a_passage_names_comes_before_its_siblings(collect, encoders):
+    pages = {
+        "Grey Harbour": "Grey Harbour is the soundtrack of the film Night Ferry. It was produced by Ove Brandt.",
+        "Ove Brandt": "Ove Brandt (born 3 May 1958) is a Danish musician.",
+    }
+    for n, actor in enumerate(("Tam Reese", "Ila Dunn", "Per Holm")):
+        pages[actor] = f"{actor} (born {1960 + n}) is a man who acted in the film Night Ferry."
+    docs = collect(as_files(pages), strategy="graph")
+    answer = docs.ask("The soundtrack of the film Night Ferry was produced by a man born in what year?")
+    assert [evidence.record for evidence in answer.evidence[:2]] == ["Grey Harbour", "Ove Brandt"]
+
+
+def test_a_sure_hop_is_not_given_up_for_a_far_rival():
+    sure, far = Lead("Ada", (), 0.9), Lead("Bo", (), 0.01)
+    step = Find("Where was {0} born?", after=(0,))
+    assert _starts(step, {0: Result(leads=[sure, far])}) == [(sure,)]
+    assert len(_starts(step, {0: Result(leads=[Lead("Ada", (), 0.9, ("faint",)), far])})) == 2
 
 
 def test_a_simple_question_takes_one_search(pages):

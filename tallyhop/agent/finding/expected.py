@@ -15,6 +15,7 @@ Sort: TypeAlias = Literal["year", "time", "count", "amount", "person", "place", 
 
 YEAR = re.compile(r"(?<![\d,.])(?:1\d{3}|20\d\d|[3-9]\d\d)(?![\d]|[,.]\d)")
 _UNLIKELY = -4.0  # log-odds for a phrase that could be the answer, but is not written as one would be
+_LONGEST_ROLE = 6  # words; a longer phrase with no name in it is a statement, not a person
 _PLACES = "city|town|village|country|state|county|province|region|district|continent|place|birthplace|location"
 
 
@@ -71,6 +72,8 @@ def misfit(question: str, sort: Sort, text: str, sentence: str) -> float | None:
             return 0 if quantities else _UNLIKELY
         case "person" | "place":
             if not any(map(str.isalpha, text)) or _is_date(text):
+                return None
+            if sort == "person" and len(text.split()) > _LONGEST_ROLE and not proper_names(text[1:]):
                 return None
             return 0 if proper_names(text) or not text.isascii() else _UNLIKELY / 2
     return 0

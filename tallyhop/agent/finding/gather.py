@@ -51,11 +51,11 @@ async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Se
         tool, hits = await run.searcher.search(question, step.tool, _CANDIDATES, where)
         return Gathered(tool, await run.searcher.rerank(question, [hit.passage for hit in hits]))
     origin = provenance_in(question, run.catalog)
-    if step.clauses and (origin.sources or len(step.clauses) > 2):
+    named = set(await links.records_named(run.view, origin.rest, where))
+    if step.clauses and (origin.sources or (len(step.clauses) > 2 and not named)):  # else links lead on from the name
         return await _by_clause(run, step, origin, where)
     mode: Mode = "vector" if step.tool == "hybrid" and await _is_paraphrase(run, origin.rest) else step.tool
     tools, passages = await _search(run, mode, origin, origin, where, _CANDIDATES)
-    named = set(await links.records_named(run.view, origin.rest, where))
     passages += await links.passages_of(run.searcher, run.view, named, question, _OF_NAMED)
     ranked = await run.searcher.rerank(origin.rest, [*passages, *given])
     raised = (Hit(hit.passage, hit.score + NAMED * (hit.passage.record_id in named)) for hit in ranked)

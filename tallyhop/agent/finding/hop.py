@@ -25,6 +25,7 @@ NOT_SAID = "The passages found do not say."
 _UNDECIDED = "The built-in reader cannot decide this, so these are the best sentences."
 _PASSAGES_READ, _PAIRS_READ = 3, 2
 _OUT_OF_REACH = 8.0  # log-odds below the best passage from which another is not worth reading
+_BY_PAIR = 1.5  # relevance that a pair loses for each log-odd that it lies behind the best
 _BEST_SENTENCES = 6
 _IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is about something else
 _AKIN = 0.22  # cosine from which a passage is on a related subject
@@ -134,7 +135,11 @@ def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scop
     tied = [p for p in pairs if p.link or _names_it(question, p.second)][:_PAIRS_READ]
     if tied:
         doubt = "Only a shared name ties these passages together; check the quotes."
-        return [Context(question, (p.first, p.second), p.score / 2, p.link, "" if p.is_named else doubt) for p in tied]
+        relevances = (tied[0].relevance + _BY_PAIR * (pair.odds - tied[0].odds) for pair in tied)
+        return [
+            Context(question, (p.first, p.second), relevance, p.link, "" if p.is_named else doubt)
+            for p, relevance in zip(tied, relevances, strict=True)
+        ]
     within_reach = (hit for hit in hits[:_PASSAGES_READ] if hit.score > hits[0].score - _OUT_OF_REACH)
     return [Context(question, (hit.passage,), hit.score) for hit in within_reach]
 

@@ -97,7 +97,10 @@ def _placed(passages: Sequence[Passage], extract: Extract) -> Sentence | None:
     start, end = extract.start, extract.end
     for passage in passages:
         if end <= len(passage.titled):
-            shift = passage.start - len(passage.titled) + len(passage.text)
+            title = len(passage.titled) - len(passage.text)
+            if start < title < end:
+                return None
+            shift = passage.start - title
             first, last = max(start + shift, passage.start), max(end + shift, passage.start + 1)
             around = [s for s in sentences_in([passage]) if s.place.span.start < last and s.place.span.end > first]
             return around[0] if len(around) == 1 and start >= 0 else None

@@ -1,5 +1,6 @@
 """Compare, in code, what was found about each of several named things."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -17,10 +18,12 @@ from tallyhop.core.units import DATE
 from tallyhop.tools.results import Result, Row
 
 _ADJECTIVES = ("an", "ish", "ese", "ch", "ic")
+_STEM = 3  # letters
 _CLEAR = 0.8  # probability from which the judge is believed
 
 
 async def weigh(run: Run, step: Weigh, results: Mapping[int, Result]) -> Result:
+    step = replace(step, parts=tuple((_named(label, results), number) for label, number in step.parts))
     sides = [results[number] for _, number in step.parts]
     found = [(label, side) for (label, _), side in zip(step.parts, sides, strict=True) if side.value is not None]
     result = Result(
@@ -48,6 +51,12 @@ async def weigh(run: Run, step: Weigh, results: Mapping[int, Result]) -> Result:
     return _ordered(step, result)
 
 
+def _named(label: str, results: Mapping[int, Result]) -> str:
+    """A side that was described goes by the name that an earlier step found for it."""
+    earlier = re.fullmatch(r"\{(\d+)\}", label)
+    return str(results[int(earlier[1])].value or "one of the two") if earlier else label
+
+
 async def _same(run: Run, result: Result) -> Result:
     first, second = (str(row.value) for row in result.rows)
     if agree(first, second):
@@ -59,9 +68,13 @@ async def _same(run: Run, result: Result) -> Result:
     except ModelError as error:
         return replace(result, doubts=[*result.doubts, f"The two could not be compared. {error}"])
     supports, denies = max(each.supports for each in inferences), min(each.denies for each in inferences)
-    is_same = supports > denies and supports > 1 - _CLEAR
+    # The judge also takes two names that are spelt alike for one, so only a name and an adjective can be a sure match.
+    is_derived = first.endswith(_ADJECTIVES) != second.endswith(_ADJECTIVES)
+    is_alike = not is_derived and first[:_STEM].casefold() == second[:_STEM].casefold()
+    is_same = supports > denies and supports > 1 - _CLEAR and not is_alike
+    is_clear = denies >= _CLEAR or (supports >= _CLEAR and is_derived)
     doubt = f'I took "{first}" and "{second}" to be {"the same" if is_same else "different"}.'
-    return replace(result, value=is_same, doubts=result.doubts + [doubt] * (max(supports, denies) < _CLEAR))
+    return replace(result, value=is_same, doubts=result.doubts + [doubt] * (not is_clear))
 
 
 def _shared(result: Result, sides: Sequence[Result]) -> Result:

@@ -53,24 +53,28 @@ def plan_search(grounded: Grounded, plan: Plan, within: int | None = None, split
         return plan.add(Find(text, tool_for(text), want, within))
     question = masked(grounded)
     clauses = tuple(clauses_in(text))
-    if (compared := comparison_in(question.parts)) and not clauses:
-        want = "yes_no" if compared.op in ("all", "likeliest") else "fact"
-        sides = [(question.say([name]), _chain(question, parts, plan, want)) for name, parts in compared.sides]
-        return plan.add(Weigh(compared.op, tuple(sides)))
-    if not clauses and innermost(question.parts):
-        return _chain(question, question.parts, plan, want)
+    if not clauses and (comparison_in(question.parts) or innermost(question.parts)):
+        return _chain(question, question.parts, plan, want, may_compare=True)
     return plan.add(Find(text, tool_for(text), want, widen=want == "fact", clauses=clauses))
 
 
-def _chain(question: Masked, parts: Parts, plan: Plan, want: Want) -> int:
-    """Look each description up, from the inside out, and put its answer in its place."""
+def _chain(question: Masked, parts: Parts, plan: Plan, want: Want, may_compare: bool = False) -> int:
+    """Look each description up, from the inside out, and put its answer in its place.
+
+    Once two names or answers stand side by side in a comparison, each gets a chain of its own.
+    """
 
     def add(parts: Parts, want: Want) -> int:
         text, after = question.question(parts), tuple(int(part[1:-1]) for part in parts if part[0] == "{")
         return plan.add(Find(text, "hybrid" if after else tool_for(text), want, after=after))
 
-    for _ in range(_DEEPEST - 1):
-        if not (found := innermost(parts)):
+    for depth in range(_DEEPEST):
+        found = innermost(parts) if depth < _DEEPEST - 1 else None
+        if may_compare and not (depth and found) and (compared := comparison_in(parts)):
+            want = "yes_no" if compared.op in ("all", "likeliest") else "fact"
+            sides = [(question.say([name]), _chain(question, own, plan, want)) for name, own in compared.sides]
+            return plan.add(Weigh(compared.op, tuple(sides)))
+        if not found:
             break
         parts = [*parts[: found.start], f"{{{add(found.question, 'name')}}}", *parts[found.end :]]
     return add(parts, want)

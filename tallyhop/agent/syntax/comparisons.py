@@ -9,6 +9,7 @@ from tallyhop.core.text import is_plural, singular
 from tallyhop.core.units import DATE
 
 _MARKERS = ("both", "either", "each", "also")
+_IN_TIME = {"before": "earlier", "after": "later"}
 _OPENERS = ("between", "of", "out", "among", ",", ":")
 
 
@@ -58,6 +59,9 @@ def _choice(parts: Parts, pair: _Pair) -> Comparison | None:
     is_offered = pair.joint == "or" or (before[-1:] in (["between"], ["of"]) and not {"which", "who"}.isdisjoint(parts))
     while before and before[-1] in _OPENERS:
         before = before[:-1]
+    theirs: Parts = []
+    if before[:2] == ["of", "the"] and skip_nouns(before, 2) == len(before) > 2 and is_person(before[-1]):
+        theirs, before = [*before[2:-1], singular(before[-1])], []  # "Of the owners of A and B, who ...?"
     rest = [part for part in before + after if part not in (",", ":", "?")]
     wh = next((i for i, part in enumerate(rest) if part in ("which", "who", "what")), None)
     if not is_offered or (wh is None and at(rest, 0) not in en.AUXILIARIES):
@@ -66,13 +70,14 @@ def _choice(parts: Parts, pair: _Pair) -> Comparison | None:
     start += 2 * (rest[start : start + 2] in (["of", "these"], ["of", "the"], ["of", "those"]))
     end = start if wh is None or rest[wh] == "who" else skip_nouns(rest, start)
     noun = "person" if wh is not None and rest[wh] == "who" else at(rest, end - 1)
-    owned, predicate = _owned(rest[end:])
+    owned, predicate = (theirs, rest[end:]) if theirs else _owned(rest[end:])
     subjects = [[*(["the", *owned, "of"] if owned else []), *pair.lead, name] for name in pair.names]
     measured = _measure(predicate, is_person(owned[-1] if owned else noun))
     if measured is None and not (has_content(predicate) and (pair.joint == "or" or pair.start < 3)):
         return None
     op, before, after = measured or ("likeliest", [], predicate)
-    return Comparison(op, tuple((n, [*before, *s, *after]) for n, s in zip(pair.names, subjects, strict=True)))
+    labels = [" ".join(subject) for subject in subjects] if theirs else pair.names
+    return Comparison(op, tuple((n, [*before, *s, *after]) for n, s in zip(labels, subjects, strict=True)))
 
 
 def _owned(predicate: Parts) -> tuple[Parts, Parts]:
@@ -98,6 +103,8 @@ def _measure(predicate: Parts, of_person: bool) -> tuple[Weighing, Parts, Parts]
     scale, rest = en.SCALES[word], predicate[: predicate.index("than")] if "than" in predicate else predicate
     op: Weighing = "max" if scale.high == ("less" not in predicate or word == "less") else "min"
     rest = [part for i, part in enumerate(rest) if i not in scaled and not (part == "the" and i + 1 in scaled)]
+    if at(predicate, scaled[0] - 1) == "the" and scale.dimensions == (DATE,) and all(map(is_noun, rest[1:])):
+        rest = rest[:1]  # in "is the older firm" the noun is no verb
     aux = rest.pop(0) if at(rest, 0) in en.AUXILIARIES else ""
     if scale.dimensions == (DATE,):
         verb = rest if has_content(rest) or "came" in rest else ["born" if of_person else "founded"]
@@ -105,7 +112,7 @@ def _measure(predicate: Parts, of_person: bool) -> tuple[Weighing, Parts, Parts]
         return op, ["when", "was" if is_passive else "did"], verb
     if word in ("more", "most", "fewer", "fewest", "less", "least"):
         counted = predicate[scaled[0] + 1 :][: skip_nouns(predicate, scaled[0] + 1) - scaled[0] - 1]
-        if not any(map(is_plural, counted)):
+        if not any(map(is_plural, counted)) and not (counted and aux in ("has", "have", "had")):
             return None
         verb = [part for part in rest if part not in counted] or ["have"]
         return op, ["how", "many", *counted, "does"], verb
@@ -148,15 +155,21 @@ def _of_both(parts: Parts, pair: _Pair) -> Comparison | None:
 
 
 def _against(parts: Parts) -> Comparison | None:
-    """ "Does A have the same ... as B?" and "Is A older than B?"."""
-    joint = next((i for i in reversed(range(len(parts))) if parts[i] in ("as", "than")), 0)
+    """ "Does A have the same ... as B?", "Is A older than B?" and "Did A open before B?"."""
+    joint = next((i for i in reversed(range(len(parts))) if parts[i] in ("as", "than", *_IN_TIME)), 0)
     names = [i for i, part in enumerate(parts) if is_name(part)]
     if at(parts, 0) not in en.AUXILIARIES or len(names) != 2 or not names[0] < joint < names[1]:
+        return None
+    if all(at(parts, i + 1) == "'s" for i in names):  # what is compared has yet to be looked up
         return None
     subjects = [parts[1 : names[0] + 1], parts[joint + 1 : names[1] + 1]]
     predicate = [*(parts[:1] if parts[0] not in ("do", "does", "did") else []), *parts[names[0] + 1 : joint]]
     if parts[joint] == "as":
         return _together(subjects, predicate) if "same" in predicate else None
+    if parts[joint] in _IN_TIME:
+        if joint == names[0] + 1 or has_content(parts[joint + 1 : names[1]] + parts[names[1] + 1 :]):
+            return None
+        predicate.append(_IN_TIME[parts[joint]])
     if measured := _measure(predicate, of_person=False):
         op, before, after = measured
         return Comparison("more" if op == "max" else "less", tuple((s[-1], [*before, *s, *after]) for s in subjects))

@@ -8,6 +8,7 @@ from tallyhop.core.text import singular
 
 _ARTICLES = ("the", "a", "an")
 _RELATIVES = ("that", "which", "who", "whom")
+_SERVING = ("for", "on", "at", "behind")  # as in "the buyer for X"
 _DO = ("do", "does", "did")
 
 
@@ -76,6 +77,11 @@ def _with_article(parts: Parts, i: int) -> Description | None:
         )
         if is_name(at(parts, named)) and is_whole and not (noun[-1] in en.NAMED_WITH_OF and parts[named][0] == "§"):
             return Description(i, named + 1, [_wh(noun[-1]), "is", "the", *parts[first : named + 1]])
+    is_named = is_name(at(parts, end + 1)) and at(parts, end + 2) != "'s" and not is_bare
+    if link in _SERVING and is_named and is_person(noun[-1]):
+        return Description(i, end + 2, ["who", "is", *parts[i : end + 2]])
+    if len(noun) > 1 and noun[-1].endswith("ing") and is_name(link) and at(parts, end + 1) != "'s" and not is_bare:
+        return Description(i, end + 1, ["which", *noun[:-1], "is", noun[-1], link])  # "the team running X"
     return _relative(parts, i, noun, end)
 
 
