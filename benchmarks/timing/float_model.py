@@ -19,4 +19,4 @@ def prepare() -> str:
         (target / "encoder.onnx").write_bytes(graph.SerializeToString())
         shutil.copy(checkpoint / "tokenizer.json", target)
 
-    return str(built(DEFAULT_EMBEDDER, "onnx-float-1", build))
+    return str(built(DEFAULT_EMBEDDER, "onnx-float-2", build))

@@ -99,8 +99,11 @@ def encoder_graph(weights: dict[str, Any], config: dict[str, Any], int8: bool = 
         return node("Mul", node("Cast", whole, to=TensorProto.FLOAT), node("Mul", scale, constant(scales)))
 
     def add_and_norm(x: str, skip: str, at: str) -> str:
-        rest = named(f"{at}.LayerNorm.weight", f"{at}.LayerNorm.bias", f"{at}.dense.bias")
-        return node("SkipLayerNormalization", product(x, f"{at}.dense"), skip, *rest, domain=_FUSED, epsilon=epsilon)
+        """With Sum, onnxruntime cannot fuse this into SkipLayerNormalization, which slows the encoder by a tenth."""
+        total = node("Sum", node("Add", product(x, f"{at}.dense"), *named(f"{at}.dense.bias")), skip)
+        return node(
+            "LayerNormalization", total, *named(f"{at}.LayerNorm.weight", f"{at}.LayerNorm.bias"), epsilon=epsilon
+        )
 
     inputs = {"ids": "word", "types": "token_type", "positions": "position"}
     x = node("Sum", *(node("Gather", *named(f"embeddings.{t}_embeddings.weight"), i) for i, t in inputs.items()))

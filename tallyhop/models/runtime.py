@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from tallyhop.models.hub import built, fetch
 
-_RECIPE = "onnx-int8-1"
+_RECIPE = "onnx-int8-2"
 
 
 class Network:
