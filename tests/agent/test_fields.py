@@ -338,3 +338,9 @@ Di Fox,Sales,Clerk,45,50,0,Urdu
 def test_a_word_is_not_taken_for_a_field_or_value_that_it_only_resembles(collect, encoders, question, value, status):
     answer = collect({"employees.csv": STAFF}).ask(question)
     assert (answer.value, answer.status) == (value, status)
+
+
+def test_a_repeated_preposition_asks_for_a_figure_for_each(ships):
+    apart = ships.ask("What is the average weight of the ships in Hull and in Cork?")
+    assert {item.name: item.value for item in apart.items} == {"Hull": 100, "Cork": 200}
+    assert ships.ask("What is the total weight of the ships in Hull and Cork?").value == 400

@@ -7,6 +7,7 @@ from tallyhop.agent.grammar.frame import Frame
 from tallyhop.agent.grammar.vocabulary import CLEARLY, PARTLY
 from tallyhop.agent.plan import (
     AllOf,
+    AnyOf,
     Attribute,
     Compute,
     Extract,
@@ -19,6 +20,7 @@ from tallyhop.core.filters import COMPARE
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural
 from tallyhop.tools.compute import Aggregate
+from tallyhop.tools.metadata import FieldTest
 
 
 async def plan_share(frame: Frame, marker: range) -> bool:
@@ -118,7 +120,26 @@ async def plan_total(frame: Frame, op: Aggregate, at: range) -> bool:
     if attribute.ask and frame.head is not None and at.start < frame.head:  # the rest says more about the value
         frame.words.use(i for i in range(at.stop, frame.head - 2) if frame.words.low(i + 1) != "'s")
     frame.take_size()
-    return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
+    chosen = await frame.select()
+    if key := _asked_apart(frame, chosen):
+        labels = frame.out.add(Extract(chosen, Attribute(key)))
+        return frame.finish(Compute("group", labels, frame.out.add(Extract(chosen, attribute)), op))
+    return frame.finish(Compute(op, frame.out.add(Extract(chosen, attribute))))
+
+
+def _asked_apart(frame: Frame, chosen: int) -> str | None:
+    """The field of "in Hull and in York", where the repeated preposition asks for a figure for each."""
+    said = [frame.words.low(i) for i in frame.all]
+    is_repeated = any(
+        word == "and" and said[i + 1] in en.PREPOSITIONS & set(said[:i]) for i, word in enumerate(said[:-1])
+    )
+    if not is_repeated or frame.words.find("together|altogether|combined|overall"):
+        return None
+    for either in (test for test in conjuncts(frame.out.where_of(chosen)) if isinstance(test, AnyOf)):
+        keys = {test.key if isinstance(test, FieldTest) and test.op == "is" else None for test in either.of}
+        if len(keys) == 1 and (key := keys.pop()) and frame.kind.fields[key].type != "list":
+            return key
+    return None
 
 
 def _names_a_number(frame: Frame, within: range) -> bool:
