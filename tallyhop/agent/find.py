@@ -63,7 +63,7 @@ async def find(
     return _concluded(step.question, best)
 
 
-def _starts(step: Find, results: Mapping[int, Result]) -> list[Sequence[Lead]]:
+def _starts(step: Find, results: Mapping[int, Result]) -> list[tuple[Lead, ...]]:
     """The answers of the earlier hops to build on, likeliest first. A sure answer has only close rivals."""
     best, *rivals = sorted(product(*(_leads_of(results[n]) for n in step.after)), key=_chance, reverse=True)
     least = 0 if any(lead.doubts for lead in best) else _FAR_BEHIND * _chance(best)

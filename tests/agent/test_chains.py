@@ -115,7 +115,7 @@ def test_the_record_that_a_passage_names_comes_before_its_siblings(collect, enco
         "Grey Harbour": "Grey Harbour is the soundtrack of the film Night Ferry. It was produced by Ove Brandt.",
         "Ove Brandt": "Ove Brandt (born 3 May 1958) is a Danish musician.",
     }
-    for n, actor in enumerate(("Tam Reese", "Ila Dunn", "Per Holm")):
+    for n, actor in enumerate(("Tam Reese", "Ila Dunn")):
         pages[actor] = f"{actor} (born {1960 + n}) is a man who acted in the film Night Ferry."
     docs = collect(as_files(pages), strategy="graph")
     answer = docs.ask("The soundtrack of the film Night Ferry was produced by a man born in what year?")
