@@ -17,6 +17,7 @@ from tallyhop.models.encoders import OnnxEmbedder
 from tallyhop.store.opening import open_store
 from timing.cost import middle, timed
 
+_SAMPLE = 4000  # passages; enough to fix a rate to about one part in a hundred
 _HEAVY = ("llama_index", "onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -46,10 +47,12 @@ def write_passages(store: str, out: str) -> int:
 
 
 def embed(texts: str) -> tuple[float, float]:
+    """The time for all the texts, from that for an even sample of them."""
     embedder, passages = OnnxEmbedder(DEFAULT_EMBEDDER), json.loads(Path(texts).read_text("utf-8"))
+    sample = passages[:: max(len(passages) // _SAMPLE, 1)]
     asyncio.run(embedder.query("load"))
-    cost, _ = timed(lambda: asyncio.run(embedder.passages(passages)))
-    return cost.seconds, cost.cpu
+    cost, _ = timed(lambda: asyncio.run(embedder.passages(sample)))
+    return cost.seconds * len(passages) / len(sample), cost.cpu * len(passages) / len(sample)
 
 
 def recall(store: str, queries: Sequence[str]) -> tuple[float, int]:
