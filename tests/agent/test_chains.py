@@ -6,6 +6,7 @@ import pytest
 
 from tallyhop import Collection
 from tallyhop.agent.find import _starts
+from tallyhop.agent.finding.expected import misfit
 from tallyhop.agent.finding.hop import _with_second_opinion
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.ground import Grounded
@@ -120,6 +121,18 @@ def test_the_record_that_a_passage_names_comes_before_its_siblings(collect, enco
     docs = collect(as_files(pages), strategy="graph")
     answer = docs.ask("The soundtrack of the film Night Ferry was produced by a man born in what year?")
     assert [evidence.record for evidence in answer.evidence[:2]] == ["Grey Harbour", "Ove Brandt"]
+
+
+@pytest.mark.parametrize("name", ["Lee Ash", "Leo Asch"])
+def test_a_persons_own_name_is_no_place_of_birth(name):
+    question, sentence = "Where was Ash born?", "Lee Ash (born Leo Asch, in Split) is a singer."
+    assert misfit(question, "place", name, sentence) is None
+    assert misfit(question, "place", "Split", sentence) == 0
+
+
+def test_a_chain_that_ends_in_why_has_a_short_answer(collect, encoders):
+    pages = {"Mill": "The Mill was built by Orvane.", "Orvane": "Orvane closed in 1990 because of a fire."}
+    assert "fire" in collect(as_files(pages)).ask("Why did the builder of the Mill close?").value
 
 
 def test_a_sure_hop_is_not_given_up_for_a_far_rival():

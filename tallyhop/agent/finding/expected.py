@@ -58,8 +58,8 @@ def misfit(question: str, sort: Sort, text: str, sentence: str) -> float | None:
     quantities = find_quantities(text)
     match sort:
         case "count":  # a number beside some other noun is no answer
-            words = Words(question)
-            noun = words.low((words.find(r"how many \S+") or range(1))[-1])
+            asked = Words(question)
+            noun = asked.low((asked.find(r"how many \S+") or range(1))[-1])
             is_of_it = noun in en.LIGHT or wording.key_of(noun) in wording.keys_in(sentence)
             return 0 if quantities and (is_of_it or any(q.unit for q in quantities)) else None
         case "year":
@@ -75,5 +75,19 @@ def misfit(question: str, sort: Sort, text: str, sentence: str) -> float | None:
                 return None
             if sort == "person" and len(text.split()) > _LONGEST_ROLE and not proper_names(text[1:]):
                 return None
+            is_where = sort == "place" and Words(question).find("where|place|birthplace")
+            if is_where and _is_a_name_of_the_subject(text, sentence):
+                return None
             return 0 if proper_names(text) or not text.isascii() else _UNLIKELY / 2
     return 0
+
+
+def _is_a_name_of_the_subject(text: str, sentence: str) -> bool:
+    """The reader takes the name in "Lee Ash (born Leo Asch)", or the one that opens the sentence, for a place."""
+    before, found, after = " ".join(sentence.split()).partition(text)
+    opens = (
+        len(before.split()) < 3
+        and not en.PREPOSITIONS.intersection((before + text).lower().split())
+        and after[:2] == " ("
+    )
+    return bool(found) and (opens or bool(re.search(r"\b(?:born|née|named|called|known \w* ?as) $", before)))

@@ -46,12 +46,13 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
         return Result(failure="No passage is about this.")
     is_legible = is_english and _is_in_english(near[0].passage)
     result, missing = Result(failure=NOT_SAID), ""
-    if step.want in ("fact", "name") and is_legible and not (run.caller and not run.caller.is_small):
+    is_short = step.want in ("fact", "name") or (bool(step.after) and question.lower().startswith("why"))
+    if is_short and is_legible and not (run.caller and not run.caller.is_small):
         try:
             result = await _read(run, step, question, _contexts(question, near, pairs, step.within is not None))
         except ModelError as error:
             missing = f"These are the best sentences, since the reader is missing. {error}"
-        if result.leads and not (run.caller and result.leads[0].doubts):
+        if result.leads and not ((run.caller or step.want == "sentences") and result.leads[0].doubts):
             return result
     most = 3 * _BEST_SENTENCES if run.caller else _BEST_SENTENCES
     scored = await best_sentences(run, question, near, most)

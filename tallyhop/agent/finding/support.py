@@ -83,7 +83,7 @@ async def candidates(run: Run, question: str, contexts: Sequence[Context], is_na
 def _clean(text: str) -> str:
     text = " ".join(text.split()).strip(' .,;:*"“”')
     text = re.sub(r"^[a-z_]+: ", "", text)  # the label of a column
-    text = text.partition("(")[0] if text.count("(") > text.count(")") and text[0] != "(" else text
+    text = text.partition("(")[0].rstrip() if text.count("(") > text.count(")") and text[0] != "(" else text
     return text.strip("() ") if text.count("(") != text.count(")") else text
 
 
