@@ -55,7 +55,7 @@ class Attributes:
             first, last = min(naming.tokens), max(naming.tokens)
             for i in words.content(i for i in (first - 1, last + 1) if 0 <= i < len(words) and i != head):
                 is_apart = words.is_proper(i) or words.low(i) in en.SCALES or words.low(i).endswith("ed")
-                is_value = any(key[0] != "@" for key in self.index.values.get((words[i].stem,), {}))
+                is_value = any(key[0] != "@" for key in self.index.values.having((words[i].stem,)))
                 if is_apart or is_value or i + 1 == head or self.anchors.namings([i]) or words.low(i) in en.OPERATIVE:
                     continue
                 phrase = words.say(sorted([i, *naming.tokens]))
@@ -180,7 +180,7 @@ class Attributes:
         return Attribute(info.key, unit=self.unit)
 
     def _is_a_value(self, i: int) -> bool:
-        held = self.index.values.get((self.words[i].stem,), {})
+        held = self.index.values.having((self.words[i].stem,))
         return any(whole for key, own in held.items() if key[0] != "@" and not key.startswith(LEAD) for _, whole in own)
 
     async def _agrees(self, phrase: str, info: FieldInfo) -> bool:

@@ -107,7 +107,7 @@ def _take_owner(frame: Frame) -> None:
     owner = words.find(en.OWNER)
     at = owner or words.find(r"(?:in|on|at) (?:the|our) \w+$")
     if at and not words.is_proper(at[-1]):
-        held = frame.index.values.get((words[at[-1]].stem,), {})
+        held = frame.index.values.having((words[at[-1]].stem,))
         is_value = any(whole for key, own in held.items() if key[0] != "@" for _, whole in own)
         if not is_value and (owner or set(held) == {f.SOURCE}):
             words.use(range(at.start, at.stop + (words.low(at.start) in en.AUXILIARIES)))
@@ -134,7 +134,7 @@ def _take_restatements(frame: Frame, asks_for_records: bool) -> None:
         words.use(range(frame.head + 1, marker.stop))
     before = frame.head - 1
     if singular(words.low(frame.head)) in en.ANY_RECORD and before > 0 and words.content([before]):
-        keys = frame.index.values.get((words[before].stem,), {})
+        keys = frame.index.values.having((words[before].stem,))
         is_known = any(_is_category(frame, key) for key in keys) or frame.conditions.anchors.namings([before])
         if not is_known and not words.low(before).endswith(("ed", "ing", "al", "st", "many")):
             frame.out.doubts.append(f'I took "{words.say([before, frame.head])}" to mean all {frame.kind.plural}.')
@@ -162,7 +162,7 @@ def _is_category(frame: Frame, key: str) -> bool:
 
 def _in_value(frame: Frame, i: int) -> bool:
     """The noun may also end a value, as in "Gold Customers"."""
-    options = frame.index.values.get((frame.words[i - 1].stem, frame.words[i].stem), {}) if i else {}
+    options = frame.index.values.having((frame.words[i - 1].stem, frame.words[i].stem)) if i else {}
     return any(whole and key[0] != "@" for key, held in options.items() for _, whole in held)
 
 

@@ -193,9 +193,9 @@ async def values_in(words: Words, within: range, index: KindIndex, view: View) -
     rare = await _rare_values(words, runs, index, view)
     for at in runs:
         lows = [words[i].low for i in at if words[i].is_word]
-        options = dict(index.values.get(tuple(map(stem, lows)), {}))
+        options = index.values.having(tuple(map(stem, lows)))
         if len(at) == 1 and lows[0].endswith("ised"):  # the stemmer knows only "-ized"
-            options = dict(index.values.get((stem(lows[0][:-3] + "zed"),), {})) | options
+            options = index.values.having((stem(lows[0][:-3] + "zed"),)) | options
         for key in rare.get(fold(words.say(at)), ()):
             options[key] = [(words.say(at), True)]
         edges_are_words = lows[0] not in STOPWORDS and lows[-1] not in STOPWORDS

@@ -191,7 +191,7 @@ async def named_in(run: Run, grounded: Grounded, index: KindIndex) -> list[Name]
         return found
     anchors = Anchors(grounded, index)
     for at in phrases(words, range(len(words))):
-        options = index.values.get(tuple(words[i].stem for i in at if words[i].is_word), {})
+        options = index.values.having(tuple(words[i].stem for i in at if words[i].is_word))
         holders = options.get(f.NAME, [])
         edges = {words.low(at.start), words.low(at[-1])}
         if len(holders) != 1 or edges & STOPWORDS or not words.content(at) or any(set(at) & set(n.at) for n in found):

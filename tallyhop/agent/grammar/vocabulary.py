@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tallyhop.agent.grammar.english import OF_A_RECORD, OPERATORS, SYNONYMS
 from tallyhop.agent.grammar.tokens import Token, Words
+from tallyhop.agent.grammar.value_index import ValueIndex
 from tallyhop.agent.plan import FILES
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
@@ -15,7 +16,6 @@ from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 
 LONGEST_PHRASE = 12
-_LONGEST_PART = 4  # words of a value that are indexed apart from it
 _USUAL_ONE_IN = 12  # records; a rarer field is a note that a few records add
 # How well some words name a field: the share of its words that they have, less for a synonym or a short form.
 HINTED = 0.3  # one word of three
@@ -44,22 +44,12 @@ class KindIndex:
         """Those that may be meant without being named. A field of a referred record never is."""
 
     @cached_property
-    def values(self) -> dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]]:
-        """By the stems of a phrase: the fields and values that have it, and whether it is the whole value."""
-        index: dict[tuple[str, ...], dict[str, list[tuple[str, bool]]]] = {}
+    def values(self) -> ValueIndex:
         lists = {info.key: list(info.values) for info in self._nameable if info.type not in ("number", "boolean")}
         lists |= {info.key: [v for v in info.values if v[0].isalpha()] for info in self.fields if info.type == "number"}
         lists[f.NAME] = self.kind.names
-        for key, values in lists.items():
-            for value in values if key != f.LANGUAGE else ():
-                stems = tuple(stem(word) for word in words(value))
-                phrases = {stems[i : i + n] for n in range(1, _LONGEST_PART + 1) for i in range(len(stems))}
-                wholes = {stems, tuple(stem(word) for word in words(value.replace("-", "")))}  # "wifi" is "Wi-Fi"
-                for phrase in wholes | (phrases if len(stems) <= LONGEST_PHRASE * 2 else set()):
-                    index.setdefault(phrase, {}).setdefault(key, []).append((value, phrase in wholes))
-        for noun, sources in self.kind.sorts.items():
-            index.setdefault((stem(noun),), {})[f.SOURCE] = [(source, True) for source in sources]
-        return index
+        lists.pop(f.LANGUAGE, None)
+        return ValueIndex(lists, self.kind.sorts)
 
     @cached_property
     def spellings(self) -> list[str]:

@@ -115,7 +115,7 @@ def _field_named(index: KindIndex, text: str) -> FieldInfo | None:
 
 
 def _is_value(index: KindIndex, topic: str) -> bool:
-    held = index.values.get(tuple(stems(topic)), {})
+    held = index.values.having(tuple(stems(topic)))
     return any(
         key[0] != "@" and not _is_free_text(index.kind.fields[key]) and any(w for _, w in held[key]) for key in held
     )
