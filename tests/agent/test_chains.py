@@ -7,11 +7,13 @@ import pytest
 from tallyhop import Collection
 from tallyhop.agent.find import _starts
 from tallyhop.agent.finding.expected import misfit
-from tallyhop.agent.finding.hop import _with_second_opinion
+from tallyhop.agent.finding.follow import Pair
+from tallyhop.agent.finding.hop import _contexts, _with_second_opinion
 from tallyhop.agent.grammar.facts import plan_search
 from tallyhop.agent.grammar.ground import Grounded
 from tallyhop.agent.grammar.tokens import Words
 from tallyhop.agent.plan import Find, Plan
+from tallyhop.core.data import Hit, Passage
 from tallyhop.tools.results import Lead, Result
 
 PAGES = {
@@ -133,6 +135,13 @@ def test_a_persons_own_name_is_no_place_of_birth(name):
 def test_a_chain_that_ends_in_why_has_a_short_answer(collect, encoders):
     pages = {"Mill": "The Mill was built by Orvane.", "Orvane": "Orvane closed in 1990 because of a fire."}
     assert "fire" in collect(as_files(pages)).ask("Why did the builder of the Mill close?").value
+
+
+def test_a_linked_passage_does_not_keep_its_records_best_from_being_read():
+    opening, best = Passage("a", "Lumo", "a", 0, "See Kivi."), Passage("a", "Lumo", "a", 20, "It shipped in May.")
+    pair = Pair(opening, Passage("b", "Kivi", "b", 0, "Lumo follows it."), None, {"names": 1}, 5)
+    contexts = _contexts("When did Lumo ship?", [Hit(opening, 6), Hit(best, 8)], [pair], is_scoped=False)
+    assert [context.passages for context in contexts] == [(pair.first, pair.second), (best,)]
 
 
 def test_a_sure_hop_is_not_given_up_for_a_far_rival():

@@ -137,10 +137,16 @@ def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scop
     if tied:
         doubt = "Only a shared name ties these passages together; check the quotes."
         relevances = (tied[0].relevance + _BY_PAIR * (pair.odds - tied[0].odds) for pair in tied)
-        return [
+        linked = [
             Context(question, (p.first, p.second), relevance, p.link, "" if p.is_named else doubt)
             for p, relevance in zip(tied, relevances, strict=True)
         ]
+        # The passage that has a record's links need not be its best, and must not keep that one from being read.
+        own = (hit for hit in hits if hit.passage.record_id == tied[0].first.record_id)
+        best = max(own, key=lambda hit: hit.score, default=None)
+        if best and all(best.passage not in context.passages for context in linked):
+            linked.append(Context(question, (best.passage,), best.score))
+        return linked
     within_reach = (hit for hit in hits[:_PASSAGES_READ] if hit.score > hits[0].score - _OUT_OF_REACH)
     return [Context(question, (hit.passage,), hit.score) for hit in within_reach]
 
