@@ -14,13 +14,17 @@ Eden,Cork,200,,On Hold,wool,€5,Derwent
 """
 
 
-@pytest.fixture(scope="module")
-def ships(tmp_path_factory, encoders):
-    folder = tmp_path_factory.mktemp("ships")
-    (folder / "ships.csv").write_text(SHIPS)
+def stored(tmp_path_factory, name, table):
+    folder = tmp_path_factory.mktemp(name)
+    (folder / f"{name}.csv").write_text(table)
     with Collection(folder / "store") as collection:
         collection.ingest(folder, vectors_now=False)
         yield collection
+
+
+@pytest.fixture(scope="module")
+def ships(tmp_path_factory, encoders):
+    yield from stored(tmp_path_factory, "ships", SHIPS)
 
 
 @pytest.mark.parametrize(
@@ -240,11 +244,7 @@ P-6,Stools,York,Bath,Tern,Low,,2025-01-01,2024-11-01,€200,€50,no,no,wood
 
 @pytest.fixture(scope="module")
 def parcels(tmp_path_factory, encoders):
-    folder = tmp_path_factory.mktemp("parcels")
-    (folder / "parcels.csv").write_text(PARCELS)
-    with Collection(folder / "store") as collection:
-        collection.ingest(folder, vectors_now=False)
-        yield collection
+    yield from stored(tmp_path_factory, "parcels", PARCELS)
 
 
 @pytest.mark.parametrize(
