@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from tallyhop.batch.run import BatchResult, arun_batch, run_batch
     from tallyhop.collection import Collection
     from tallyhop.core.answer import (
+        Alternative,
         Answer,
+        Bounds,
         Citation,
+        Column,
         Coverage,
         Evidence,
         Excerpt,
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
         Skipped,
         SourceSummary,
         Step,
+        Table,
         Usage,
     )
     from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary
@@ -32,10 +36,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
-    "Answer", "BatchResult", "CatalogSummary", "Citation", "Collection", "Coverage", "Evaluation", "Evidence",
-    "Excerpt", "FieldSummary", "IngestReport", "InputError", "Item", "KindSummary", "Limits", "ModelError",
-    "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "TallyhopError", "Usage", "Verdict", "aevaluate",
-    "arun_batch", "awrite_report", "evaluate", "run_batch", "write_report",
+    "Alternative", "Answer", "BatchResult", "Bounds", "CatalogSummary", "Citation", "Collection", "Column", "Coverage",
+    "Evaluation", "Evidence", "Excerpt", "FieldSummary", "IngestReport", "InputError", "Item", "KindSummary", "Limits",
+    "ModelError", "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "Table", "TallyhopError", "Usage",
+    "Verdict", "aevaluate", "arun_batch", "awrite_report", "evaluate", "run_batch", "write_report",
 ]  # fmt: skip
 
 _HOMES = {

@@ -44,6 +44,35 @@ class Coverage(BaseModel):
     unsure: int = 0
 
 
+class Column(BaseModel):
+    name: str
+    unit: str | None = None
+
+
+class Table(BaseModel):
+    """One page of a query's result. `citations` has a list for each row."""
+
+    columns: list[Column]
+    rows: list[list[Value | list[Value]]]
+    citations: list[list[int]] = []
+    total_rows: int
+
+
+class Bounds(BaseModel):
+    """A count without the unsure records, and with them."""
+
+    low: int
+    high: int
+
+
+class Alternative(BaseModel):
+    """Another way to read the question."""
+
+    understood_as: str
+    sql: str
+    value: Value = None
+
+
 class Evidence(BaseModel):
     """A passage that a search found, or that an answer rests on."""
 
@@ -92,6 +121,10 @@ class Answer(BaseModel):
     citations: list[Citation] = []
     evidence: list[Evidence] = []
     understood_as: str = ""
+    sql: str | None = None
+    table: Table | None = None
+    bounds: Bounds | None = None
+    alternatives: list[Alternative] = []
     steps: list[Step] = []
     warnings: list[str] = []
     usage: Usage = Usage()

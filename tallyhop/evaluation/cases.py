@@ -1,5 +1,6 @@
 """Questions with their expected answers."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from tallyhop.batch.questions import Question, Row, read_rows
+from tallyhop.core.answer import Value
 from tallyhop.core.errors import InputError
 
 Cases: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
@@ -35,6 +37,10 @@ def _pairs(given: object) -> object:
     return {name.strip(): value.strip() for name, _, value in (part.partition("=") for part in given.split("|"))}
 
 
+def _from_json(given: object) -> object:
+    return json.loads(given) if isinstance(given, str) else given
+
+
 _Text = Annotated[str, BeforeValidator(_spelled)]
 _Texts = Annotated[list[_Text], BeforeValidator(_several)]
 _Members = Annotated[list[_Texts], BeforeValidator(_several)]
@@ -54,6 +60,9 @@ class Case(BaseModel):
     items: _Members | None = None
     groups: Annotated[dict[str, FiniteFloat], BeforeValidator(_pairs)] | None = None
     cells: Annotated[dict[str, _Text], BeforeValidator(_pairs)] | None = None
+    rows: Annotated[list[list[Value]], BeforeValidator(_from_json)] | None = None
+    ordered: bool = False
+    """Whether `rows` must come in their order."""
     unanswerable: bool = False
     sources: _Texts = []
     facts: _Texts = []
@@ -64,9 +73,11 @@ class Case(BaseModel):
 
     @model_validator(mode="after")
     def _has_truth(self) -> Self:
-        given = (self.answers, self.number, self.items, self.groups or None, self.cells or None)
+        given = (self.answers, self.number, self.items, self.groups or None, self.cells or None, self.rows)
         if not self.unanswerable and all(truth is None for truth in given):
-            raise ValueError('it has no expected answer. Give "answer", "items", "groups", "cells" or "unanswerable"')
+            raise ValueError(
+                'it has no expected answer. Give "answer", "items", "groups", "cells", "rows" or "unanswerable"'
+            )
         return self
 
     @property

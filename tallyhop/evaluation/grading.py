@@ -8,9 +8,10 @@ from tallyhop.core.answer import Answer, Evidence
 from tallyhop.core.text import fold
 from tallyhop.evaluation.cases import Case
 from tallyhop.evaluation.matching import assign, converts_to, equals_number, members_f1, states, words_f1
+from tallyhop.evaluation.tables import are_rows, tables_of, truth_as_rows
 
 MEASURES = {
-    "Answers": ("right", "sure", "misleading", "f1"),
+    "Answers": ("right", "sure", "misleading", "denied", "f1", "member_precision", "member_recall"),
     "Retrieval": ("recall5", "recall", "mrr"),
     "Citations": ("cited", "on_source", "quoted"),
     "Abstention": ("abstained", "declined"),
@@ -24,6 +25,10 @@ def is_right(case: Case, answer: Answer) -> bool:
         return False
     if case.has_no_answer:
         return answer.status != "partial" and answer.value is None and not answer.items
+    if case.rows is not None:
+        return any(are_rows(table, case.rows, ordered=case.ordered) for table in tables_of(answer))
+    if answer.value is None and answer.table and (rows := truth_as_rows(case)) and are_rows(answer.table.rows, rows):
+        return True
     if case.number is not None:
         return equals_number(answer.value, case.number, case.tolerance) and (
             not case.members or members_f1(case.members, answer.items) >= _SAME_MEMBERS
@@ -70,7 +75,13 @@ def measure(case: Case, answer: Answer) -> dict[str, float]:
         "right": right,
         "sure": right and (is_answered or case.has_no_answer),
         "misleading": is_answered and not right,
+        "denied": answer.status == "not_found" and not (right or case.has_no_answer),
     }
+    if case.labels.get("needs") == "prose" and (true_members := case.members or case.items):
+        listed = len(assign(true_members, answer.items))
+        found["member_recall"] = listed / len(true_members)
+        if answer.items:
+            found["member_precision"] = listed / len(answer.items)
     if case.answers:
         found["f1"] = _is_converted(case, answer) or max(words_f1(answer.value, truth) for truth in case.answers)
     elif members := case.items or case.members:

@@ -16,7 +16,7 @@ _ARTICLES = frozenset({"a", "an", "the"})
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # in these scripts, each character is a word
 _TOKEN = re.compile(rf"\d+(?:\.\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d\d\d(?:\D|$))")
-_FIRST_NUMBER = re.compile(r"(?<!\w)-?\d+(?:\.\d+)?")
+_FIRST_NUMBER = re.compile(r"(?<!\w)-?(?:\d+(?:\.\d+)?|\.\d+)")
 
 
 def _spelling(value: Value) -> str:

@@ -78,6 +78,8 @@ async def grade(collection: Collection, answered: Sequence[tuple[Case, Answer]])
 def _expected(case: Case) -> str:
     if case.has_no_answer:
         return "no answer"
+    if case.rows is not None:
+        return "; ".join(", ".join(map(str, row)) for row in case.rows)
     if case.number is not None:
         return show_number(case.number)
     if case.items is not None:

@@ -7,6 +7,7 @@ import runpy
 import pytest
 
 from tallyhop import Answer, Collection, Evidence, Item
+from tallyhop.core.answer import Table
 from tallyhop.evaluation.cases import cases_in
 from tallyhop.evaluation.grading import measure
 from tallyhop.evaluation.run import evaluate
@@ -18,14 +19,23 @@ def true_answer(row):
     items = [Item(name=names[-1]) for names in members] + [Item(name=k, value=v) for k, v in table.items()]
     evidence = [Evidence(record_id=f"docs/c#{each}", record="", source="c", text="") for each in row.get("support", [])]
     value = row.get("number", next(iter(row.get("answers", [])), None))
-    return Answer(question="", status="answered", text="", value=value, items=items, evidence=evidence)
+    table = table_of(row["rows"]) if "rows" in row else None
+    return Answer(question="", status="answered", text="", value=value, items=items, evidence=evidence, table=table)
+
+
+def table_of(rows):
+    return Table(columns=[], rows=rows, total_rows=len(rows))
 
 
 def spoiled(answer, other, chance):
     """The answer with one or two of the faults, or harmless differences, that real ones have."""
     value, items = answer.value, answer.items
     is_number = isinstance(value, int | float)
+    rows = answer.table.rows if answer.table else [[item.name, item.value] for item in items] or [[value]]
     changes = [
+        {"table": table_of(rows[::-1]), "value": None, "items": []},
+        {"table": table_of([[*row, *"abc"[: chance.randrange(4)]] for row in rows[chance.randrange(2) :]])},
+        {"table": None, "value": rows[0][0] if rows and rows[0] else None},
         {"status": chance.choice(["partial", "not_found", "unclear"])},
         {"value": chance.choice([None, True, False, other.value, f"the {value} of them", f"{value} {'word ' * 30}"])},
         {"value": chance.choice([value * 1.004, value + 1, f"{value:,} kg"]) if is_number else str(value).upper()},
