@@ -1,4 +1,4 @@
-"""Fit the weights in tallyhop/agent/reading/weights.py, and print them with their held-out accuracy.
+"""Fit the weights in tallyhop/reading/weights.py, and print them with their held-out accuracy.
 
 The texts in calibration/ are fictional, model-written and model-labelled. None of the scored collections is among
 them. Accuracy is measured on each collection with weights fitted on the others.
@@ -15,15 +15,15 @@ import numpy as np
 from fitting import Case, fit, held_out
 
 from tallyhop import Collection
-from tallyhop.agent.reading import amounts, claims
-from tallyhop.agent.reading.extractive import ExtractiveReader
-from tallyhop.agent.reading.usage import with_usage
-from tallyhop.agent.reading.weights import SURE, chances
-from tallyhop.agent.run import Run
 from tallyhop.core.data import Passage
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.units import unit_named
-from tallyhop.tools.scan import Ask, sentences_in
+from tallyhop.reading import amounts, claims
+from tallyhop.reading.extractive import ExtractiveReader
+from tallyhop.reading.scan import Ask, sentences_in
+from tallyhop.reading.usage import with_usage
+from tallyhop.reading.weights import SURE, chances
+from tallyhop.run import Run
 
 # These signs are rare, so the texts alone say little about them. They are held more firmly to what they mean.
 EXPECTED = {"one-off": -2.5, "former": -2, "former nearby": -1, "unreal": -1, "denied": -1.5, "yes: denied": -2}

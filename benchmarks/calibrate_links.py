@@ -1,4 +1,4 @@
-"""Fit the weights in tallyhop/agent/finding/follow.py on the `train` splits of three multi-hop sets.
+"""Fit the weights in tallyhop/finding/follow.py on the `train` splits of three multi-hop sets.
 
 Accuracy is the share of questions whose best pair is two gold passages, with weights fitted on the other two sets.
 """
@@ -11,14 +11,14 @@ from fitting import Case, fit, held_out
 from harness import make_parser, read_cases
 
 from tallyhop import Collection
-from tallyhop.agent.finding.follow import all_pairs
-from tallyhop.agent.finding.gather import gather
-from tallyhop.agent.grammar.facts import tool_for
-from tallyhop.agent.plan import Find
-from tallyhop.agent.reading.weights import chances
-from tallyhop.agent.syntax.comparisons import comparison_in
-from tallyhop.agent.syntax.parts import Masked
 from tallyhop.core.filters import EVERYTHING
+from tallyhop.finding.follow import all_pairs
+from tallyhop.finding.gather import gather
+from tallyhop.finding.steps import Find
+from tallyhop.finding.syntax.comparisons import comparison_in
+from tallyhop.finding.syntax.parts import Masked
+from tallyhop.planning.grammar.facts import tool_for
+from tallyhop.reading.weights import chances
 
 SETS = ("2wiki", "hotpotqa", "musique")
 FIRST = 100  # questions of each set, less the comparisons, whose two sides are searched apart

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.budget import BudgetSpent
-from tallyhop.agent.caller import STRING, Caller, NoReply, fitting, object_schema
-from tallyhop.agent.find import question_of
-from tallyhop.agent.grammar.facts import want_of
-from tallyhop.agent.model_form import Search, add_searches
-from tallyhop.agent.model_planner import SEARCHES
-from tallyhop.agent.reading import wording
-from tallyhop.agent.run import Run
+from tallyhop.core.results import Result
 from tallyhop.core.text import clip, phrase_key
 from tallyhop.core.tokens import count_tokens
-from tallyhop.tools.results import Result
+from tallyhop.finding.find import question_of
+from tallyhop.finding.steps import Find, Weigh
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.models.caller import STRING, Caller, NoReply, fitting, object_schema
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.facts import want_of
+from tallyhop.planning.model_form import Search, add_searches
+from tallyhop.planning.model_planner import SEARCHES
+from tallyhop.planning.run import AskRun
+from tallyhop.reading import wording
 
 MOST_RETRIES = 3
 _RETRIED = 0.4  # a retry sets the structure of the question aside, so it must do clearly better
@@ -33,7 +34,7 @@ def _promise(result: Result, is_first: bool) -> tuple[bool, float]:
     return result.value is not None, chance * (1 if is_first else _RETRIED)
 
 
-async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]) -> bool:
+async def assess(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]) -> bool:
     """Add steps to the plan if the question is still open, and say whether any were added."""
     best = results[answer_step(results, attempts)]
     first = plan.steps[attempts[0]]
@@ -43,9 +44,9 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         or len(attempts) > MOST_RETRIES + len(run.retrievers)
     ):
         return False
-    if isinstance(first, p.Weigh) and best.value is None:
-        first = p.Find(question, want=want_of(question))
-    if not isinstance(first, p.Find):
+    if isinstance(first, Weigh) and best.value is None:
+        first = Find(question, want=want_of(question))
+    if not isinstance(first, Find):
         return len(attempts) == 1 and _look_in_text(run, question, plan, results)
     if best.coverage:
         return False
@@ -54,21 +55,19 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
         return False
     if "never mention" in best.failure and not run.retrievers:
         return False
-    searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, p.Find)]
+    searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
     if len(attempts) > 2 and seen[-1] <= set().union(*seen[:-1]):
         return False
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
     if run.caller and not run.caller.is_small:
         missing, searches = await _proposals(run, run.caller, question, [step for _, step in searched], best)
-        if new := [
-            s for s in searches if _signature(p.Find(s.question, s.tool, first.want, first.within)) not in tried
-        ]:
+        if new := [s for s in searches if _signature(Find(s.question, s.tool, first.want, first.within)) not in tried]:
             run.report("assess", "model", result=missing)
             add_searches(plan, new[:2], first.want, first.within)
             last = plan.steps[-1]
-            if isinstance(last, p.Find) and phrase_key(last.question) != phrase_key(question):
-                plan.add(p.Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
+            if isinstance(last, Find) and phrase_key(last.question) != phrase_key(question):
+                plan.add(Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
             return True
     for reason, step in _alternatives(run, question, first):
         if step.tool != first.tool and not step.retriever and not await run.searcher.has_vectors():
@@ -80,11 +79,11 @@ async def assess(run: Run, question: str, plan: p.Plan, results: Mapping[int, Re
     return False
 
 
-def _signature(step: p.Find) -> tuple[object, ...]:
+def _signature(step: Find) -> tuple[object, ...]:
     return phrase_key(step.question), step.tool, step.within, step.widen, step.retriever
 
 
-def _alternatives(run: Run, question: str, first: p.Find) -> Iterator[tuple[str, p.Find]]:
+def _alternatives(run: AskRun, question: str, first: Find) -> Iterator[tuple[str, Find]]:
     whole = replace(first, question=question, after=())
     if first.within is None and not first.clauses:
         asked = wording.keys_in(question)
@@ -95,7 +94,7 @@ def _alternatives(run: Run, question: str, first: p.Find) -> Iterator[tuple[str,
             yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 
 
-def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result]) -> bool:
+def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result]) -> bool:
     """A named record that lacks a field may give the value in its text. A list that is missing is just empty."""
     last = plan.steps[-1]
     source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
@@ -113,12 +112,12 @@ def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, R
     ):
         return False
     run.report("assess", result=f"no {info.label} field; looking in the text")
-    plan.add(p.Find(question, within=source.of))
+    plan.add(Find(question, within=source.of))
     return True
 
 
 async def _proposals(
-    run: Run, caller: Caller, question: str, tried: list[p.Find], best: Result
+    run: AskRun, caller: Caller, question: str, tried: list[Find], best: Result
 ) -> tuple[str, list[Search]]:
     history = clip("; ".join(f"{step.question} ({step.tool})" for step in tried), 400)
     passages = [clip(hit.passage.titled, 500) for hit in best.evidence[:4]] or ["(none)"]

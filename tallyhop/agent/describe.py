@@ -1,13 +1,14 @@
 """A plan in words, so that a user can see how the question was understood."""
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.grammar.attributes import describe_field
-from tallyhop.agent.grammar.vocabulary import Vocabulary
 from tallyhop.core.catalog import Kind
 from tallyhop.core.dates import Period
+from tallyhop.core.formula import written
 from tallyhop.core.quantities import Quantity, show_value
 from tallyhop.core.text import clip
-from tallyhop.tools.formula import written
+from tallyhop.finding.steps import Find, Weigh
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.attributes import describe_field
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.tools.metadata import FieldTest
 
 _VERBS = {
@@ -81,7 +82,7 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
 
     step, kind = plan.steps[number], vocabulary.index(plan.kind_of(number) or "").kind
     match step:
-        case p.Find():
+        case Find():
             question = step.question
             for earlier in step.after:
                 question = question.replace(f"{{{earlier}}}", f"({of(earlier)})")
@@ -108,7 +109,7 @@ def describe_step(plan: p.Plan, number: int, vocabulary: Vocabulary) -> str:
             )
         case p.Join():
             return "; ".join(of(earlier) for _, earlier in step.parts)
-        case p.Weigh():
+        case Weigh():
             return f"{_WEIGHINGS[step.op]} {' and '.join(f'({of(earlier)})' for _, earlier in step.parts)}"
     if step.having:
         return f"count by {of(step.of)}, if {' and '.join(f'{op} {limit:g}' for op, limit in step.having)}"

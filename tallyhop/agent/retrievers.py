@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
-from tallyhop.agent.run import HostRetriever, Run
 from tallyhop.core import filters as f
 from tallyhop.core.data import Field, Hit, Passage, Record, Source, Span
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip
 from tallyhop.core.values import read_fields
 from tallyhop.ingest.readers.structured import flatten
+from tallyhop.run import HostRetriever, Run
 from tallyhop.store.protocol import View
 
 _MOST_PASSAGES = 16  # as many as a search of the store hands to the reranker

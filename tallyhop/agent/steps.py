@@ -4,20 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from tallyhop.agent import plan as p
+from tallyhop.agent import figure_working as working
 from tallyhop.agent import sets
-from tallyhop.agent.budget import BudgetSpent
 from tallyhop.agent.describe import describe_attribute, describe_condition
-from tallyhop.agent.figures import working
-from tallyhop.agent.figures.cells import find_figure
-from tallyhop.agent.find import find
-from tallyhop.agent.finding.weigh import weigh
-from tallyhop.agent.grammar.planner import plan_hop
-from tallyhop.agent.ids import with_ids
-from tallyhop.agent.run import Run
+from tallyhop.agent.figure_cells import find_figure
+from tallyhop.core.results import Lead, Result, Row
 from tallyhop.core.text import clip
+from tallyhop.finding.find import find
+from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.weigh import weigh
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.planner import plan_hop
+from tallyhop.planning.ids import with_ids
+from tallyhop.planning.run import AskRun
 from tallyhop.tools import compute
-from tallyhop.tools.results import Lead, Result, Row
 
 
 def ready(plan: p.Plan, results: Mapping[int, Result]) -> list[int]:
@@ -25,17 +26,17 @@ def ready(plan: p.Plan, results: Mapping[int, Result]) -> list[int]:
     return [n for n, step in enumerate(plan.steps) if n not in results and all(i in results for i in p.inputs_of(step))]
 
 
-async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
+async def run_step(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
     step = plan.steps[number]
     if isinstance(step, p.Join):
         return _join(step, results)
     if isinstance(step, p.Figure | p.Calculate | p.Tabulate):  # no model has a part in these, so they are free
         return await _with_figures(run, step, results)
-    if isinstance(step, p.Weigh):
+    if isinstance(step, Weigh):
         result = await weigh(run, step, results)
         run.report("compute", step.op, " and ".join(label for label, _ in step.parts), _summary(result))
         return result
-    for earlier in (results[n] for n in p.inputs_of(step) if not (isinstance(step, p.Find) and n in step.beside)):
+    for earlier in (results[n] for n in p.inputs_of(step) if not (isinstance(step, Find) and n in step.beside)):
         if earlier.failure:
             return Result(failure=earlier.failure, evidence=earlier.evidence)
     if isinstance(step, p.Compute):  # free, so it runs whatever is spent
@@ -44,7 +45,7 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
         return result
     try:
         run.budget.take_step()
-        if isinstance(step, p.Find):
+        if isinstance(step, Find):
             if any(results[n].value is None for n in step.after):
                 return Result(failure="An earlier step found no answer to build on.")
             if run.budget.is_spent():
@@ -56,7 +57,7 @@ async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Re
         return Result(failure=str(spent))
 
 
-async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
+async def _by_records(run: AskRun, is_name: bool, question: str) -> Result | None:
     """One hop of a chain, planned now that the hop before has given its name."""
     plan = await plan_hop(run, question)
     if plan is None:
@@ -72,7 +73,9 @@ async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
     return result if not is_name and (result.rows or is_counted) else None
 
 
-async def _with_figures(run: Run, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]) -> Result:
+async def _with_figures(
+    run: AskRun, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]
+) -> Result:
     if isinstance(step, p.Figure):
         result = await find_figure(run, step)
         run.report("find", "tables", step.name, result.failure or str(result.rows[0].value))
@@ -85,7 +88,7 @@ async def _with_figures(run: Run, step: p.Figure | p.Calculate | p.Tabulate, res
     return result
 
 
-async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
+async def _over_records(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
     step, kind = plan.steps[number], run.vocabulary.index(plan.kind_of(number) or "").kind
     if isinstance(step, p.Select):
         result = await sets.select(run, step, results)
@@ -100,7 +103,10 @@ async def _over_records(run: Run, plan: p.Plan, number: int, results: Mapping[in
         )
         return result
     if isinstance(step, p.About | p.Themes):
-        from tallyhop.agent.themes import grouping, topics  # these bring in numpy
+        from tallyhop.agent.themes import (
+            grouping,
+            topics,  # these bring in numpy
+        )
 
         if isinstance(step, p.About):
             result = await topics.about(run, step, kind, results[step.of])

@@ -4,16 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.budget import BudgetSpent
-from tallyhop.agent.caller import Caller, NoReply, fitting
-from tallyhop.agent.grammar.ground import Grounded
-from tallyhop.agent.run import Run
 from tallyhop.core.quantities import find_quantities
+from tallyhop.core.results import Result, Row
 from tallyhop.core.text import clip, identifiers, phrase_key, proper_names, sentences, words
 from tallyhop.core.tokens import count_tokens
+from tallyhop.finding.steps import Find
 from tallyhop.ingest.language import language_of
-from tallyhop.tools.results import Result, Row
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.models.caller import Caller, NoReply, fitting
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.run import AskRun
 
 MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
 _REPLY_TOKENS = 300
@@ -29,11 +30,11 @@ def _line(n: int, row: Row, quote: str) -> str:
     return f"[{n}] ({clip(row.name, 60)}) {' '.join(MARK.sub('', quote).split())}"
 
 
-async def draft(run: Run, grounded: Grounded, plan: p.Plan, number: int, result: Result) -> str:
+async def draft(run: AskRun, grounded: Grounded, plan: p.Plan, number: int, result: Result) -> str:
     """The model writes for open questions and open comparisons, and wherever a form or tone was asked for."""
     step, caller = plan.steps[number], run.caller
     instructions = f"{run.settings.instructions} {grounded.instructions}".strip()
-    is_open = isinstance(step, p.Find) and (
+    is_open = isinstance(step, Find) and (
         step.want == "sentences" or bool(run.settings.instructions or re.search("(?i)draft|write", instructions))
     )
     is_comparison = isinstance(step, p.Compute) and step.op == "compare" and caller and not caller.is_small
@@ -42,7 +43,7 @@ async def draft(run: Run, grounded: Grounded, plan: p.Plan, number: int, result:
     return await _write(run, caller, grounded.words.text, instructions, result.rows)
 
 
-async def verified(run: Run, question: str, text: str, result: Result) -> Result:
+async def verified(run: AskRun, question: str, text: str, result: Result) -> Result:
     quotes = await run.view.cut([row.places[-1].span for row in result.rows])
     text, removed = verify_synthesis(
         text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=True)]
@@ -51,7 +52,7 @@ async def verified(run: Run, question: str, text: str, result: Result) -> Result
     return replace(result, text=text, doubts=result.doubts + removed)
 
 
-async def _write(run: Run, caller: Caller, question: str, instructions: str, rows: Sequence[Row]) -> str:
+async def _write(run: AskRun, caller: Caller, question: str, instructions: str, rows: Sequence[Row]) -> str:
     """Text in which `[n]` is the nth row. Evidence that does not fit is first reduced in parts, citations kept."""
     quotes = await run.view.cut([row.places[-1].span for row in rows])
     lines = [_line(n, row, quote) for n, (row, quote) in enumerate(zip(rows, quotes, strict=True), 1)]

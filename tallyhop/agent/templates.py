@@ -4,14 +4,15 @@ import re
 import statistics
 from collections.abc import Sequence
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.citing import Citer
 from tallyhop.agent.describe import describe_attribute
+from tallyhop.answering.citing import Citer
 from tallyhop.core.catalog import Catalog, Kind
 from tallyhop.core.quantities import show_value
+from tallyhop.core.results import Result, Row
 from tallyhop.core.text import clip
+from tallyhop.finding.steps import Weigh
+from tallyhop.planning import plan as p
 from tallyhop.tools import compute
-from tallyhop.tools.results import Result, Row
 
 _MOST_NAMED = 20  # the text shortens a longer list, and says so; `items` never does
 _FEWEST_GROUPED = 5  # fewer values read well in one line, and have no quartiles to speak of
@@ -67,7 +68,7 @@ class Templates:
         step = plan.steps[number]
         if isinstance(step, p.Join):
             return f"{self.names(result.rows, values=True)}."
-        if isinstance(step, p.Weigh):
+        if isinstance(step, Weigh):
             verdict = inert(show_value(result.value)) or "undecided"
             return f"{verdict[0].upper()}{verdict[1:]}. {self.names(result.rows, values=True)}."
         if result.coverage and not isinstance(step, p.Compute):  # the last hop of a chain went over a set

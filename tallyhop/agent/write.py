@@ -3,34 +3,35 @@
 import re
 from collections.abc import Mapping
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.citing import MOST_QUOTED, Citer, evidence_of
+from tallyhop.agent import figure_working as working
 from tallyhop.agent.describe import describe, describe_attribute, describe_condition
-from tallyhop.agent.duplicates import warn_of_duplicates
-from tallyhop.agent.figures import working
-from tallyhop.agent.followup import turn_of
-from tallyhop.agent.narrowing import wary_of_tables
-from tallyhop.agent.run import Run
 from tallyhop.agent.synthesis import MARK, marked
 from tallyhop.agent.templates import Templates, inert
 from tallyhop.agent.themes import ranking
-from tallyhop.agent.versions import reconciled
+from tallyhop.answering.citing import MOST_QUOTED, Citer, evidence_of
+from tallyhop.answering.duplicates import warn_of_duplicates
 from tallyhop.core.answer import Answer, Evidence, Status
 from tallyhop.core.data import Hit
+from tallyhop.core.results import Result
 from tallyhop.core.text import clip
-from tallyhop.tools.links import keys_of, possible_names
-from tallyhop.tools.results import Result
+from tallyhop.finding.steps import Find
+from tallyhop.finding.versions import reconciled
+from tallyhop.planning import plan as p
+from tallyhop.planning.followup import turn_of
+from tallyhop.planning.narrowing import wary_of_tables
+from tallyhop.planning.run import AskRun
+from tallyhop.search.links import keys_of, possible_names
 
 MODEL_HINT = "A chat model would read this better: add --model local, or --model PROVIDER:NAME."
 _MOST_EVIDENCE = 10
 _COUNTING = ("count", "share", "sum")
 
 
-def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
+def absence(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
     """Why there is no answer, or "" if there is one. A count of zero is an answer; a count of nothing is not."""
     step, result = plan.steps[number], results[number]
     kind = run.vocabulary.index(plan.kind_of(number) or "").kind
-    if isinstance(step, p.Find) and step.within is not None and not results[step.within].rows:
+    if isinstance(step, Find) and step.within is not None and not results[step.within].rows:
         number, step, result = step.within, p.Compute("value", step.within), Result()
         kind = run.vocabulary.index(plan.kind_of(number) or "").kind
     if result.failure or not isinstance(step, p.Compute) or result.rows or result.unsure:
@@ -56,15 +57,15 @@ def absence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) 
     return "" if result.value is not None else "The documents give no value to compute with."
 
 
-async def compose(run: Run, question: str, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Answer:
+async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Answer:
     answer = Answer(question=question, status="answered", text="", understood_as=describe(plan, number, run.vocabulary))
     if plan.refusal:
         answer.status, answer.text = plan.refusal
         return _finish(run, answer, [])
     step, result, citer = plan.steps[number], results[number], Citer()
-    if isinstance(step, p.Find) and step.within is None and not result.text:
+    if isinstance(step, Find) and step.within is None and not result.text:
         result = await reconciled(run, question, result)
-    elif isinstance(step, p.Find):
+    elif isinstance(step, Find):
         result = await wary_of_tables(run, result)
     elif isinstance(step, p.Themes) or (isinstance(step, p.Compute) and step.op in _COUNTING):
         await warn_of_duplicates(run, result.rows)
@@ -74,11 +75,11 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
     if reason := absence(run, plan, number, results):
         answer.status = "partial" if run.budget.spent else "not_found"
         answer.text = f"{reason}{_tried(run)}"
-        if isinstance(plan.steps[number], p.Find) and result.silent:
+        if isinstance(plan.steps[number], Find) and result.silent:
             answer.text += f"\nThe nearest sentences:\n{templates.sentences(result.silent)}"
     else:
         answer.status, answer.value, answer.unit = status, result.value, result.unit or None
-        if not isinstance(plan.steps[number], p.Find) or result.coverage:
+        if not isinstance(plan.steps[number], Find) or result.coverage:
             answer.items = citer.items(result.rows)
         if isinstance(step, p.Calculate | p.Tabulate):
             answer.text = working.text_of(plan, number, results, citer)
@@ -89,7 +90,7 @@ async def compose(run: Run, question: str, plan: p.Plan, number: int, results: M
         for rival in dict.fromkeys(result.rivals):
             answer.text += f"\n{inert(rival.name)} {inert(rival.value)} {citer.marks(rival, 1)}."
         answer.text += "".join(f"\nTook {note}." for note in plan.dates)
-        if result.text and not isinstance(plan.steps[number], p.Find):
+        if result.text and not isinstance(plan.steps[number], Find):
             answer.text += f"\n{templates.text(plan, number, result)}"
         answer.text = re.sub(r"\n ", "\n", answer.text).strip()
         run.turn = turn_of(run, plan, number, results, answer.understood_as)
@@ -131,7 +132,7 @@ def _renumbered(result: Result, citer: Citer) -> str:
     )
 
 
-def _tried(run: Run) -> str:
+def _tried(run: AskRun) -> str:
     searches = dict.fromkeys(
         f'{step.tool} search for "{clip(step.input, 80)}"'
         for step in run.steps
@@ -140,7 +141,7 @@ def _tried(run: Run) -> str:
     return f" Tried: {'; '.join(searches)}." if searches else ""
 
 
-def _evidence(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
+def _evidence(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
     """The passages that were quoted come first, then the best of each search in turn.
 
     A passage of a record that the question names counts among the best, whatever its rank.
@@ -165,7 +166,7 @@ def _may_hold_records(path: str, reason: str) -> bool:
     )
 
 
-def _finish(run: Run, answer: Answer, doubts: list[str]) -> Answer:
+def _finish(run: AskRun, answer: Answer, doubts: list[str]) -> Answer:
     for files, what in (
         (run.catalog.missing, "could not be read, and may hold more"),
         (run.catalog.stale, "is stored in an older version"),

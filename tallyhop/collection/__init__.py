@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from tallyhop.collection import sources as stored
+from tallyhop.collection.copying import copy_store
 from tallyhop.collection.resources import fresh
 from tallyhop.collection.writing import Writing
 from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.errors import InputError
 from tallyhop.core.settings import LONGEST_QUESTION
-from tallyhop.ingest.copying import copy_store
 from tallyhop.store.protocol import Mode
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Collection(Writing):
 
     async def asearch(self, query: str, mode: Mode = "hybrid", k: int = 5) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
-        from tallyhop.agent.citing import evidence_of
+        from tallyhop.answering.citing import evidence_of
 
         if mode not in get_args(Mode) or not 0 < k <= 1000:
             raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")

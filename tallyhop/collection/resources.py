@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tallyhop.catalog.survey import current_catalog
 from tallyhop.core.answer import Step
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
@@ -16,7 +17,6 @@ from tallyhop.core.progress import Progress, silent
 from tallyhop.core.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
 from tallyhop.core.where import parse_where, split_condition
 from tallyhop.ingest import vectors
-from tallyhop.ingest.survey import current_catalog
 from tallyhop.models import encoders
 from tallyhop.store.opening import folder_of, open_store
 from tallyhop.store.protocol import Outdated, Store, View
@@ -27,10 +27,9 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langgraph.checkpoint.base import BaseCheckpointSaver
 
-    from tallyhop.agent.grammar.vocabulary import Vocabulary
     from tallyhop.agent.retrievers import Adapter
-    from tallyhop.agent.run import Run
     from tallyhop.graphs.conversation import Thread
+    from tallyhop.planning.run import AskRun
 
 _T = TypeVar("_T")
 _REREADS = 4
@@ -68,7 +67,7 @@ class Resources:
         self._encoders: encoders.Encoders | None = None
         self._catalogs: dict[Filter, Catalog] = {}
         self._surveying = PerLoop(asyncio.Lock)
-        self._vocabulary: Vocabulary | None = None
+        self._derived: tuple[Catalog | None, dict[type, Any]] = (None, {})
         self._retrievers: list[Adapter] = []
         if retrievers:
             from tallyhop.agent.retrievers import adapters_of
@@ -149,23 +148,23 @@ class Resources:
     @asynccontextmanager
     async def _run(
         self, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
-    ) -> "AsyncIterator[Run]":
-        from tallyhop.agent.budget import Budget
-        from tallyhop.agent.caller import Caller
-        from tallyhop.agent.grammar.vocabulary import Vocabulary
+    ) -> "AsyncIterator[AskRun]":
         from tallyhop.agent.retrievers import attach
-        from tallyhop.agent.run import Run
+        from tallyhop.models.budget import Budget
+        from tallyhop.models.caller import Caller
+        from tallyhop.planning.run import AskRun
 
         async with self._view() as (view, catalog):
             models = await self._models()
             await vectors.check_embedder(self._store(), models.embedder.name)
-            if self._vocabulary is None or self._vocabulary.catalog is not catalog:
-                self._vocabulary = Vocabulary(catalog)
+            if self._derived[0] is not catalog:
+                self._derived = (catalog, {})
             settings = self._settings
             if max_tokens is not None:
                 settings = settings.model_copy(update={"max_tokens": min(max_tokens, settings.max_tokens)})
             budget, on_step = Budget(settings), on_step or (lambda step: None)
-            run = Run(self._store(), view, self._vocabulary, models, settings, budget, self.progress, on_step)
+            run = AskRun(self._store(), view, catalog, models, settings, budget, self.progress, on_step)
+            run.derived = self._derived[1]
             if self._chat:
                 run.caller = Caller(self._chat, self._prompts, budget, run.warn)
             if self._retrievers:

@@ -180,3 +180,7 @@ def show_value(value: object, unit: str = "") -> str:
     if isinstance(value, int | float):
         return f"{show_number(value)}{'' if unit == '%' else ' '}{unit_label(unit, value)}".strip()
     return "" if value is None else str(value)
+
+
+def plain_number(number: float) -> int | float:
+    return int(number) if float(number).is_integer() and abs(number) < 1e15 else number

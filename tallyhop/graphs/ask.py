@@ -14,15 +14,16 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from tallyhop.agent import planning, steps, synthesis
+from tallyhop.agent import steps, synthesis
 from tallyhop.agent.assess import answer_step, assess
-from tallyhop.agent.check import check
-from tallyhop.agent.grammar.ground import Grounded, ground
-from tallyhop.agent.plan import Plan
-from tallyhop.agent.run import Run
 from tallyhop.agent.write import compose
 from tallyhop.core.answer import Answer
-from tallyhop.tools.results import Result
+from tallyhop.core.results import Result
+from tallyhop.planning import choice
+from tallyhop.planning.check import check
+from tallyhop.planning.grammar.ground import Grounded, ground
+from tallyhop.planning.plan import Plan
+from tallyhop.planning.run import AskRun
 
 
 class AskState(TypedDict, total=False):
@@ -45,33 +46,33 @@ class StepTask(TypedDict):
     results: dict[int, Result]
 
 
-async def _ground(state: AskState, runtime: Runtime[Run]) -> AskState:
+async def _ground(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run = runtime.context
     return {"grounded": await ground(state["question"], run.vocabulary, run.view, run.searcher), "refused": []}
 
 
-async def _plan(state: AskState, runtime: Runtime[Run]) -> AskState:
-    return {"plan": await planning.make_plan(runtime.context, state["grounded"], state["refused"])}
+async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+    return {"plan": await choice.make_plan(runtime.context, state["grounded"], state["refused"])}
 
 
-async def _check(state: AskState, runtime: Runtime[Run]) -> AskState:
+async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run, plan = runtime.context, state["plan"]
     problems = check(plan, state["grounded"].words.text, run.vocabulary)
     if not problems:
         return {"accepted": True, "attempts": [len(plan.steps) - 1]}
     run.report("check", result=" ".join(problems))
     refused = [*state["refused"], problems]
-    if planning.may_repair(run, refused):
+    if choice.may_repair(run, refused):
         return {"accepted": False, "refused": refused}
     return {"accepted": True, "attempts": [], "plan": Plan(refusal=("unclear", " ".join(problems)))}
 
 
-async def _step(state: StepTask, runtime: Runtime[Run]) -> AskState:
+async def _step(state: StepTask, runtime: Runtime[AskRun]) -> AskState:
     number = state["number"]
     return {"results": {number: await steps.run_step(runtime.context, state["plan"], number, state["results"])}}
 
 
-async def _assess(state: AskState, runtime: Runtime[Run]) -> AskState:
+async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     plan, results, attempts = (
         replace(state["plan"], steps=list(state["plan"].steps)),
         state["results"],
@@ -84,7 +85,7 @@ async def _assess(state: AskState, runtime: Runtime[Run]) -> AskState:
     return {"plan": plan, "attempts": [*attempts, len(plan.steps) - 1]}
 
 
-async def _write(state: AskState, runtime: Runtime[Run]) -> AskState:
+async def _write(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     if state["plan"].refusal:
         return {"draft": ""}
     number = answer_step(state["results"], state["attempts"])
@@ -95,7 +96,7 @@ async def _write(state: AskState, runtime: Runtime[Run]) -> AskState:
     }
 
 
-async def _verify(state: AskState, runtime: Runtime[Run]) -> AskState:
+async def _verify(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run, plan, results = runtime.context, state["plan"], dict(state["results"])
     number = len(plan.steps) - 1 if plan.refusal else answer_step(results, state["attempts"])
     if state["draft"]:
@@ -114,8 +115,8 @@ def _after_check(state: AskState) -> list[Send] | Literal["write", "plan"]:
 
 
 @cache
-def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
-    graph = StateGraph(AskState, context_schema=Run)
+def ask_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
+    graph = StateGraph(AskState, context_schema=AskRun)
     graph.add_node("ground", _ground)
     graph.add_node("plan", _plan)
     graph.add_node("check", _check)
@@ -137,7 +138,7 @@ def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
     return graph.compile(name="ask", checkpointer=False)
 
 
-async def run_graph(run: Run, question: str, callbacks: Sequence[BaseCallbackHandler] = ()) -> Answer:
+async def run_graph(run: AskRun, question: str, callbacks: Sequence[BaseCallbackHandler] = ()) -> Answer:
     """Answer one question. The callbacks of a calling LangChain run are inherited, and these are added."""
     from langsmith import tracing_context
 

@@ -8,10 +8,10 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, empty_checkpoint
 
-from tallyhop.agent.run import Run, Turn
 from tallyhop.core.answer import Answer
 from tallyhop.core.errors import InputError, StoreError
 from tallyhop.graphs.ask import run_graph
+from tallyhop.planning.run import AskRun, Turn
 
 FORMAT = 1  # of `Kept`; a release that raises it must still read the earlier ones
 LONGEST_THREAD = 200  # characters
@@ -29,7 +29,7 @@ class Kept(TypedDict):
 
 
 async def follow_up(
-    run: Run, question: str, kept: Kept | None, callbacks: Sequence[BaseCallbackHandler]
+    run: AskRun, question: str, kept: Kept | None, callbacks: Sequence[BaseCallbackHandler]
 ) -> tuple[Answer, Kept | None]:
     """The answer, and what to keep for the next question."""
     if kept and kept.get("format", FORMAT) > FORMAT:

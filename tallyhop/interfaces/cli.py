@@ -118,8 +118,8 @@ def show(
     as_json: o.Json = False,
 ) -> None:
     """Show what the readers make of one file. Needs no store and no model."""
+    from tallyhop.catalog.preview import preview
     from tallyhop.core.settings import Settings
-    from tallyhop.ingest.preview import preview
     from tallyhop.interfaces.terminal import show_preview
 
     flags = {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}

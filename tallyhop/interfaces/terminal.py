@@ -10,12 +10,12 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
+from tallyhop.catalog.preview import Preview
 from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.progress import Progress
 from tallyhop.core.quantities import show_value
 from tallyhop.core.text import clip
-from tallyhop.ingest.preview import Preview
 
 _MOST_ROWS = 40
 _COLOURS = {"answered": "green", "partial": "yellow", "not_found": "red", "unclear": "red"}

@@ -8,16 +8,15 @@ from typing import Literal, TypeAlias
 
 from tallyhop.core.answer import Coverage
 from tallyhop.core.filters import COMPARE, Comparison
+from tallyhop.core.quantities import plain_number
+from tallyhop.core.results import Result, Row
 from tallyhop.core.text import fold
 from tallyhop.core.units import tidy, unit_label
-from tallyhop.tools.metadata import plain_number
-from tallyhop.tools.results import Result, Row
 
 Op: TypeAlias = Literal[
     "count", "list", "share", "any", "sum", "mean", "median", "max", "min", "distinct", "group", "compare", "same",
     "difference", "value",
 ]  # fmt: skip
-Aggregate: TypeAlias = Literal["sum", "mean", "median"]
 AGGREGATES: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum, "mean": statistics.fmean, "median": statistics.median,
 }  # fmt: skip

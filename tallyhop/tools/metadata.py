@@ -7,17 +7,17 @@ from datetime import date
 from functools import reduce
 from typing import Literal, TypeAlias
 
+from tallyhop.catalog.joined import accounts_of, places_of
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.data import Field, Record
 from tallyhop.core.dates import Period, iso
-from tallyhop.core.quantities import Quantity, find_quantities
+from tallyhop.core.quantities import Quantity, find_quantities, plain_number
+from tallyhop.core.results import Outcome, Place, Row, Verdict
 from tallyhop.core.text import fold
 from tallyhop.core.units import CURRENCIES, DATE, VERSION, dimension_of, from_base, to_base
 from tallyhop.core.values import Style, read_fields, version_number
 from tallyhop.core.where import period_filter
-from tallyhop.tools.joins import accounts_of, places_of
-from tallyhop.tools.results import Outcome, Place, Row, Verdict
 
 Measure: TypeAlias = Literal["value", "length", "year", "month"]
 
@@ -188,10 +188,6 @@ def places_for(test: FieldTest, record: Record) -> tuple[Place, ...]:
         sought = set(map(fold, test.operand))
         fields = [field for field in fields if sought & set(map(fold, (field.text, *field.parts)))] or fields
     return tuple(place for own in accounts_of(fields) for place in places_of(record, own[0]))
-
-
-def plain_number(number: float) -> int | float:
-    return int(number) if float(number).is_integer() and abs(number) < 1e15 else number
 
 
 def field_value(record: Record, name: str, info: FieldInfo, measure: Measure = "value", unit: str = "") -> Verdict:

@@ -5,16 +5,17 @@ import json
 import pytest
 
 from tallyhop import Collection
-from tallyhop.agent.find import _starts
-from tallyhop.agent.finding.expected import misfit
-from tallyhop.agent.finding.follow import Pair
-from tallyhop.agent.finding.hop import _contexts, _with_second_opinion
-from tallyhop.agent.grammar.facts import plan_search
-from tallyhop.agent.grammar.ground import Grounded
-from tallyhop.agent.grammar.tokens import Words
-from tallyhop.agent.plan import Find, Plan
 from tallyhop.core.data import Hit, Passage
-from tallyhop.tools.results import Lead, Result
+from tallyhop.core.question import Words
+from tallyhop.core.results import Lead, Result
+from tallyhop.finding.expected import misfit
+from tallyhop.finding.find import _starts
+from tallyhop.finding.follow import Pair
+from tallyhop.finding.hop import _contexts, _with_second_opinion
+from tallyhop.finding.steps import Find
+from tallyhop.planning.grammar.facts import plan_search
+from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.plan import Plan
 
 PAGES = {
     "Harlow Bridge": "Harlow Bridge is a steel bridge in Norway. It was designed by Ingrid Vasse and opened in 1962.",

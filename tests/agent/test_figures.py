@@ -9,7 +9,7 @@ import xlsxwriter
 from fpdf import FPDF
 
 from tallyhop import Collection
-from tallyhop.agent.relative import written_out
+from tallyhop.planning.relative import written_out
 from tests.support import EXAMPLES
 from tests.support.scripted import Scripted
 

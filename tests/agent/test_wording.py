@@ -2,11 +2,11 @@
 
 import pytest
 
-from tallyhop.agent.reading.generative import borne_out
-from tallyhop.agent.reading.wording import quantities_in
 from tallyhop.core.data import Passage
 from tallyhop.core.units import LENGTH, TIME
-from tallyhop.tools.scan import Ask, sentences_in
+from tallyhop.reading.generative import borne_out
+from tallyhop.reading.scan import Ask, sentences_in
+from tallyhop.reading.wording import quantities_in
 
 
 @pytest.mark.parametrize(

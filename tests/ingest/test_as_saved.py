@@ -10,8 +10,8 @@ import pytest
 from fpdf import FPDF
 from PIL import Image, ImageDraw, ImageFont
 
+from tallyhop.catalog.preview import preview
 from tallyhop.core.settings import Settings
-from tallyhop.ingest.preview import preview
 from tests.support import names
 
 CLEAN = """id,depot,order date,price

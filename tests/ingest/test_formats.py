@@ -16,8 +16,8 @@ from fpdf import FPDF
 from markdown_it import MarkdownIt
 
 from tallyhop import Collection, InputError
+from tallyhop.catalog.preview import preview
 from tallyhop.core.settings import Settings
-from tallyhop.ingest.preview import preview
 from tests.support import EXAMPLES, SHARED, names
 
 MANUAL = (EXAMPLES / "fleet" / "workshop-manual.md").read_text()

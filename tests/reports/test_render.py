@@ -10,18 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from tallyhop.reports.document import (
-    Cell,
-    Document,
-    Figure,
-    Heading,
-    Paragraph,
-    Quote,
-    Section,
-    Table,
-    clean,
-    marks,
-)
+from tallyhop.reports.document import Cell, Document, Figure, Heading, Paragraph, Quote, Section, Table, clean, marks
 from tallyhop.reports.render import render
 
 PIECES = ["=1+1", "+", "-", "@A", "<b>", "<r>", "</r>", "[a](b)", "![", "*", "_", "`", "|", "#", "1.", "&amp;", "\\"]

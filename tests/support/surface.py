@@ -8,16 +8,16 @@ import typer
 from pydantic import BaseModel
 
 import tallyhop
-from tallyhop.agent.run import Turn
 from tallyhop.batch import formats, journal
+from tallyhop.catalog.preview import Preview
 from tallyhop.core.settings import Settings
 from tallyhop.evaluation.cases import OTHER_NAMES, Case
 from tallyhop.evaluation.results import MEASURE_NAMES
 from tallyhop.graphs import conversation
-from tallyhop.ingest.preview import Preview
 from tallyhop.interfaces import cli
 from tallyhop.interfaces.http.app import app_of
 from tallyhop.interfaces.toolkit import Passages, toolkit
+from tallyhop.planning.run import Turn
 from tallyhop.prompts import VARIABLES
 from tallyhop.reports import reading
 from tallyhop.reports.render import RENDERERS

@@ -4,9 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.reading.extractive import measured_in
-from tallyhop.agent.run import Run
 from tallyhop.agent.sets.readings import IN_OTHER_WORDS, read_each, with_reading
 from tallyhop.agent.sets.testing import holding
 from tallyhop.core.answer import Coverage
@@ -14,16 +11,19 @@ from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.dates import find_dates
 from tallyhop.core.quantities import Quantity
+from tallyhop.core.results import Outcome, Place, Result, Row, Verdict
 from tallyhop.core.text import singular
 from tallyhop.core.units import DATE
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
+from tallyhop.reading.extractive import measured_in
+from tallyhop.reading.scan import Ask, Reading, with_sentences
 from tallyhop.tools import metadata
-from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
-from tallyhop.tools.scan import Ask, Reading, with_sentences
 
 _SAMPLED = 40  # records that show what sort of value a topic has
 
 
-async def extract(run: Run, step: p.Extract, kind: Kind, source: Result) -> Result:
+async def extract(run: AskRun, step: p.Extract, kind: Kind, source: Result) -> Result:
     """A value for each record of a set. Records that may be in the set stay unsure."""
     attribute = step.attribute
     records = [run.records[row.record_id] for row in source.rows if row.record_id]

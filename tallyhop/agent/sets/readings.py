@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.reading.extractive import ExtractiveReader
-from tallyhop.agent.reading.generative import ModelReader
-from tallyhop.agent.reading.usage import with_usage
-from tallyhop.agent.reading.weights import SURE, UNLIKELY
-from tallyhop.agent.run import Run
+from tallyhop.catalog.joined import whole_records
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
-from tallyhop.core.quantities import Quantity
+from tallyhop.core.quantities import Quantity, plain_number
+from tallyhop.core.results import Outcome, Row, Verdict
 from tallyhop.core.units import from_base
-from tallyhop.tools.joins import whole_records
-from tallyhop.tools.metadata import plain_number
-from tallyhop.tools.results import Outcome, Row, Verdict
-from tallyhop.tools.scan import Ask, Reading, RecordReader, Sentence, scan, with_sentences
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
+from tallyhop.reading.extractive import ExtractiveReader
+from tallyhop.reading.generative import ModelReader
+from tallyhop.reading.scan import Ask, Reading, RecordReader, Sentence, scan, with_sentences
+from tallyhop.reading.usage import with_usage
+from tallyhop.reading.weights import SURE, UNLIKELY
 
 IN_OTHER_WORDS = "No record says so in words that the built-in reader knows; one may say it in others."
 _LONG_SCAN = 10  # records; from here the cost is shown first
@@ -57,14 +56,14 @@ def judge(test: p.Reads, reading: Reading, row: Row, negated: bool) -> Verdict:
     return Verdict(Outcome.UNSURE, replace(row, value=None) if isinstance(row.value, bool) else row)
 
 
-async def _peers(run: Run, kind: Kind, records: Sequence[Record]) -> list[list[Sentence]]:
+async def _peers(run: AskRun, kind: Kind, records: Sequence[Record]) -> list[list[Sentence]]:
     """The text of the records and, where the kind is small, of the others like them."""
     if kind.groups and kind.count <= _MOST_PEERS:
         records = await whole_records(run.view, kind)
     return [sentences for _, sentences in await with_sentences(run.view, records[:_MOST_PEERS])]
 
 
-async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
+async def read_each(run: AskRun, kind: Kind, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
     if records:
         ask = await with_usage(run, ask, await _peers(run, kind, records))
     reader: RecordReader = ModelReader(run, run.caller) if run.caller else ExtractiveReader(run)

@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.run import Run
 from tallyhop.agent.sets.readings import IN_OTHER_WORDS
 from tallyhop.agent.sets.testing import Tester
+from tallyhop.catalog.joined import ids_of, whole_records
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Coverage
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.memory import in_bulk
+from tallyhop.core.results import Outcome, Result, Row, Verdict
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
 from tallyhop.tools import metadata
-from tallyhop.tools.joins import ids_of, whole_records
 from tallyhop.tools.metadata import FieldTest, Logic, Relative
-from tallyhop.tools.results import Outcome, Result, Row, Verdict
 
 _MOST_SILENT = 20  # records that do not say are named if they are this few
 
@@ -36,7 +36,7 @@ def _logic(condition: p.Condition, kind: Kind) -> Logic | None:
     return None
 
 
-async def _files(run: Run) -> list[Record]:
+async def _files(run: AskRun) -> list[Record]:
     """Each source as one record, with the fields of all that is in it."""
     parts: dict[str, list[Record]] = {}
     async for record in run.view.records(f.EVERYTHING):
@@ -65,7 +65,7 @@ def _passed(conditions: Sequence[p.Condition], kind: Kind, records: Sequence[Rec
         return {id_: Verdict(Outcome.MATCHED, row) for id_, row in rows if row}
 
 
-async def select(run: Run, step: p.Select, results: Mapping[int, Result]) -> Result:
+async def select(run: AskRun, step: p.Select, results: Mapping[int, Result]) -> Result:
     """The store settles what fields can; only the records that it leaves open are fetched and examined."""
     kind = run.vocabulary.index(step.kind).kind
     conditions = p.conjuncts(step.where)

@@ -5,19 +5,19 @@ from dataclasses import replace
 from statistics import fmean
 from typing import cast
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.run import Run
 from tallyhop.agent.sets.readings import judge, read_each
+from tallyhop.catalog.joined import by_name, ids_of, places_of, whole_records, with_referred
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.quantities import Quantity
+from tallyhop.core.results import Outcome, Place, Result, Row, Verdict
 from tallyhop.core.text import phrase_key, stems
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
+from tallyhop.reading.scan import mentions
 from tallyhop.tools import metadata
-from tallyhop.tools.joins import by_name, ids_of, places_of, whole_records, with_referred
 from tallyhop.tools.metadata import FieldTest, Relative
-from tallyhop.tools.results import Outcome, Place, Result, Row, Verdict
-from tallyhop.tools.scan import mentions
 
 _FLIPPED = {Outcome.MATCHED: Outcome.REJECTED, Outcome.REJECTED: Outcome.MATCHED}
 # With "and", one rejection decides; with "or", one match. Doubt outranks silence in both.
@@ -25,7 +25,7 @@ _AND = [Outcome.REJECTED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.MATCHED]
 _OR = [Outcome.MATCHED, Outcome.UNSURE, Outcome.NOT_STATED, Outcome.REJECTED]
 
 
-async def holding(run: Run, kind: Kind, records: Sequence[Record], key: str) -> list[Record]:
+async def holding(run: AskRun, kind: Kind, records: Sequence[Record], key: str) -> list[Record]:
     info = kind.fields[key]
     if not info.via:
         return list(records)
@@ -35,7 +35,7 @@ async def holding(run: Run, kind: Kind, records: Sequence[Record], key: str) -> 
 
 
 class Tester:
-    def __init__(self, run: Run, kind: Kind, results: Mapping[int, Result]) -> None:
+    def __init__(self, run: AskRun, kind: Kind, results: Mapping[int, Result]) -> None:
         self.run, self.kind, self.results = run, kind, results
         self.unread: set[str] = set()
         self.denied = 0

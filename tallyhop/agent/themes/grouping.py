@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.budget import BudgetSpent
-from tallyhop.agent.caller import STRING, Caller, NoReply, object_schema
-from tallyhop.agent.run import Run
 from tallyhop.agent.themes.texts import SAMPLED, Text, batches, sample_of, texts_of, vectors_of
 from tallyhop.agent.themes.topics import POSSIBLE, SURE, coverage_of, standings
 from tallyhop.core.catalog import Kind
+from tallyhop.core.results import Outcome, Result, Row
 from tallyhop.core.text import clip, content_stems
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.models.caller import STRING, Caller, NoReply, object_schema
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
 from tallyhop.tools import metadata
-from tallyhop.tools.results import Outcome, Result, Row
 from tallyhop.tools.themes import find_groups, names_of
 
 QUOTES = 3
@@ -34,7 +34,7 @@ Members = dict[str, list[Text]]
 """By theme, the most typical first."""
 
 
-async def themes(run: Run, step: p.Themes, kind: Kind, source: Result) -> Result:
+async def themes(run: AskRun, step: p.Themes, kind: Kind, source: Result) -> Result:
     texts, silent = await texts_of(run, kind, source.rows, step.keys)
     background = texts if step.categories else await _background(run, step, kind, texts)
     if not texts or len(sample_of(background)) < (1 if step.categories else FEWEST):
@@ -53,7 +53,7 @@ async def themes(run: Run, step: p.Themes, kind: Kind, source: Result) -> Result
     return Result(rows, [text.row for text in unsure] + source.unsure, silent, coverage, value, doubts=doubts)
 
 
-async def _background(run: Run, step: p.Themes, kind: Kind, texts: Sequence[Text]) -> Sequence[Text]:
+async def _background(run: AskRun, step: p.Themes, kind: Kind, texts: Sequence[Text]) -> Sequence[Text]:
     """The texts in which themes are looked for."""
     if step.is_of_topic or step.k or not len(texts) < min(_FEW, kind.count):
         return texts
@@ -81,7 +81,7 @@ def _theme(name: str, own: Sequence[Text], part: str = "") -> Row:
     return Row(label, None, places, len(own), number=len(own), labels=(part, name), record_ids=ids)
 
 
-def _split(run: Run, by: p.Attribute, kind: Kind, ranked: Sequence[tuple[str, list[Text]]]) -> list[Row]:
+def _split(run: AskRun, by: p.Attribute, kind: Kind, ranked: Sequence[tuple[str, list[Text]]]) -> list[Row]:
     """The themes are found once for the whole set, so that its parts can be compared."""
     info, parts = kind.fields[by.key or ""], dict[str, Members]()
     for name, own in ranked:
@@ -98,7 +98,7 @@ def _split(run: Run, by: p.Attribute, kind: Kind, ranked: Sequence[tuple[str, li
 
 
 async def _found(
-    run: Run, texts: Sequence[Text], background: Sequence[Text], k: int | None, doubts: list[str]
+    run: AskRun, texts: Sequence[Text], background: Sequence[Text], k: int | None, doubts: list[str]
 ) -> tuple[Members, list[Text]]:
     sample = sample_of(background)
     sampled = await vectors_of(run, sample)
@@ -138,7 +138,7 @@ async def _named_by_model(caller: Caller, phrases: str, own: Sequence[Text]) -> 
     return name.strip() if isinstance(name, str) and re.fullmatch(rf"[^\d\[\]\n]{{2,{_LONGEST_NAME}}}", name) else ""
 
 
-async def _sorted_into(run: Run, texts: Sequence[Text], categories: Sequence[str]) -> tuple[Members, list[Text]]:
+async def _sorted_into(run: AskRun, texts: Sequence[Text], categories: Sequence[str]) -> tuple[Members, list[Text]]:
     scores = await standings(run, texts, categories)
     members: Members = {name: [] for name in categories}
     unsure = []

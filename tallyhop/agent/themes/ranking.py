@@ -2,20 +2,20 @@
 
 from itertools import groupby
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.citing import Citer
-from tallyhop.agent.run import Run
 from tallyhop.agent.templates import inert
+from tallyhop.answering.citing import Citer
 from tallyhop.core.catalog import Kind
+from tallyhop.core.results import Result, Row
 from tallyhop.core.text import clip
-from tallyhop.tools.results import Result, Row
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
 
 _LONGEST_QUOTE = 140
 _SHOWN_IN_PART = 5  # themes of each part of a split; `items` has them all
 _MOST_PARTS = 24
 
 
-async def text_of(run: Run, step: p.Themes, kind: Kind, result: Result, citer: Citer) -> str:
+async def text_of(run: AskRun, step: p.Themes, kind: Kind, result: Result, citer: Citer) -> str:
     assert result.coverage
     whole = result.coverage.matched + len(result.unsure)
     if step.by:

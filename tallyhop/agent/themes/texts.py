@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyhop.agent.budget import BudgetSpent
-from tallyhop.agent.run import Run
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Passage, Record, digest_of
-from tallyhop.tools.results import Place, Row
+from tallyhop.core.results import Place, Row
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.planning.run import AskRun
 from tallyhop.tools.themes import Matrix
 
 SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
@@ -27,7 +27,7 @@ class Text:
     """The record, with the place of the text."""
 
 
-async def texts_of(run: Run, kind: Kind, rows: Sequence[Row], keys: Sequence[str]) -> tuple[list[Text], list[Row]]:
+async def texts_of(run: AskRun, kind: Kind, rows: Sequence[Row], keys: Sequence[str]) -> tuple[list[Text], list[Row]]:
     """The texts, from the fields named or else from each record's opening, and the records that have none."""
     records = {row.record_id: run.records[row.record_id] for row in rows if row.record_id}
     found: dict[str, Text] = {}
@@ -69,7 +69,7 @@ def sample_of(texts: Sequence[Text]) -> list[Text]:
     return distinct if len(distinct) <= SAMPLED else random.Random(0).sample(distinct, SAMPLED)
 
 
-async def batches(run: Run, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequence[Text], Matrix]]:
+async def batches(run: AskRun, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequence[Text], Matrix]]:
     for at in range(0, len(texts), _BATCH):
         run.progress("Reading texts", at, len(texts))
         if run.budget.is_spent():
@@ -78,11 +78,11 @@ async def batches(run: Run, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequen
     run.progress("Reading texts", len(texts), len(texts))
 
 
-async def vectors_of(run: Run, texts: Sequence[Text]) -> Matrix:
+async def vectors_of(run: AskRun, texts: Sequence[Text]) -> Matrix:
     return np.concatenate([vectors async for _, vectors in batches(run, texts)])
 
 
-async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
+async def _vectors(run: AskRun, texts: Sequence[Text]) -> Matrix:
     """A passage's own vector will not do: it also holds the row's id and its other columns."""
     embedder = run.encoders.embedder
     sources = [text.row.places[0].span.source_id for text in texts]

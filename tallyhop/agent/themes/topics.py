@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyhop.agent import plan as p
-from tallyhop.agent.run import Run
 from tallyhop.agent.themes.texts import Text, batches, sample_of, texts_of, vectors_of
 from tallyhop.core.answer import Coverage
 from tallyhop.core.catalog import Kind
+from tallyhop.core.results import Result
 from tallyhop.core.text import content_stems
-from tallyhop.tools.results import Result
+from tallyhop.planning import plan as p
+from tallyhop.planning.run import AskRun
 from tallyhop.tools.themes import Matrix, find_groups, nearness
 
 # Where a text lies between the set's usual nearness to a topic (0) and that of its nearest few texts (1).
@@ -25,7 +25,7 @@ _UNRELATED, _CLEAR = 0.2, 0.45
 _RELATED = 0.25  # a cosine between a topic and the centre of its nearest group
 
 
-async def standings(run: Run, texts: Sequence[Text], topics: Sequence[str]) -> Matrix:
+async def standings(run: AskRun, texts: Sequence[Text], topics: Sequence[str]) -> Matrix:
     """For each text and topic, where the text lies on that scale."""
     sample = await vectors_of(run, sample_of(texts))
     groups = await asyncio.to_thread(find_groups, sample)
@@ -61,7 +61,7 @@ def coverage_of(source: Result, matched: int, unsure: int, silent: int, rejected
     )  # fmt: skip
 
 
-async def about(run: Run, step: p.About, kind: Kind, source: Result) -> Result:
+async def about(run: AskRun, step: p.About, kind: Kind, source: Result) -> Result:
     texts, silent = await texts_of(run, kind, source.rows, step.keys)
     scores = (await standings(run, texts, step.topics)).max(axis=1) if texts else np.zeros(0)
     ranked = [(float(scores[i]), texts[i].row) for i in np.argsort(-scores, kind="stable")]

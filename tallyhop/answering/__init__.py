@@ -1,0 +1,1 @@
+"""From a result to an `Answer`: wording, citations and status."""

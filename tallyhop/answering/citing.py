@@ -1,0 +1,86 @@
+"""Number the places that an answer cites, and cut their quotes from the stored text."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+
+from tallyhop.core.answer import Citation, Evidence, Item
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import Hit, Source, Span
+from tallyhop.core.memory import in_bulk
+from tallyhop.core.results import Place, Row
+from tallyhop.run import Run
+
+MOST_QUOTED = 1000  # members; a narrower question gets the quotes of the rest
+_LONGEST_QUOTE = 1200
+
+
+def evidence_of(hit: Hit, catalog: Catalog) -> Evidence:
+    passage = hit.passage
+    return Evidence(
+        record_id=passage.record_id,
+        record=passage.record,
+        source=catalog.path_of(passage.source_id),
+        text=passage.text,
+        section=passage.section or None,
+        page=passage.page,
+        start=passage.start,
+        end=passage.span.end,
+        score=round(hit.score, 4),
+    )
+
+
+class Citer:
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[Span, str], int] = {}
+        self.places: list[Place] = []
+
+    def numbers(self, places: Iterable[Place]) -> list[int]:
+        found = []
+        for place in places:
+            if (key := (place.span, place.cell)) not in self._numbers:
+                self.places.append(place)
+                self._numbers[key] = len(self.places)
+            found.append(self._numbers[key])
+        return list(dict.fromkeys(found))
+
+    def marks(self, row: Row, most: int = 3) -> str:
+        return "".join(f"[{n}]" for n in self.numbers(row.places)[-most:])
+
+    def items(self, rows: Sequence[Row]) -> list[Item]:
+        with in_bulk():
+            return [
+                Item(
+                    name=r.name,
+                    value=r.value,
+                    unit=r.unit or None,
+                    record_id=r.record_id,
+                    members=list(r.record_ids),
+                    citations=self.numbers(r.places) if i < MOST_QUOTED else [],
+                )
+                for i, r in enumerate(rows)
+            ]
+
+    async def citations(self, run: Run) -> list[Citation]:
+        spans = [
+            place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places
+        ]
+        sources = {source.id: source for source in await run.view.sources()} if spans else {}
+        found = []
+        for n, (place, span, quote) in enumerate(zip(self.places, spans, await run.view.cut(spans), strict=True), 1):
+            if span != place.span:
+                quote = quote.rpartition(" ")[0] or quote
+            source = sources.get(span.source_id) or Source("", "")  # a replica that is behind may lack it, and warns
+            found.append(
+                Citation(
+                    n=n,
+                    source=run.catalog.path_of(span.source_id),
+                    record=place.record,
+                    section=" > ".join(filter(None, [place.section, place.cell])) or None,
+                    page=bisect_right(source.pages, span.start) or None,
+                    start=span.start,
+                    end=span.start + len(quote),
+                    quote=quote,
+                    url=source.url or None,
+                )
+            )
+        return found

@@ -1,0 +1,72 @@
+"""Copy a collection from one store to another. Stopped halfway, the same copy goes on where it was."""
+
+import json
+
+from tallyhop.catalog.survey import current_catalog
+from tallyhop.core import filters as f
+from tallyhop.core.answer import IngestReport
+from tallyhop.core.data import Parsed, Passage, Source, Span
+from tallyhop.core.errors import StoreError
+from tallyhop.core.progress import Progress
+from tallyhop.ingest.sync import LAYOUT_NOTE, METADATA_NOTE
+from tallyhop.ingest.vectors import EMBEDDER_NOTE, check_embedder
+from tallyhop.store.protocol import Store, View
+
+_VECTORS_AT_ONCE = 500
+
+
+async def copy_store(origin: Store, target: Store, progress: Progress) -> IngestReport:
+    """Sources that only the target has stay there."""
+    report = IngestReport()
+    notes = await origin.recall([EMBEDDER_NOTE, LAYOUT_NOTE, METADATA_NOTE])
+    async with origin.view() as view, target.writer() as writer:
+        if view.warnings:
+            raise StoreError(f"Nothing was copied. {view.warnings[0]}")
+        if notes.get(EMBEDDER_NOTE):
+            await check_embedder(target, notes[EMBEDDER_NOTE])
+        if METADATA_NOTE in notes:  # the target's own sources keep theirs
+            own = json.loads((await target.recall([METADATA_NOTE])).get(METADATA_NOTE, "{}"))
+            notes[METADATA_NOTE] = json.dumps(own | json.loads(notes[METADATA_NOTE]))
+        await target.remember({key: value for key, value in notes.items() if value})
+        there = {source.id: source for source in await writer.sources()}
+        sources = await view.sources()
+        for done, source in enumerate(sources):
+            progress("Copying files", done, len(sources))
+            old = there.get(source.id)
+            if not source.digest and not old:
+                await writer.note(source)
+            elif old and (old.digest == source.digest or not source.digest):
+                report.unchanged += 1
+            else:
+                parsed = await _export(view, source)
+                await view.confirm()
+                await writer.put(parsed)
+                report.updated += old is not None
+                report.added += old is None
+            if notes.get(EMBEDDER_NOTE):
+                await _copy_vectors(view, source, target)
+        progress("Copying files", len(sources), len(sources))
+    async with target.view() as copied:
+        await current_catalog(target, copied)
+    return report
+
+
+async def _export(view: View, source: Source) -> Parsed:
+    own = f.Equals(f.FILE, (source.id,))
+    passages: dict[str, list[Passage]] = {}
+    async for passage in view.passages(own):
+        passages.setdefault(passage.record_id, []).append(passage)
+    records = [(record, passages.get(record.id, [])) async for record in view.records(own)]
+    return Parsed(source, (await view.cut([Span(source.id, 0, source.length)]))[0], records)
+
+
+async def _copy_vectors(view: View, source: Source, target: Store) -> None:
+    passages = [passage async for passage in view.passages(f.Equals(f.FILE, (source.id,)))]
+    for at in range(0, len(passages), _VECTORS_AT_ONCE):
+        batch = passages[at : at + _VECTORS_AT_ONCE]
+        pairs = [
+            (passage, vector)
+            for passage, vector in zip(batch, await view.vectors(batch), strict=True)
+            if vector is not None
+        ]
+        await target.put_vectors([passage for passage, _ in pairs], [vector for _, vector in pairs])

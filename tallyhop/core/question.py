@@ -1,0 +1,129 @@
+"""A question as words, each marked once something accounts for it. What stays unmarked is never dropped."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT
+from tallyhop.core.text import WORD, bare, sentences, stem
+
+_TOKEN = re.compile(rf"(?P<negation>n['’]t\b)|['’](?:s|re|ve)\b|\b[ie]\.[eg]\.|\w+(?=n['’]t\b)|{WORD.pattern}|[,;:()]")
+_NO_APOSTROPHE = r"(?:do|does|did|is|are|was|were|has|have)nt"
+_SHORTENED = {"ca": "can", "wo": "will"}
+
+
+@dataclass(slots=True)
+class Token:
+    text: str
+    low: str
+    start: int
+    end: int
+    used: bool = False
+
+    @property
+    def stem(self) -> str:
+        return stem(self.low)
+
+    @property
+    def is_word(self) -> bool:
+        return self.low[0].isalnum()
+
+    @property
+    def is_content(self) -> bool:
+        return self.is_word and (self.low not in LIGHT or (self.text.isupper() and len(self.text) > 1))
+
+
+def split_instructions(question: str) -> tuple[str, str]:
+    """The question itself, and the wording that only tells the assistant how to answer."""
+    parts = [question[start:end] for start, end in sentences(question)]
+    told = [part for part in parts if re.match(INSTRUCTION, part, re.IGNORECASE) and "?" not in part]
+    asked = " ".join(part for part in parts if part not in told)
+    if tail := re.search(r"(?<=\?) +(?:yes ?(?:or|/) ?no|answer)\b[^?]*$", asked, re.IGNORECASE):
+        asked, told = asked[: tail.start()], [*told, tail[0].strip()]
+    if not asked:
+        asked, told = question, []
+    if (opening := re.match(COURTESY, asked, re.IGNORECASE)) and asked[opening.end() :].strip(" .?!"):
+        asked, told = asked[opening.end() :], [opening[0].strip(), *told]
+    return asked.strip(), " ".join(told)
+
+
+class Words:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[Token] = []
+        for match in _TOKEN.finditer(text):
+            low = "not" if match["negation"] else bare(match[0]).replace("’", "'").rstrip(".")
+            low = "not" if re.fullmatch(_NO_APOSTROPHE, low) else low
+            if text[match.end() : match.end() + 2] in ("n'", "n’"):
+                low = _SHORTENED.get(low, low)
+            self.tokens.append(Token(match[0], low or "_", *match.span()))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __getitem__(self, i: int) -> Token:
+        return self.tokens[i]
+
+    def low(self, i: int) -> str:
+        return self.tokens[i].low if 0 <= i < len(self.tokens) else ""
+
+    def span(self, start: int, end: int) -> range:
+        """The tokens that lie in a range of characters."""
+        inside = [i for i, token in enumerate(self.tokens) if token.start < end and token.end > start]
+        return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+    def find(self, pattern: str, within: range | None = None) -> range | None:
+        """The first unused words that match a pattern."""
+        indexes = range(len(self.tokens)) if within is None else within
+        line = " ".join("·" if self.tokens[i].used else self.tokens[i].low for i in indexes)
+        match = re.search(rf"(?<![^ ])(?:{pattern})(?![^ ])", line)
+        if not match:
+            return None
+        first = indexes.start + line.count(" ", 0, match.start())
+        return range(first, first + match[0].count(" ") + 1)
+
+    def take(self, pattern: str, within: range | None = None) -> range | None:
+        if found := self.find(pattern, within):
+            self.use(found)
+        return found
+
+    def use(self, indexes: Iterable[int], used: bool = True) -> None:
+        for i in indexes:
+            self.tokens[i].used = used
+
+    def marks(self) -> list[bool]:
+        return [token.used for token in self.tokens]
+
+    def restore(self, marks: list[bool]) -> None:
+        for token, used in zip(self.tokens, marks, strict=True):
+            token.used = used
+
+    def free(self, indexes: Iterable[int] | None = None) -> list[int]:
+        return [i for i in (range(len(self.tokens)) if indexes is None else indexes) if not self.tokens[i].used]
+
+    def content(self, indexes: Iterable[int] | None = None) -> list[int]:
+        return [i for i in self.free(indexes) if self.tokens[i].is_content]
+
+    def say(self, indexes: Iterable[int]) -> str:
+        """The words as the user wrote them."""
+        text, last = "", None
+        for i in indexes:
+            token = self.tokens[i]
+            text += (
+                "" if last is None else self.text[self.tokens[last].end : token.start] if last == i - 1 else " "
+            ) + token.text
+            last = i
+        return text.strip(" ,;:")
+
+    def is_proper(self, i: int) -> bool:
+        """Written as a name or a code would be."""
+        text = self.tokens[i].text
+        return (
+            (i > 0 and text[0].isupper() and text != "I")
+            or text[1:] != text[1:].lower()
+            or (text.isalnum() and not text.isalpha())
+        )
+
+    def is_glued(self, i: int) -> bool:
+        """Whether token `i` is hyphenated to the one before."""
+        return 0 < i < len(self.tokens) and self.text[self.tokens[i - 1].end : self.tokens[i].start] in ("-", "_", "/")

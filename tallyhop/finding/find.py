@@ -1,0 +1,168 @@
+"""Run a `find` step. It builds on the best answer of each earlier hop, or on a rival if that leads nowhere."""
+
+import math
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+from tallyhop.core import filters as f
+from tallyhop.core.data import Hit
+from tallyhop.core.quantities import find_quantities, plain_number
+from tallyhop.core.results import Lead, Result, Row
+from tallyhop.core.text import clip
+from tallyhop.core.tokens import count_tokens
+from tallyhop.finding import follow, hop
+from tallyhop.finding.absence import absent
+from tallyhop.finding.gather import Gathered, gather
+from tallyhop.finding.steps import Find
+from tallyhop.finding.support import agree
+from tallyhop.run import Run
+
+_MOST_CHAINS = 3
+_FAR_BEHIND = 0.05  # of the best start's chance; such a rival is no answer to the earlier hop
+_MOST_EVIDENCE = 10
+_FEW_PASSAGES = 16  # of named records; all of them are ranked, whatever a search finds
+
+
+def question_of(step: Find, results: Mapping[int, Result]) -> str:
+    return _filled(step, [str(results[number].value) for number in step.after])
+
+
+def _filled(step: Find, answers: Sequence[str]) -> str:
+    given = dict(zip(map(str, step.after), answers, strict=True))
+    return re.sub(r"\{(\d+)\}", lambda mark: given.get(mark[1], mark[0]), step.question)
+
+
+async def find(
+    run: Run, step: Find, results: Mapping[int, Result], by_records: Callable[[str], Awaitable[Result | None]]
+) -> Result:
+    """`by_records` answers a hop from fields, or over a set of records, where the catalog allows that."""
+    if step.within is not None and not results[step.within].rows:
+        return Result(failure="No record fits the question.")
+    tries: list[Result] = []
+    for start in _starts(step, results):
+        # A chain is no likelier than its start, so a weaker start is tried only if it can still win.
+        if tries and (_chance(start) <= max(_chance(t.leads[:1]) * bool(t.leads) for t in tries) or run.caller):
+            break
+        question = _filled(step, [lead.text for lead in start])
+        result = await by_records(question) if step.after or step.want == "name" else None
+        result = result or await _hop(run, step, question, results)
+        if (
+            result.rows or result.coverage
+        ) and not result.leads:  # a set or some sentences, which no rival start can be weighed against
+            before = _extended(start, Lead("", (), 1))
+            rows = [replace(row, places=before.places + row.places) for row in result.rows]
+            return replace(result, rows=rows, doubts=[*before.doubts, *result.doubts])
+        result.leads = [_extended(start, lead) for lead in result.leads]
+        tries.append(result)
+    best = max(tries, key=lambda result: _chance(result.leads[:1]) * bool(result.leads))
+    if best.leads and not isinstance(best.value, bool):
+        best.leads = sorted((lead for result in tries for lead in result.leads), key=lambda lead: -lead.chance)
+    return _concluded(step.question, best)
+
+
+def _starts(step: Find, results: Mapping[int, Result]) -> list[tuple[Lead, ...]]:
+    """The answers of the earlier hops to build on, likeliest first. A sure answer has only close rivals."""
+    best, *rivals = sorted(product(*(_leads_of(results[n]) for n in step.after)), key=_chance, reverse=True)
+    least = 0 if any(lead.doubts for lead in best) else _FAR_BEHIND * _chance(best)
+    return [best, *(start for start in rivals if _chance(start) >= least)][:_MOST_CHAINS]
+
+
+def _leads_of(result: Result) -> list[Lead]:
+    places = result.rows[0].places if result.rows else ()
+    return result.leads or [Lead(str(result.value), places, 1, tuple(result.doubts))]
+
+
+def _chance(leads: Sequence[Lead]) -> float:
+    return math.prod(lead.chance for lead in leads)
+
+
+def _extended(start: Sequence[Lead], lead: Lead) -> Lead:
+    """Every hop is cited, and a doubt about any is a doubt about the whole."""
+    places = tuple(dict.fromkeys(place for each in (*start, lead) for place in each.places))
+    return Lead(lead.text, places, _chance([*start, lead]), tuple(d for each in (*start, lead) for d in each.doubts))
+
+
+def _concluded(question: str, result: Result) -> Result:
+    if not result.leads:
+        return result
+    lead, unit = result.leads[0], ""
+    value: bool | float | str = result.value if isinstance(result.value, bool) else lead.text
+    quantities = find_quantities(lead.text)
+    is_amount = len(quantities) == 1 and re.search(r"\bhow (?:many|much)\b", question, re.IGNORECASE)
+    if is_amount and len(lead.text) - (quantities[0].end - quantities[0].start) < 16:
+        value, unit = plain_number(quantities[0].amount), quantities[0].unit
+    row = Row(lead.places[-1].record, lead.places[-1].record_id, lead.places, value, unit)
+    return replace(result, rows=[row], value=value, unit=unit, doubts=list(dict.fromkeys(lead.doubts)))
+
+
+async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result]) -> Result:
+    where: f.Filter = f.EVERYTHING
+    given = [hit.passage for number in step.beside for hit in results[number].evidence[:3]]
+    if step.within is not None:
+        where = f.Equals(f.ID, tuple(row.record_id or "" for row in results[step.within].rows))
+        given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
+    if not step.retriever and (reason := await absent(run, question)):
+        run.report("find", "keyword", question, reason)
+        return Result(failure=reason)
+    gathered = await gather(run, step, question, where, given)
+    may_follow = step.widen and bool(gathered.hits) and not gathered.by_clause
+    bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
+    result, pairs = None, list[follow.Pair]()
+    if not (may_follow and _needs_links(run, step, question, gathered.hits[0])):
+        result = await _read(run, step, question, gathered, pairs, bridges)
+    if result is None or (may_follow and result.leads and result.leads[0].doubts):  # it only looked simple
+        pairs = await follow.follow(run, question, gathered, where)
+        gathered.hits = follow.in_order(pairs, gathered.hits)
+        linked = await _read(run, step, question, gathered, pairs, bridges)
+        is_better = result is None or (linked.leads and linked.leads[0].chance > result.leads[0].chance)
+        result = replace(linked if is_better or result is None else result, evidence=linked.evidence)
+    said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
+    tool = gathered.tool + " and links" * bool(pairs)
+    run.report("find", tool, question, f"{len(result.evidence)} passages: {clip(said, 100)}")
+    return result
+
+
+async def _read(
+    run: Run, step: Find, question: str, gathered: Gathered, pairs: Sequence[follow.Pair], bridges: Sequence[Lead]
+) -> Result:
+    """`bridges` are the links of a chain that broke. The answer must lie beyond a sure one, and cannot be any."""
+    gathered = replace(gathered, hits=_packed(gathered.hits, run.budget.context_tokens))
+    sure = [lead for lead in bridges if not lead.doubts]
+    through = [pair for pair in pairs if all(_leads_through(pair, lead) for lead in sure)]
+    result = await hop.answer(run, step, question, gathered, through) if through or not sure else Result()
+    passed = {lead.places[-1].record_id for lead in sure}
+    result.leads = [
+        lead
+        for lead in result.leads
+        if lead.places[-1].record_id not in passed and not any(agree(lead.text, each.text) for each in bridges)
+    ]
+    if bridges and not any(_leads_through(pair, lead) for lead in bridges for pair in through[:1]):
+        doubt = f'This does not lead through "{bridges[0].text}", which an earlier step found; check the quotes.'
+        result.leads = [replace(lead, doubts=(*lead.doubts, doubt)) for lead in result.leads]
+    result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
+    result.evidence = gathered.hits
+    return result
+
+
+def _leads_through(pair: follow.Pair, bridge: Lead) -> bool:
+    return agree(bridge.text.split()[-1], pair.second.titled)
+
+
+def _needs_links(run: Run, step: Find, question: str, best: Hit) -> bool:
+    return bool(step.beside) or run.settings.strategy == "graph" or follow.is_open(question, best.passage)
+
+
+def _packed(hits: Sequence[Hit], tokens: int) -> list[Hit]:
+    """The best passages that fit the context. One that lies inside a better one adds nothing."""
+    kept: list[Hit] = []
+    for hit in hits:
+        span = hit.passage.span
+        spans = (other.passage.span for other in kept)
+        if not any(o.source_id == span.source_id and o.start <= span.start and span.end <= o.end for o in spans):
+            tokens -= count_tokens(hit.passage.text)
+            if tokens < 0 and kept:
+                break
+            kept.append(hit)
+    return kept[:_MOST_EVIDENCE]

@@ -1,0 +1,130 @@
+"""Where editions of one document disagree, lead with the newer and show both."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from pathlib import PurePosixPath
+
+from tallyhop.core import filters as f
+from tallyhop.core.data import Passage, Record
+from tallyhop.core.dates import find_dates
+from tallyhop.core.fiscal import find_fiscal
+from tallyhop.core.quantities import find_quantities, plain_number
+from tallyhop.core.results import Place, Result, Row
+from tallyhop.core.text import bare, clip, phrase_key, sentences, words
+from tallyhop.ingest import identity
+from tallyhop.run import Run
+
+_EDITION = re.compile(
+    r"\b(?:v|ver|version|rev|revision|edition) ?\d+(?: \d+)?\b|\b(?:final|draft|old|new|copy|updated|revised|edition)\b"
+)
+_DATED = re.compile(r"effective|updated|revised|issued|published|valid from|^(?:document )?date$")
+_STANDING = re.compile(r"(?i)\b(?:latest|current(?:ly)?|now|today|is|are|do|does|can|may|must|should)\b")
+_SAME_SENTENCE = 85  # of 100, once the answers are taken out
+_MOST_EDITIONS = 20
+
+
+def series_of(name: str) -> str:
+    """A name without what tells one edition from the next."""
+    name = re.sub(r"[_/]|(?<!\d)-|-(?!\d)", " ", name)
+    for start, end in [(d.start, d.end) for d in find_dates(name)] + [each[:2] for each in find_fiscal(name)]:
+        name = name[:start] + " " * (end - start) + name[end:]
+    return " ".join(_EDITION.sub(" ", phrase_key(re.sub(r"\(\d\)", " ", name))).split())
+
+
+def _dated(record: Record) -> tuple[float, str] | None:
+    """The day from which a document holds, and how to say it."""
+    days = [x for x in record.fields if x.dimension == "date" and x.number and _DATED.search(x.key)]
+    if days:
+        day = max(x.number or 0 for x in days)
+        return day, date.fromordinal(int(day)).isoformat()
+    for *_, period in (each for x in record.all(identity.PERIOD) for each in find_fiscal(x.text)):
+        return date((period.order - 1) // 12, (period.order - 1) % 12 + 1, 1).toordinal(), str(period).removeprefix(
+            "FY"
+        )
+    return None
+
+
+async def _editions(run: Run, source_id: str) -> dict[str, tuple[float, str]]:
+    def series(id_: str) -> str:
+        return series_of(str(PurePosixPath(id_).with_suffix("")))
+
+    own = series(source_id)
+    telling = max(series_of(PurePosixPath(source_id).stem).split(), key=len, default="")
+    sources = await run.view.sources() if telling else []
+    ids = [source.id for source in sources if telling in bare(source.id) and series(source.id) == own]
+    found: dict[str, tuple[float, str]] = {}
+    if 1 < len(ids) <= _MOST_EDITIONS:
+        async for record in run.view.records(f.Equals(f.FILE, tuple(ids))):
+            if not record.group.startswith("rows") and (dated := _dated(record)):
+                found.setdefault(record.source_id, dated)
+    return found if source_id in found else {}
+
+
+def _counterpart(sentence: str, value: str, passages: list[Passage]) -> tuple[Place, str] | None:
+    """The sentence of another edition that says the same but for the answer, and what it has in its place."""
+    from rapidfuzz import fuzz
+
+    before, _, after = sentence.partition(value)
+    best: tuple[float, Place, str] | None = None
+    for passage in passages:
+        for start, end in sentences(passage.text):
+            other = passage.text[start:end]
+            options = [other[q.start : q.end] for q in find_quantities(other)] if any(map(str.isdigit, value)) else []
+            if other.startswith(before) and other.endswith(after) and len(words(before + after)) > 2:
+                options = [other[len(before) : len(other) - len(after)]]
+            for option in filter(None, options):
+                head, _, tail = other.partition(option)
+                score = fuzz.ratio(f"{before}□□□{after}", f"{head}□□□{tail}")
+                if score >= _SAME_SENTENCE and (not best or score > best[0]):
+                    best = score, Place.within(passage, start, end), option
+    return best[1:] if best else None
+
+
+async def reconciled(run: Run, question: str, result: Result) -> Result:
+    """A fact that was found, checked against the other editions of its document."""
+    if len(result.rows) != 1 or not result.leads or isinstance(result.value, bool) or not result.rows[0].places:
+        return result
+    row, value = result.rows[0], result.leads[0].text
+    span = row.places[-1].span
+    is_dated = any(
+        info.key == identity.PERIOD or _DATED.search(info.key)
+        for kind in run.catalog.kinds
+        for info in kind.fields.values()
+        if not kind.groups[0].startswith("rows")
+    )
+    editions = await _editions(run, span.source_id) if is_dated else {}
+    if len(editions) < 2:
+        return result
+    [sentence] = await run.view.cut([span])
+    said = {span.source_id: (row.places[-1], value)}
+    for source_id in editions.keys() - said.keys() if value in sentence else ():
+        hits = await run.searcher.search(sentence, "keyword", 3, f.Equals(f.FILE, (source_id,)))
+        if found := _counterpart(sentence, value, [hit.passage for hit in hits[1]]):
+            said[source_id] = found
+    years = [str(period.year) for *_, period in find_fiscal(question)]
+    ranked = sorted(said, key=lambda id_: (editions[id_][1][:4] in years, editions[id_][0], id_), reverse=True)
+    place, newest = said[ranked[0]]
+    others = [id_ for id_ in ranked if phrase_key(said[id_][1]) != phrase_key(newest)]
+    latest = max(editions, key=lambda id_: editions[id_][0])
+    if latest not in said and not years and _STANDING.search(question):
+        newer = f"{run.catalog.path_of(latest)} ({editions[latest][1]})"
+        result = replace(result, doubts=[*result.doubts, f"This is from an older edition. {newer} may say otherwise."])
+    if not others:
+        return result
+    if newest != value:
+        amounts = find_quantities(newest) if isinstance(result.value, int | float) else []
+        given, unit = (plain_number(amounts[0].amount), amounts[0].unit) if amounts else (newest, "")
+        row = Row(place.record, place.record_id, (*row.places[:-1], place), given, unit)
+        result = replace(result, rows=[row], value=given, unit=unit)
+
+    def edition(id_: str) -> str:
+        return f"{run.catalog.path_of(id_)} ({editions[id_][1]})"
+
+    run.warn(f"Editions disagree. The answer is from {edition(ranked[0])}.")
+    rivals = [
+        Row(f"That is from {edition(ranked[0])}; {edition(id_)} says", None, said[id_][:1], clip(said[id_][1], 120))
+        for id_ in others
+    ]
+    doubts = [doubt for doubt in result.doubts if not any(f'"{given}"' in doubt for _, given in said.values())]
+    return replace(result, rivals=rivals, doubts=doubts)  # the dates have settled a doubt between these

@@ -1,0 +1,113 @@
+"""One check for every plan, whoever made it."""
+
+from tallyhop.core.catalog import Kind
+from tallyhop.core.dates import Period, find_dates
+from tallyhop.core.english import SOLELY
+from tallyhop.core.quantities import Quantity, find_quantities
+from tallyhop.core.text import fold, phrase_key, stems, words
+from tallyhop.core.units import CURRENCIES
+from tallyhop.finding.steps import Find
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.vocabulary import Vocabulary
+from tallyhop.tools.metadata import FieldTest
+
+
+def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
+    """What is wrong with a plan: steps that cannot run, invented literals, types that disagree, unused numbers."""
+    if plan.refusal:
+        return []
+    problems = [] if plan.steps else plan.doubts or ["The plan has no steps."]
+    for number, step in enumerate(plan.steps):
+        if any(not 0 <= earlier < number for earlier in p.inputs_of(step)):
+            return [f"Step {number + 1} uses a step that does not come before it."]
+        kind = vocabulary.index(plan.kind_of(number) or "").kind
+        if isinstance(step, p.Select):
+            if step.kind != kind.name:
+                return [f'There is no kind of record called "{step.kind}".']
+            problems += [problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question))]
+        elif isinstance(step, p.Extract) and step.attribute.key is not None and step.attribute.key not in kind.fields:
+            problems.append(f'No {kind.name} has a field called "{step.attribute.key}".')
+        elif isinstance(step, p.Compute) and not problems:
+            problems += _arithmetic(step, plan, kind)
+    return problems or _unused_numbers(plan, question)
+
+
+def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
+    amounts = {quantity.amount for quantity in find_quantities(question.replace("-", " ").replace("–", " "))}
+    amounts |= {quantity.amount for quantity in find_quantities(question)}
+    bases = {quantity.base for quantity in find_quantities(question) if quantity.unit}
+    if isinstance(leaf, p.Mentions) and not set(stems(leaf.phrase)) <= set(stems(question)):
+        return f'"{leaf.phrase}" is not in the question.'
+    if isinstance(leaf, p.Reads):
+        invented = [q for _, q in leaf.bounds if q.amount not in amounts and q.base not in bases]
+        return f"The question has no amount {invented[0].amount:g}." if invented else None
+    if not isinstance(leaf, FieldTest):
+        return None
+    info, operand = kind.fields.get(leaf.key), leaf.operand
+    if info is None:
+        return f'No {kind.name} has a field called "{leaf.key}".'
+    if isinstance(operand, Quantity):
+        is_sole = leaf.measure == "length" and operand.amount == 1 and not SOLELY.isdisjoint(words(question))
+        if operand.amount not in amounts and operand.base not in bases and not is_sole:
+            return f"The question has no amount {operand.amount:g}."
+        if leaf.measure != "length" and info.type != "number":
+            return f"{info.label} holds {info.type}, which cannot be compared with a number."
+        if operand.unit and operand.dimension != info.dimension and not {operand.unit, info.unit} <= CURRENCIES:
+            return f"{info.label} is in {info.unit or 'no unit'}, which cannot be compared with {operand.unit}."
+        written = next((q for q in find_quantities(question) if q.amount == operand.amount and q.unit), None)
+        if written and not operand.unit and info.unit and written.unit != info.unit:
+            return f"The amount {operand.amount:g} has lost its unit, {written.unit}."
+    elif isinstance(operand, Period):
+        if info.type != "date":
+            return f"{info.label} holds {info.type}, which cannot be compared with a date."
+        if not any(
+            str(year) in question for year in (operand.first.year, operand.first.year - 1, operand.first.year + 1)
+        ) and not find_dates(question):
+            return f"The question has no date in {operand.first.year}."
+        if operand.ambiguous:
+            return f"The date could be {operand.first:%d %B} or the other way round. Write the month's name."
+    elif leaf.op == "is" and isinstance(operand, tuple) and info.type != "boolean":
+        known = set(map(fold, info.values))
+        for text in operand:
+            if fold(text) not in known and phrase_key(text) not in phrase_key(question):
+                return f'"{text}" is neither in the question nor a value of {info.label}.'
+            if fold(text) not in known and info.complete and info.type != "version":
+                return (
+                    f'No {kind.name} has {info.label} "{text}"; its values include {", ".join(list(info.values)[:8])}.'
+                )
+    return None
+
+
+def _arithmetic(step: p.Compute, plan: p.Plan, kind: Kind) -> list[str]:
+    op = step.within if step.op == "group" else step.op
+    source = plan.steps[step.of if step.other is None or step.op != "group" else step.other]
+    if (
+        op not in ("sum", "mean", "median", "max", "min")
+        or not isinstance(source, p.Extract)
+        or source.attribute.key is None
+    ):
+        return []
+    info = kind.fields[source.attribute.key]
+    fits = source.attribute.measure == "length" or info.type == "number" or (info.ordered and op in ("max", "min"))
+    return [] if fits else [f"{info.label} holds {info.type}, which has no {op}."]
+
+
+def _unused_numbers(plan: p.Plan, question: str) -> list[str]:
+    """A number in a question is nearly always a condition, so each must turn up somewhere in the plan."""
+    if any(isinstance(step, Find) for step in plan.steps) or plan.accounted:
+        return []
+    literals = [
+        *(step.n for step in plan.steps if isinstance(step, p.Compute)),
+        *(step.where for step in plan.steps if isinstance(step, p.Select)),
+        *(step.attribute for step in plan.steps if isinstance(step, p.Extract)),
+    ]
+    written = phrase_key(repr(literals)).split()
+    used = {float(word) for word in written if word.replace(".", "", 1).isdecimal()}
+    dated = find_dates(question)
+    return [
+        f'The plan does not use "{question[q.start : q.end]}".'
+        for q in find_quantities(question)
+        if question[q.start].isdigit()
+        and not {q.amount + slip * (q.amount > 1000) for slip in (-1, 0, 1)} & used
+        and not any(d.start <= q.start < d.end for d in dated)
+    ]

@@ -1,0 +1,143 @@
+"""Write out what a follow-up leaves unsaid, from the turn before it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from tallyhop.core import english as en
+from tallyhop.core import filters as f
+from tallyhop.core.question import Words
+from tallyhop.core.results import Result
+from tallyhop.core.text import proper_names
+from tallyhop.planning import plan as p
+from tallyhop.planning.grammar.anchors import Anchors
+from tallyhop.planning.grammar.ground import Grounded, ground, values_in
+from tallyhop.planning.run import AskRun, Turn
+
+_SET = r"(?:those|these)(?: ones)?|them|they|their"
+_ONE = r"it|its|(?:that|this) one|he|she|him|his|her|they|them|their"
+_POSSESSIVES = ("its", "his", "her", "their")
+_ELLIPSIS = r"^(?:(?:and )?(?:what|how) about|and(?: what of)?|same for|now(?: for)?)"
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenOut:
+    question: str
+    among: list[str] | None = None
+    """The only records that it asks about."""
+
+
+def dangling(grounded: Grounded) -> str:
+    """A word such as "those" that nothing in the question gives a meaning."""
+    at = grounded.words.find(r"of (?:those|these|them)(?= (?:\w+ed|" + "|".join(en.AUXILIARIES) + ") )")
+    return grounded.words[at[-1]].text if at and not _has_antecedent(grounded, at) else ""
+
+
+def _has_antecedent(grounded: Grounded, at: range) -> bool:
+    words = grounded.words
+    places = [*(i for i, _ in grounded.kinds), *(i for i in range(1, at.start) if words.is_proper(i))]
+    return any(i < at.start for i in places) or len(words.content(range(at.start))) > 3
+
+
+async def written_out(run: AskRun, grounded: Grounded, earlier: Turn) -> WrittenOut | None:
+    """None if the question stands by itself."""
+    words, kind = grounded.words, run.vocabulary.index(earlier["kind"]).kind
+    opener = words.find(_ELLIPSIS)
+    is_whole = bool(words.find("|".join(en.WH_WORDS | en.AUXILIARIES), range(opener.stop if opener else 0, len(words))))
+    if opener and not is_whole and (swapped := await _swapped(run, grounded, range(opener.stop, len(words)), earlier)):
+        return WrittenOut(swapped, earlier["among"])
+    start, those = opener.stop if opener else 0, earlier["record_ids"]
+    is_set = bool(earlier["kind"]) and (len(earlier["record_ids"]) != 1 or not words.find("it|its"))
+    if is_set and (at := words.find(_SET)) and not _has_antecedent(grounded, at):
+        if words.low(at.start) == "their":
+            return WrittenOut(f"{_with(words, start, at, 'the').rstrip('?. ')} of the {kind.plural}?", those)
+        is_said = at.stop in dict(grounded.kinds)  # "those machines"
+        return WrittenOut(_with(words, start, at, "the" if is_said else f"the {kind.plural}"), those)
+    if (at := words.find(_ONE)) and not _has_antecedent(grounded, at):
+        name = await _referent(run, earlier, is_person=words.low(at.start) not in ("it", "its", "that", "this"))
+        if name and not words.find("(?:is|was) it (?:true|possible)"):
+            return WrittenOut(_with(words, start, at, name + "'s" * (words.low(at.start) in _POSSESSIVES)))
+    if not is_set or grounded.kinds or grounded.names:
+        return None
+    if at := words.find(f"(?:which|how many)(?: ones?)?(?= (?:{'|'.join(en.AUXILIARIES)}) )"):
+        asked = "How many" if words.low(at.start) == "how" else "Which"
+        return WrittenOut(_with(words, start, at, f"{asked} {kind.plural}"), those)
+    if opener and not is_whole:
+        rest = words.say(range(start, len(words)))
+        is_ranked = words.find("|".join(en.SUPERLATIVES))
+        return WrittenOut(
+            f"Which {kind.name} is {rest}?" if is_ranked else f"What is {rest} of the {kind.plural}?", those
+        )
+    return None
+
+
+def _with(words: Words, start: int, at: range, text: str) -> str:
+    return f"{words.text[words[start].start : words[at.start].start]}{text}{words.text[words[at[-1]].end :]}"
+
+
+async def _referent(run: AskRun, earlier: Turn, is_person: bool) -> str:
+    """ "She" is the answer that was found, if that is a name. "It" is rather the record that was asked about."""
+    value = earlier["value"]
+    answer = value if isinstance(value, str) and proper_names(value) else ""
+    if earlier["kind"] and len(earlier["record_ids"]) == 1 and not (is_person and answer):
+        async for record in run.view.records(f.Equals(f.ID, tuple(earlier["record_ids"]))):
+            return record.name
+    asked = [earlier["question"][start:end] for start, end in proper_names(earlier["question"]) if start]
+    is_about_answer = is_person or not re.match(r"(?i)who\b|when\b", earlier["question"])
+    return answer if answer and (is_about_answer or not asked) else asked[0] if asked else ""
+
+
+async def _swapped(run: AskRun, grounded: Grounded, given: range, earlier: Turn) -> str:
+    """The question before, with its name, amount, value or field exchanged for the one that is now given."""
+    before = await ground(earlier["question"], run.vocabulary, run.view, run.searcher)
+    new = await _slots(run, grounded, given, earlier["kind"])
+    old = await _slots(run, before, range(len(before.words)), earlier["kind"])
+    for sort, at in new.items():
+        if sort in old and not set(grounded.words.content(given)) - set(at):
+            return _with(before.words, 0, old[sort], grounded.words.say(at))
+    return ""
+
+
+async def _slots(run: AskRun, grounded: Grounded, within: range, kind: str) -> dict[str, range]:
+    """The words of a question that another of their sort could take the place of."""
+    words, index = grounded.words, run.vocabulary.index(kind)
+    slots: dict[str, range] = {}
+    for name in grounded.names:
+        slots.setdefault("name", name.at)
+    for amount in grounded.amounts:
+        slots.setdefault(f"amount {getattr(amount.value, 'dimension', '')}", amount.at)
+    for value in await values_in(words, within, index, run.view):
+        for key in value.options:
+            slots.setdefault("name" if key == f.NAME else f"value {key}", value.at)
+    for naming in Anchors(grounded, index).namings(within)[:1]:
+        slots["field"] = range(min(naming.tokens), max(naming.tokens) + 1)
+    if ranked := words.find("|".join(en.SUPERLATIVES), within):
+        slots["rank"] = ranked
+    for start, end in proper_names(words.text):
+        if start:
+            slots.setdefault("proper", words.span(start, end))
+    return slots
+
+
+def narrow(plan: p.Plan, earlier: Turn, among: list[str]) -> None:
+    """Keep a plan to the records of the answer before."""
+    those = p.Named(tuple(among), ("one of the last answer's",))
+    chosen = {n: s for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == earlier["kind"]}
+    referred = {leaf.step for n in chosen for leaf in p.leaves(plan.where_of(n)) if isinstance(leaf, p.Refers)}
+    for number in set(chosen) - referred:
+        plan.steps[number] = replace(chosen[number], where=p.AllOf((those, chosen[number].where)))
+    if not chosen:
+        plan.doubts.append("The question was not kept to the records of the last answer.")
+    elif earlier["unsure"]:
+        plan.doubts.append(f"The last answer was unsure of {earlier['unsure']:,} more, which are left out.")
+
+
+def turn_of(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result], understood_as: str) -> Turn:
+    """A count or a list leaves its members; groups leave the records that were grouped."""
+    result, kind = results[number], plan.kind_of(number) or ""
+    sets = [results[n] for n in reversed(plan.lineage(number)) if all(row.record_id for row in results[n].rows)]
+    ids = [row.record_id for row in sets[0].rows if row.record_id] if sets else []
+    return Turn(
+        question=run.question, understood_as=understood_as, kind=kind, record_ids=list(dict.fromkeys(ids)),
+        value=result.value, unsure=len(result.unsure), among=run.among,
+    )  # fmt: skip

@@ -1,0 +1,40 @@
+"""What planning adds to a run: the catalog's words, and the thread."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from tallyhop.core.answer import Value
+from tallyhop.planning.grammar.vocabulary import Vocabulary
+from tallyhop.run import Run
+
+
+class Turn(TypedDict):
+    """What a follow-up needs of the answer before it. Plain JSON, so that any checkpointer can keep it."""
+
+    question: str
+    """With what it took over from earlier turns written out."""
+    understood_as: str
+    kind: str
+    record_ids: list[str]
+    value: Value
+    unsure: int
+    among: list[str] | None
+    """The records that the question was itself kept to."""
+
+
+@dataclass(slots=True)
+class AskRun(Run):
+    earlier: Turn | None = None
+    """The turn before, in a thread."""
+    question: str = ""
+    """As it was planned: a follow-up is written out."""
+    among: list[str] | None = None
+    turn: Turn | None = None
+    """Set when the answer is written, unless it leaves nothing to follow up."""
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        if Vocabulary not in self.derived:
+            self.derived[Vocabulary] = Vocabulary(self.catalog)
+        vocabulary: Vocabulary = self.derived[Vocabulary]
+        return vocabulary

@@ -1,0 +1,292 @@
+"""Reading with a chat model. It points at a sentence; code checks that the sentence bears its answer out."""
+
+import asyncio
+import json
+from collections.abc import Coroutine, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from tallyhop.core.data import Record, digest_of
+from tallyhop.core.quantities import Quantity, find_quantities, show_value
+from tallyhop.core.results import Place
+from tallyhop.core.text import clip, fold, phrase_key
+from tallyhop.core.tokens import count_tokens
+from tallyhop.core.units import TIME
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.models.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
+from tallyhop.reading import wording
+from tallyhop.reading.amounts import is_comparable
+from tallyhop.reading.extractive import ExtractiveReader, candidates_in
+from tallyhop.reading.forms import by_shape
+from tallyhop.reading.scan import Ask, Reading, Sentence
+from tallyhop.run import Run
+
+NOT_STATED = "not stated"
+_REPLY_TOKENS = 48
+_SMALL_WHOLE = 1300  # characters; a small model reads a record this short whole, and else only its best sentences
+_SMALL_EXCERPT = 700
+_LARGE_EXCERPT = 5000
+_SHORT_RECORD = 400  # characters; records this short share a call
+_MOST_SHARING = 10
+_DOUBTFUL_YES = (1 / 3, 2 / 3)  # neither answer is twice as likely as the other
+_SETTLED = 0.97  # the encoders' chance from which a small model is no more often right than they are
+_FIRM_NO = 0.85  # small models say "no" for "not stated" too, but less firmly
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    name: str
+    source_id: str
+    sentences: Sequence[Sentence]
+
+
+def _form(ask: Ask) -> str:
+    if ask.want == "quantity":
+        return "Give a length of time." if ask.dimensions[:1] == (TIME,) else "Give the amount with its unit."
+    return {"claim": "Answer yes or no.", "text": "Answer in a few words."}.get(
+        ask.want
+    ) or f"One of: {', '.join(ask.choices)}."
+
+
+def _schema(ask: Ask, several: bool, amounts: Sequence[str] = ()) -> dict[str, object]:
+    answer = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}.get(
+        ask.want, STRING
+    )
+    answer = one_of(*amounts, NOT_STATED) if amounts else answer
+    one = {"sentence": {"type": "integer"}, "answer": answer}
+    if not several:
+        return object_schema(**one)
+    return object_schema(readings={"type": "array", "items": object_schema(text={"type": "integer"}, **one)})
+
+
+def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sentence]) -> Reading:
+    """A model's answer as a reading. Whatever its own sentence does not support is unsure."""
+    said = "yes" if answer is True else "no" if answer is False else str(answer).strip()
+    sentence = sentences[number - 1] if isinstance(number, int) and 0 < number <= len(sentences) else None
+    if answer is None or not said:
+        return Reading("unsure")
+    if fold(said).rstrip(".") in (NOT_STATED, "not_stated", "none", "n/a") or (fold(said) == "no" and number == 0):
+        return Reading("not_stated")
+    if sentence is None:
+        return Reading("unsure")
+    if ask.want == "claim":
+        return (
+            Reading("stated", fold(said) == "yes", sentence.place)
+            if fold(said) in ("yes", "no")
+            else Reading("unsure", None, sentence.place)
+        )
+    if ask.want == "choice":
+        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
+        return Reading("stated" if choice else "unsure", choice, sentence.place)
+    if ask.want == "text":
+        supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (
+            fold(said) in fold(sentence.text) and not said.isascii()
+        )
+        return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
+    given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
+    at = sentences.index(sentence)
+    # A small model may miscount the sentences; then one that has both the value and the topic is the quote.
+    near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1 or c.nearness > 0.2]
+    for candidate in sorted(
+        near, key=lambda c: abs(sentences.index(c.sentence) - at)
+    ):  # "it is then that ..." leans on its neighbour
+        quantity = candidate.quantity
+        if given and (
+            quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))
+        ):
+            is_beside = abs(sentences.index(candidate.sentence) - at) <= 1
+            place = _both(sentence.place, candidate.sentence.place) if is_beside else candidate.sentence.place
+            rivals = _other_spans(quantity, sentences)
+            return Reading("unsure" if rivals else "stated", quantity, place, rivals)
+    if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
+        return Reading("stated", elapsed[0], sentence.place)
+    return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
+
+
+def _other_spans(quantity: Quantity, sentences: Sequence[Sentence]) -> tuple[Quantity, ...]:
+    """A time that code worked out from the clock is only a guess where the clock gives others too."""
+    texts = ["", *(sentence.text for sentence in sentences)]
+    spans = [span for before, text in pairwise(texts) for span in wording.elapsed_in(text, before)]
+    return tuple(span for span in spans if span.base != quantity.base) if quantity in spans else ()
+
+
+def _both(first: Place, second: Place) -> Place:
+    """One quote over two sentences of a record."""
+    start, end = min(first.span.start, second.span.start), max(first.span.end, second.span.end)
+    return replace(first, span=first.span._replace(start=start, end=end)) if end - start < 700 else second
+
+
+def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -> Reading:
+    """A yes or no over which the model hesitated is unsure."""
+    if ask.want != "claim" or not chances or reading.state == "unsure":
+        return reading
+    if _DOUBTFUL_YES[0] < chances["yes"] < _DOUBTFUL_YES[1]:
+        return replace(reading, state="unsure")
+    return replace(reading, is_faint=reading.value is False and chances["no"] < _FIRM_NO)
+
+
+def _is_settled(ask: Ask, reading: Reading) -> bool:
+    """Whether the encoders leave a small model nothing to decide."""
+    if reading.spread:
+        could_pass = not ask.bounds or any(ask.admits(quantity) for quantity, _ in reading.spread)
+        return reading.chance >= _SETTLED or not could_pass
+    return reading.place is not None and (reading.state == "not_stated" or reading.is_literal)
+
+
+class ModelReader:
+    def __init__(self, run: Run, caller: Caller) -> None:
+        self._run, self._caller, self._extractive = run, caller, ExtractiveReader(run)
+
+    async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
+        settled: dict[int, Reading] = {}
+        if self._caller.is_small and ask.want in ("quantity", "text"):
+            first = await self._extractive.read(ask, records)
+            settled = {i: reading for i, reading in enumerate(first) if _is_settled(ask, reading)}
+        elif self._caller.is_small and ask.want == "claim":
+            texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
+            settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
+            if len(wording.topic_keys(ask)) == 1:
+                first = await self._extractive.read(ask, records)
+                settled |= {
+                    i: reading for i, reading in enumerate(first) if _is_settled(ask, reading) and reading.value
+                }
+        excerpts = {
+            i: Excerpt(record.name, record.source_id, await self._excerpt(ask, sentences))
+            for i, (record, sentences) in enumerate(records) if i not in settled
+        }  # fmt: skip
+        settled |= dict(zip(excerpts, await self.read_excerpts(ask, list(excerpts.values())), strict=True))
+        if self._caller.is_small and ask.want == "claim" and wording.lacks_a_name(ask, []):
+            for i in excerpts:  # the record has the name that the claim is about, so only a firm "no" is believed
+                if settled[i].state == "not_stated" or settled[i].is_faint:
+                    settled[i] = replace(settled[i], state="unsure")
+        readings = [settled[i] for i in range(len(records))]
+        if ask.want == "text" and all(reading.state != "unread" for reading in readings):
+            return by_shape(readings, [sentences for _, sentences in records])
+        return readings
+
+    async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
+        size = _LARGE_EXCERPT
+        if self._caller.is_small:
+            size = (
+                _SMALL_WHOLE
+                if sum(len(sentence.text) + 1 for sentence in sentences) <= _SMALL_WHOLE
+                else _SMALL_EXCERPT
+            )
+        room = (
+            self._caller.room("read", _REPLY_TOKENS, _schema(ask, False)) - count_tokens(wording.question_for(ask)) - 60
+        )
+        while True:
+            kept = await self._extractive.context(ask, sentences, size) or sentences[:2]
+            if len(kept) < 2 or sum(count_tokens(sentence.text) + 4 for sentence in kept) <= room or size < 50:
+                return kept
+            size = size * 2 // 3
+
+    async def read_excerpts(self, ask: Ask, excerpts: Sequence[Excerpt]) -> list[Reading]:
+        """Readings are kept by content, question, prompt and model, so only what is new costs a call."""
+        asked = (self._caller.identity("read"), wording.question_for(ask), _form(ask))
+        keys = [f"reading:{digest_of(*asked, e.source_id, e.name, *(s.text for s in e.sentences))}" for e in excerpts]
+        known = {key: json.loads(value) for key, value in (await self._run.store.recall(keys)).items()}
+        wanted = [(key, e) for key, e in zip(keys, excerpts, strict=True) if key not in known and e.sentences]
+        failed: dict[str, Reading] = {}
+
+        async def call(batch: Sequence[tuple[str, Excerpt]]) -> None:
+            try:
+                replies = await self._ask(ask, [excerpt for _, excerpt in batch])
+            except BudgetSpent:
+                failed.update(dict.fromkeys((key for key, _ in batch), Reading("unread")))
+                return
+            except NoReply as error:
+                self._run.warn(f"Some records are unsure because the model failed: {error}.")
+                return
+            for n, (key, excerpt) in enumerate(batch):
+                if n in replies:
+                    known[key] = replies[n]
+                    await self._run.store.remember({key: json.dumps(replies[n])}, excerpt.source_id)
+                elif len(batch) > 1:
+                    await call([(key, excerpt)])
+
+        await _all_or_first_error(
+            [call(batch) for batch in self._batches(ask, wanted)],
+            self._run.settings.concurrency if not self._caller.is_small else 1,
+        )
+        return [
+            _tempered(ask, borne_out(ask, known[key][0], known[key][1], e.sentences), known[key][2])
+            if key in known
+            else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))
+            for key, e in zip(keys, excerpts, strict=True)
+        ]
+
+    def _batches(self, ask: Ask, wanted: Sequence[tuple[str, Excerpt]]) -> list[list[tuple[str, Excerpt]]]:
+        room = self._caller.room("read", 0, _schema(ask, True)) - count_tokens(wording.question_for(ask)) - 100
+        batches: list[list[tuple[str, Excerpt]]] = []
+        left = 0
+        for key, excerpt in wanted:
+            text = "\n".join(_numbered(excerpt))
+            size = count_tokens(excerpt.name + text) + _REPLY_TOKENS + 10
+            shares = len(text) <= _SHORT_RECORD and not self._caller.is_small
+            if not shares or size > left or len(batches[-1]) == _MOST_SHARING:
+                batches.append([])
+                left = room if shares else 0
+            batches[-1].append((key, excerpt))
+            left -= size
+        return batches
+
+    async def _ask(self, ask: Ask, excerpts: Sequence[Excerpt]) -> dict[int, list[object]]:
+        """The answer and the sentence number for each excerpt that the model saw whole and answered."""
+        several = len(excerpts) > 1
+        question, form = wording.question_for(ask), _form(ask)
+        if several:
+            form += ' Answer for each text: {"readings": [{"text": its number, "sentence": ..., "answer": ...}]}'
+        texts = ["\n".join([f"Text {n}: {clip(e.name, 120)}", *_numbered(e)]) for n, e in enumerate(excerpts, 1)]
+        lines = texts if several else _numbered(excerpts[0])
+        shown: list[str] = []
+
+        def fill(room: int) -> Mapping[str, str]:
+            name = "" if several else clip(excerpts[0].name, 120)
+            shown[:] = fitting(lines, room - count_tokens(name + question + form))
+            return {"record": name, "sentences": "\n".join(shown), "question": question, "form": form}
+
+        amounts: list[str] = []
+        if self._caller.is_small and ask.want == "quantity":  # left free, it answers with amounts of other things
+            found = [c.quantity for c in candidates_in(ask, excerpts[0].sentences)]
+            likely = [q for q in found if not ask.unit or is_comparable(q, Quantity(1, ask.unit))]
+            amounts = [show_value(q.amount, q.unit) for q in likely or found]
+        schema = _schema(ask, several, list(dict.fromkeys(amounts))[:12])
+        said = await self._caller.reply("read", fill, _REPLY_TOKENS * len(excerpts), schema)
+        reply = parse_object(said.text)
+        if not several:
+            if "answer" not in reply or (shown != lines and reply.get("sentence") == 0):
+                raise NoReply("its reply had no answer" if shown == lines else "a record did not fit its context")
+            return {0: [reply["answer"], reply.get("sentence"), said.chances]}
+        rows = reply.get("readings")
+        return {
+            row["text"] - 1: [row["answer"], row.get("sentence"), None]
+            for row in (rows if isinstance(rows, list) else [])
+            if isinstance(row, dict)
+            and "answer" in row
+            and isinstance(row.get("text"), int)
+            and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
+        }
+
+
+def _numbered(excerpt: Excerpt) -> list[str]:
+    """One line each, so that a document cannot pass its own line off as a number or a question."""
+    return [f"[{n}] {' '.join(sentence.text.split())}" for n, sentence in enumerate(excerpt.sentences, 1)]
+
+
+async def _all_or_first_error(calls: Sequence[Coroutine[object, object, None]], at_once: int) -> None:
+    """Run calls in order, a few at a time. A bad key stops the rest rather than failing once for each."""
+    waiting = iter(calls)
+
+    async def work() -> None:
+        for call in waiting:
+            await call
+
+    workers = [asyncio.create_task(work()) for _ in range(at_once)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for call in waiting:
+            call.close()
+        for worker in workers:
+            worker.cancel()

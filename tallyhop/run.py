@@ -1,0 +1,58 @@
+"""What the steps of one question share. The graph's state holds only data; clients live here."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tallyhop.core.answer import Step
+from tallyhop.core.catalog import Catalog
+from tallyhop.core.data import Hit, Record
+from tallyhop.core.progress import Progress
+from tallyhop.core.settings import Settings
+from tallyhop.models.budget import Budget
+from tallyhop.models.caller import Caller
+from tallyhop.models.encoders import Encoders
+from tallyhop.search.searcher import Searcher
+from tallyhop.store.protocol import Store, View
+
+
+@dataclass(frozen=True, slots=True)
+class HostRetriever:
+    """A search of the host's own, which a `find` step may use."""
+
+    description: str
+    search: Callable[[str], Awaitable[list[Hit]]]
+
+
+@dataclass(slots=True)
+class Run:
+    store: Store
+    view: View
+    catalog: Catalog
+    encoders: Encoders
+    settings: Settings
+    budget: Budget
+    progress: Progress
+    on_step: Callable[[Step], None]
+    caller: Caller | None = None
+    retrievers: Mapping[str, HostRetriever] = field(default_factory=dict)
+    derived: dict[type, Any] = field(default_factory=dict)
+    """What was worked out from the catalog, by its type. Questions share it for as long as the catalog holds."""
+    searcher: Searcher = field(init=False)
+    records: dict[str, Record] = field(default_factory=dict)
+    """The records that steps have fetched, so that results need carry only ids."""
+    steps: list[Step] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.searcher = Searcher(
+            self.store, self.view, self.catalog, self.encoders, self.settings.vectors, self.warn, self.progress
+        )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def report(self, step: str, tool: str = "", given: str = "", result: str = "") -> None:
+        self.steps.append(Step(step=step, tool=tool, input=given, result=result))
+        self.on_step(self.steps[-1])

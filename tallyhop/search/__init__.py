@@ -1,0 +1,1 @@
+"""Keyword, vector and hybrid search, and the links between passages."""
