@@ -39,17 +39,20 @@ def read_cases(path: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in lines if line.strip()]
 
 
+def store_of(args: argparse.Namespace, store: str) -> str | Path:
+    host, mark, options = (args.weaviate or "").partition("?")
+    return f"{host.rstrip('/')}/{store.replace('-', '_')}{mark}{options}" if host else args.stores / store
+
+
 def run_set(
     args: argparse.Namespace, store: str, docs: Path, cases: list[dict[str, Any]], strategy: str, name: str
 ) -> Evaluation:
     """Questions run one at a time, so that each one's seconds are its own."""
-    host, mark, options = (args.weaviate or "").partition("?")
-    address = f"{host.rstrip('/')}/{store.replace('-', '_')}{mark}{options}" if host else args.stores / store
     kept = None
     if args.answers:
         args.answers.mkdir(parents=True, exist_ok=True)
         kept = args.answers / f"{name}-{strategy}.jsonl"
-    with Collection(address, args.model, strategy=strategy, vectors=not args.no_vectors) as collection:
+    with Collection(store_of(args, store), args.model, strategy=strategy, vectors=not args.no_vectors) as collection:
         if not args.no_sync:
             collection.ingest(docs)
         result = evaluate(collection, cases, answers=kept, limits=Limits(parallel=1), fresh=not args.resume)

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
         Excerpt,
         IngestReport,
         Item,
+        Notice,
         Skipped,
         SourceSummary,
         Step,
         Table,
         Usage,
     )
-    from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary
+    from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary, TableSummary
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
     from tallyhop.evaluation.results import Evaluation, Verdict
     from tallyhop.evaluation.run import aevaluate, evaluate
@@ -38,15 +39,16 @@ __version__ = "0.1.0"
 __all__ = [
     "Alternative", "Answer", "BatchResult", "Bounds", "CatalogSummary", "Citation", "Collection", "Column", "Coverage",
     "Evaluation", "Evidence", "Excerpt", "FieldSummary", "IngestReport", "InputError", "Item", "KindSummary", "Limits",
-    "ModelError", "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "Table", "TallyhopError", "Usage",
-    "Verdict", "aevaluate", "arun_batch", "awrite_report", "evaluate", "run_batch", "write_report",
+    "ModelError", "Notice", "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "Table", "TableSummary",
+    "TallyhopError", "Usage", "Verdict", "aevaluate", "arun_batch", "awrite_report", "evaluate", "run_batch",
+    "write_report",
 ]  # fmt: skip
 
 _HOMES = {
     "batch.allowance": ("Limits",),
     "batch.run": ("BatchResult", "arun_batch", "run_batch"),
     "collection": ("Collection",),
-    "core.catalog": ("CatalogSummary", "FieldSummary", "KindSummary"),
+    "core.catalog": ("CatalogSummary", "FieldSummary", "KindSummary", "TableSummary"),
     "core.errors": ("InputError", "ModelError", "StoreError", "TallyhopError"),
     "evaluation.results": ("Evaluation", "Verdict"),
     "evaluation.run": ("aevaluate", "evaluate"),

@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from tallyhop.core.answer import Step
+from tallyhop.core.answer import Code, Step
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Record
 from tallyhop.core.progress import Progress
@@ -14,6 +14,8 @@ from tallyhop.models.caller import Caller
 from tallyhop.models.encoders import Encoders
 from tallyhop.search.searcher import Searcher
 from tallyhop.store.protocol import Store, View
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,22 +38,28 @@ class Run:
     on_step: Callable[[Step], None]
     caller: Caller | None = None
     retrievers: Mapping[str, HostRetriever] = field(default_factory=dict)
-    derived: dict[type, Any] = field(default_factory=dict)
+    derived: dict[object, Any] = field(default_factory=dict)
     """What was worked out from the catalog, by its type. Questions share it for as long as the catalog holds."""
     searcher: Searcher = field(init=False)
     records: dict[str, Record] = field(default_factory=dict)
     """The records that steps have fetched, so that results need carry only ids."""
     steps: list[Step] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: dict[str, Code] = field(default_factory=dict)
+    """By their texts."""
 
     def __post_init__(self) -> None:
         self.searcher = Searcher(
             self.store, self.view, self.catalog, self.encoders, self.settings.vectors, self.warn, self.progress
         )
 
-    def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    def warn(self, text: str, code: Code = "warning") -> None:
+        self.notices.setdefault(text, code)
+
+    def derive(self, sort: Callable[[Catalog], _T]) -> _T:
+        if sort not in self.derived:
+            self.derived[sort] = sort(self.catalog)
+        made: _T = self.derived[sort]
+        return made
 
     def report(self, step: str, tool: str = "", given: str = "", result: str = "") -> None:
         self.steps.append(Step(step=step, tool=tool, input=given, result=result))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
+from tallyhop.answering.deriving import Queried
 from tallyhop.core.results import Result
 from tallyhop.core.text import clip, phrase_key
 from tallyhop.core.tokens import count_tokens
@@ -53,7 +54,7 @@ async def assess(run: AskRun, question: str, plan: p.Plan, results: Mapping[int,
     is_weak_chain = bool(best.doubts and first.after) and len(attempts) == 1
     if (best.rows and best.value is not None and not is_weak_chain) or (not best.failure and first.want != "fact"):
         return False
-    if "never mention" in best.failure and not run.retrievers:
+    if best.cause == "never_mentioned" and not run.retrievers:
         return False
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
@@ -100,12 +101,10 @@ def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int
     source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
     if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
         return False
-    chosen, info = (
-        results[source.of],
-        run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key],
-    )
+    result = results[len(plan.steps) - 1]
+    info = run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
     if (
-        len(chosen.rows) != 1
+        not (isinstance(result, Queried) and result.lacking == 1)
         or info.refers_to
         or " > " in info.key
         or not wording.keys_in(info.name) & wording.keys_in(question)

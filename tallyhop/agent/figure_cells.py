@@ -6,9 +6,9 @@ from tallyhop.core.data import Hit, Span
 from tallyhop.core.results import Place, Result, Row
 from tallyhop.core.text import clip
 from tallyhop.planning import plan as p
-from tallyhop.planning.figures.accounting import key_of
 from tallyhop.planning.figures.rows import Found, agree, find_cells, rivals_of
 from tallyhop.planning.run import AskRun
+from tallyhop.reading.accounting import key_of
 from tallyhop.reading.shelf import shelf_of
 
 FOOTNOTE = "footnote to"

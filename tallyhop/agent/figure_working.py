@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from tallyhop.agent.figure_cells import FOOTNOTE
-from tallyhop.agent.templates import inert
 from tallyhop.answering.citing import Citer
+from tallyhop.answering.wording import inert
 from tallyhop.core.answer import Coverage
 from tallyhop.core.formula import Amount, Formula, FormulaError, Input, Operation, Percent, evaluate, inputs_in, written
 from tallyhop.core.quantities import plain_number

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.results import Result, Row
@@ -30,6 +31,11 @@ def _line(n: int, row: Row, quote: str) -> str:
     return f"[{n}] ({clip(row.name, 60)}) {' '.join(MARK.sub('', quote).split())}"
 
 
+def _quoted(result: Result) -> list[Row]:
+    """The rows of the first page."""
+    return list(takewhile(lambda row: row.places, result.rows))
+
+
 async def draft(run: AskRun, grounded: Grounded, plan: p.Plan, number: int, result: Result) -> str:
     """The model writes for open questions and open comparisons, and wherever a form or tone was asked for."""
     step, caller = plan.steps[number], run.caller
@@ -40,13 +46,13 @@ async def draft(run: AskRun, grounded: Grounded, plan: p.Plan, number: int, resu
     is_comparison = isinstance(step, p.Compute) and step.op == "compare" and caller and not caller.is_small
     if not caller or not result.rows or not (is_open or is_comparison):
         return ""
-    return await _write(run, caller, grounded.words.text, instructions, result.rows)
+    return await _write(run, caller, grounded.words.text, instructions, _quoted(result))
 
 
 async def verified(run: AskRun, question: str, text: str, result: Result) -> Result:
-    quotes = await run.view.cut([row.places[-1].span for row in result.rows])
+    quotes = await run.view.cut([row.places[-1].span for row in _quoted(result)])
     text, removed = verify_synthesis(
-        text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=True)]
+        text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=False)]
     )
     run.report("verify", result=f"{len(removed)} sentences removed")
     return replace(result, text=text, doubts=result.doubts + removed)

@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
-from tallyhop.core.answer import Citation, Evidence, Item
+from tallyhop.core.answer import Answer, Citation, Evidence, Item, Table
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Source, Span
 from tallyhop.core.memory import in_bulk
-from tallyhop.core.results import Place, Row
+from tallyhop.core.results import CitedTable, Place, Row
 from tallyhop.run import Run
 
-MOST_QUOTED = 1000  # members; a narrower question gets the quotes of the rest
+MOST_EVIDENCE = 10
 _LONGEST_QUOTE = 1200
 
 
@@ -55,12 +55,23 @@ class Citer:
                     unit=r.unit or None,
                     record_id=r.record_id,
                     members=list(r.record_ids),
-                    citations=self.numbers(r.places) if i < MOST_QUOTED else [],
+                    citations=self.numbers(r.places),
                 )
-                for i, r in enumerate(rows)
+                for r in rows
             ]
 
-    async def citations(self, run: Run) -> list[Citation]:
+    def table(self, cited: CitedTable) -> Table:
+        return cited.table.model_copy(update={"citations": [self.numbers(places) for places in cited.places]})
+
+    async def cite(self, run: Run, answer: Answer, evidence: Sequence[Evidence] = ()) -> None:
+        """Cut the quotes. Where no search gave evidence, the first of them are the evidence."""
+        answer.citations = await self._citations(run)
+        answer.evidence = list(evidence) or [
+            Evidence(record_id=place.record_id, text=each.quote, **each.model_dump(exclude={"n", "quote", "url"}))
+            for place, each in zip(self.places[:MOST_EVIDENCE], answer.citations, strict=False)
+        ]
+
+    async def _citations(self, run: Run) -> list[Citation]:
         spans = [
             place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places
         ]

@@ -4,15 +4,19 @@ import threading
 from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel
 
 from tallyhop.collection import Collection
+from tallyhop.core.answer import Answer
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
 from tallyhop.ingest.vectors import check_embedder
 from tallyhop.store.protocol import View
+
+if TYPE_CHECKING:
+    from tallyhop.query.output import Output
 
 _T = TypeVar("_T")
 _UNWIND_SECONDS = 30
@@ -50,6 +54,11 @@ def wait(collection: Collection, work: Coroutine[Any, Any, _T]) -> _T:
 
 def view_of(collection: Collection) -> AbstractAsyncContextManager[tuple[View, Catalog]]:
     return collection._view()
+
+
+def table_of(collection: Collection, sql: str) -> "tuple[Answer, Output]":
+    """A query's answer with no quotes, and every row."""
+    return wait(collection, collection._query(sql, 0, 0, None))
 
 
 def has_remote_model(collection: Collection) -> bool:

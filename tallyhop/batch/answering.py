@@ -9,10 +9,9 @@ from tallyhop.batch.allowance import Allowance, Limits
 from tallyhop.batch.journal import Entry, Journal, open_journal
 from tallyhop.batch.staleness import Change, Corpus, corpus_of
 from tallyhop.collection import Collection
-from tallyhop.core.answer import Answer
+from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
 
-FAILED = "This question failed"
 _FAULTS_IN_A_ROW = 3  # one may be the question's own; this many mean a spent quota, a bad key or a server that is down
 
 
@@ -98,7 +97,7 @@ class Answering:
             spent = entry.answer.usage.input_tokens + entry.answer.usage.output_tokens
         finally:
             self._allowance.give_back(tokens - spent)
-        if tokens < self._collection.settings.max_tokens and _warns(entry.answer, "--max-tokens"):
+        if tokens < self._collection.settings.max_tokens and entry.answer.notice("token_limit"):
             self.stopped = f"The limit of {self._limits.total_tokens:,} tokens was reached; --total-tokens sets it."
             return  # the run's budget cut it short, so the next run asks it afresh
         self._journal.put(question, entry)
@@ -118,11 +117,12 @@ class Answering:
             self._faults += isinstance(error, ModelError | StoreError)
             if self._faults >= _FAULTS_IN_A_ROW:
                 self.stopped = self.stopped or str(error)
-            cause = f"{FAILED}: {error if isinstance(error, TallyhopError) else repr(error)}"
+            cause = f"This question failed: {error if isinstance(error, TallyhopError) else repr(error)}"
             answer = Answer(question=printable, status="unclear", text=cause, warnings=[cause])
+            answer.notices = [Notice(code="failed", text=cause)]
             return Entry(answer, self.corpus.version, failed=True)
         self._faults = 0
-        return Entry(answer, self.corpus.version, failed=_warns(answer, " did not answer ("))
+        return Entry(answer, self.corpus.version, failed=bool(answer.notice("model_silent")))
 
     def _show_progress(self) -> None:
         self._collection.progress("Answering", len(self.answers), len(self._questions))
@@ -130,11 +130,7 @@ class Answering:
 
 def has_failed(answer: Answer) -> bool:
     """Whether this is the record of a failure, and no answer."""
-    return answer.status == "unclear" and answer.text.startswith(FAILED)
-
-
-def _warns(answer: Answer, words: str) -> bool:
-    return any(words in warning for warning in answer.warnings)
+    return bool(answer.notice("failed"))
 
 
 @asynccontextmanager

@@ -24,7 +24,7 @@ def _json_lines(answered: Answered) -> bytes:
 
 def _csv_lines(answered: Answered) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) for cell in _flat(*each)] for each in answered)
+    csv.writer(text).writerows([inert(cell) for cell in _flat(*each)] for each in answered)
     return text.getvalue().encode()
 
 
@@ -71,7 +71,7 @@ def _item(item: Item) -> str:
     return item.name if item.value is None else f"{item.name}: {show_value(item.value, item.unit or '')}"
 
 
-def _inert(cell: Value) -> Value:
+def inert(cell: Value) -> Value:
     """A spreadsheet takes text that starts like a formula for one, unless an apostrophe comes first."""
     if isinstance(cell, bool):
         return show_value(cell)

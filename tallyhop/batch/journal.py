@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tallyhop.batch.staleness import Corpus
+from tallyhop.batch.upgrade import upgrade_journal
 from tallyhop.core.answer import Answer
 from tallyhop.core.data import digest_of
 from tallyhop.core.errors import InputError, StoreError
 
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = f"""
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, corpus TEXT, failed INTEGER, answer TEXT);
@@ -67,8 +68,11 @@ def open_journal(path: Path | None, setup: str) -> Iterator[Journal]:
     try:
         with closing(sqlite3.connect(path or ":memory:", timeout=0, isolation_level=None)) as db:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            [version] = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
                 raise InputError(f"{path} was written by a newer Tallyhop. Upgrade, or delete it to start again.")
+            if version == 1:
+                upgrade_journal(db)
             db.executescript(_SCHEMA)
             yield Journal(db, setup, is_kept=path is not None)
     except sqlite3.Error as error:

@@ -3,134 +3,29 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
+from tallyhop.catalog.fields import FieldSurvey
 from tallyhop.catalog.relations import have_same_names, relate
 from tallyhop.core import filters
-from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, FieldType, Kind
+from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, Kind, Sheet
 from tallyhop.core.data import Field, Record, Source
-from tallyhop.core.dates import day_first_in
-from tallyhop.core.text import fold, phrase_key, singular, wordset
-from tallyhop.core.units import DATE, TIME, VERSION, to_base
+from tallyhop.core.text import fold, phrase_key, singular
 from tallyhop.ingest.naming import shared_word
 from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
 from tallyhop.store.protocol import Store, View
 
-MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 MOST_NAMES = 6000
-_NOTE = "catalog 6"  # a new number makes every store derive its catalog again
-_LONGEST_INDEXED = 120
+_NOTE = "catalog 7"  # a new number makes every store derive its catalog again
+_FEW_VALUES = 12  # enough to show what a column holds
 _LABELS_OF_A_SERIES = 4  # fewer, such as a name and a date, fit anything
-_PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
-_YES_NO = wordset("yes no true false y n")
-
-
-@dataclass(slots=True)
-class _Tally:
-    """Distinct texts, as first written, with the number of records that have each."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    written: dict[str, str] = field(default_factory=dict)
-    complete: bool = True
-    total: int = 0
-    words: int = 0
-
-    def add(self, text: str, count: int = 1) -> None:
-        key = fold(text)
-        if len(text) <= _LONGEST_INDEXED and (key in self.written or len(self.written) < MOST_VALUES):
-            self.counts[key] += count
-            self.written[key] = min(self.written.get(key, text), text)
-        else:
-            self.complete = False
-
-    def see(self, texts: Sequence[str]) -> None:
-        for text in {fold(text): text for text in texts}.values() if len(texts) > 1 else texts:
-            self.total += 1
-            self.words += text.count(" ") + 1
-            self.add(text)
-
-    def merge(self, other: "_Tally") -> None:
-        self.complete &= other.complete
-        self.total, self.words = self.total + other.total, self.words + other.words
-        for key, count in other.counts.items():
-            self.add(other.written[key], count)
-
-    def index(self) -> dict[str, int]:
-        ranked = sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0]))
-        return {self.written[key]: count for key, count in ranked}
-
-
-@dataclass(slots=True)
-class _FieldSurvey:
-    name: str
-    facts: Counter[object] = field(default_factory=Counter)
-    wholes: _Tally = field(default_factory=_Tally)
-    members: _Tally = field(default_factory=_Tally)
-
-    def see(self, fields: Sequence[Field]) -> None:
-        first = fields[0]
-        self.facts["records"] += 1
-        self.facts["lists"] += len(fields) > 1 or bool(first.parts)
-        self.wholes.see([each.text for each in fields])
-        self.members.see([part for each in fields for part in each.parts or (each.text,)])
-        if first.number is not None or first.dimension:
-            self.facts[first.dimension, first.unit] += 1
-        if first.dimension == DATE and first.text[:1].isdigit():
-            self.facts["day first", day_first_in(first.text), None] += 1
-
-    def merge(self, other: "_FieldSurvey") -> None:
-        self.facts += other.facts
-        self.wholes.merge(other.wholes)
-        self.members.merge(other.members)
-
-    def info(self, key: str) -> FieldInfo:
-        count = self.facts["records"]
-        units = {fact: n for fact, n in self.facts.items() if isinstance(fact, tuple) and len(fact) == 2}
-        dimensions = Counter[str]()
-        for (dimension, _), n in units.items():
-            dimensions[dimension] += n
-        kind: FieldType = "text"
-        dimension = unit = ""
-        if sum(units.values()) * 5 >= count * 2:
-            dimension = max(sorted(dimensions), key=lambda each: dimensions[each] * (8 if each else 1))
-            unit = max(sorted(pair for pair in units if pair[0] == dimension), key=units.__getitem__)[1]
-            if dimension == TIME:  # "14 days" reads better than "0.286 weeks"
-                usual = [each for (its, each), n in units.items() if its == TIME and n * 5 >= count]
-                unit = min([unit, *usual], key=lambda each: to_base(1, each))
-            kind = "date" if dimension == DATE else "version" if dimension == VERSION else "number"
-        elif (self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count) or (
-            self.wholes.words > 20 * self.wholes.total and not self._is_list()
-        ):
-            kind = "prose"
-        elif self._is_list():
-            kind = "list"
-        elif self.wholes.complete and set(self.wholes.counts) <= _YES_NO:
-            kind = "boolean"
-        orders = [order for order in (True, False) if self.facts["day first", order, None]]
-        tally = self.members if kind in ("list", "version") else self.wholes
-        indexed = kind not in ("prose", "date") and (kind != "number" or len(tally.counts) <= MOST_VALUES // 10)
-        return FieldInfo(
-            key=key, name=self.name, type=kind, count=count, dimension=dimension, unit=unit,
-            values=tally.index() if indexed else {}, complete=indexed and tally.complete,
-            day_first=orders[0] if len(orders) == 1 else None,
-        )  # fmt: skip
-
-    def _is_list(self) -> bool:
-        """The members of a list recur in other company, or its length varies. The halves of "Doe, Jo" do not."""
-        lists, count = self.facts["lists"], self.facts["records"]
-        if not lists:
-            return False
-        recur = len(self.members.counts) < len(self.wholes.counts) and self.members.complete
-        short = self.members.words <= 4 * self.members.total
-        return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
-            recur or (short and lists * 10 >= count)
-        )
 
 
 @dataclass(slots=True)
 class _GroupSurvey:
     groups: list[str]
     count: int = 0
-    fields: dict[str, _FieldSurvey] = field(default_factory=dict)
+    fields: dict[str, FieldSurvey] = field(default_factory=dict)
     nouns: Counter[str] = field(default_factory=Counter)
     hints: Counter[str] = field(default_factory=Counter)
     names: list[str] = field(default_factory=list)
@@ -155,7 +50,7 @@ class _GroupSurvey:
         for each in record.fields:
             by_key.setdefault(each.key, []).append(each)
         for key, fields in by_key.items():
-            (self.fields.get(key) or self.fields.setdefault(key, _FieldSurvey(fields[0].name))).see(fields)
+            (self.fields.get(key) or self.fields.setdefault(key, FieldSurvey(fields[0].name))).see(fields)
 
     def usual(self) -> set[str]:
         return {key for key, seen in self.fields.items() if seen.facts["records"] * 2 > self.count and key[0] != "@"}
@@ -301,7 +196,15 @@ async def current_catalog(store: Store, view: View) -> Catalog:
 class Survey:
     """Sees each record once, and keeps only tallies."""
 
-    def __init__(self) -> None:
+    def __init__(self, sources: Sequence[Source] = ()) -> None:
+        self._headed = {
+            source.id: [
+                Sheet(source_id=source.id, title=h.title, columns=list(h.columns), span=(h.start, h.end))
+                for h in source.headers
+            ]
+            for source in sources
+        }
+        self._unheaded: dict[tuple[str, str], Sheet] = {}
         self._groups: dict[str, _GroupSurvey] = {}
         self.sources: set[str] = set()
 
@@ -311,6 +214,36 @@ class Survey:
             if record.group not in self._groups:
                 self._groups[record.group] = _GroupSurvey([record.group])
             self._groups[record.group].see(record)
+        if record.group.startswith("rows"):
+            sheet = self._sheet_of(record)
+            sheet.group, sheet.count = record.group, sheet.count + 1
+
+    def _sheet_of(self, record: Record) -> Sheet:
+        for sheet in self._headed.get(record.source_id, ()):
+            if sheet.span and sheet.span[0] <= record.start < sheet.span[1]:
+                return sheet
+        key = record.source_id, record.group
+        return self._unheaded.get(key) or self._unheaded.setdefault(key, Sheet(source_id=record.source_id))
+
+    def sheets(self) -> list[Sheet]:
+        """A header without rows counts too, if its file is in view."""
+        sheets = [*(sheet for own in self._headed.values() for sheet in own), *self._unheaded.values()]
+        return [
+            sheet
+            for sheet in sorted(sheets, key=lambda sheet: sheet.source_id)
+            if sheet.count or (sheet.source_id in self.sources and sheet.span and sheet.span[0] == sheet.span[1])
+        ]
+
+    def row_fields(self) -> dict[str, dict[str, FieldInfo]]:
+        """To be asked before `kinds`, which merges the groups."""
+        found = {
+            name: {key: seen.info(key) for key, seen in group.fields.items()}
+            for name, group in self._groups.items()
+            if group.form == "rows"
+        }
+        for info in (info for infos in found.values() for info in infos.values() if len(info.values) > _FEW_VALUES):
+            info.values, info.complete = dict(islice(info.values.items(), _FEW_VALUES)), False
+        return found
 
     def kinds(self) -> list[Kind]:
         merged: list[_GroupSurvey] = []
@@ -334,11 +267,12 @@ class Survey:
 
 async def survey(view: View) -> Catalog:
     """The catalog of what a view can see."""
-    seen = Survey()
+    sources = await view.sources()
+    seen = Survey(sources)
     async for record in view.records(filters.EVERYTHING):
         seen.see(record)
-    catalog = Catalog(revision=view.revision, kinds=seen.kinds())
-    return _with_sources(catalog, await view.sources(), seen.sources, view.scope == filters.EVERYTHING)
+    catalog = Catalog(revision=view.revision, sheets=seen.sheets(), row_fields=seen.row_fields(), kinds=seen.kinds())
+    return _with_sources(catalog, sources, seen.sources, view.scope == filters.EVERYTHING)
 
 
 def _with_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], unscoped: bool) -> Catalog:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+from tallyhop.catalog.tables import Tables
 from tallyhop.collection import sources as stored
 from tallyhop.collection.copying import copy_store
 from tallyhop.collection.resources import fresh
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from llama_index.core.base.base_retriever import BaseRetriever as LlamaIndexRetriever
 
     from tallyhop.graphs.conversation import Kept
+    from tallyhop.query.output import Output
 
 _OnStep = Callable[[Step], None] | None
 
@@ -42,7 +44,7 @@ class Collection(Writing):
 
         async def read() -> CatalogSummary:
             async with self._view() as (_, catalog):
-                return catalog.summary()
+                return catalog.summary().model_copy(update={"tables": Tables(catalog).summaries()})
 
         return await fresh(read)
 
@@ -74,7 +76,7 @@ class Collection(Writing):
         async def read() -> list[Evidence]:
             async with self._run() as run:
                 _, hits = await run.searcher.search(_checked(query), mode, k)
-                for warning in (*run.warnings, *run.view.warnings):
+                for warning in (*run.notices, *run.view.warnings):
                     warnings.warn(warning, stacklevel=2)
                 return [evidence_of(hit, run.catalog) for hit in hits]
 
@@ -97,6 +99,26 @@ class Collection(Writing):
         async def read() -> Answer:
             async with self._run(on_step, max_tokens) as run:
                 return await run_graph(run, asked, self._callbacks)
+
+        return await fresh(read)
+
+    async def aquery(self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None) -> Answer:
+        """Run one SELECT over the collection's tables.
+
+        `offset` and `limit` choose a page of the table's rows and of the quotes. With `row`, the place of a row in
+        the whole table, the items are the records behind that row, and the page is one of those.
+        """
+        return (await self._query(sql, offset, limit, row))[0]
+
+    async def _query(self, sql: str, offset: int, limit: int, row: int | None) -> "tuple[Answer, Output]":
+        from tallyhop.answering.composing import answer_query
+        from tallyhop.answering.deriving import Page
+
+        page = Page(offset, limit, row)
+
+        async def read() -> "tuple[Answer, Output]":
+            async with self._run() as run:
+                return await answer_query(run, sql, page)
 
         return await fresh(read)
 
@@ -157,6 +179,9 @@ class Collection(Writing):
         self, question: str, *, thread: str | None = None, on_step: _OnStep = None, max_tokens: int | None = None
     ) -> Answer:
         return self._loop.run(self.aask(question, thread=thread, on_step=on_step, max_tokens=max_tokens))
+
+    def query(self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None) -> Answer:
+        return self._loop.run(self.aquery(sql, offset, limit, row=row))
 
     def end_thread(self, thread: str) -> None:
         self._loop.run(self.aend_thread(thread))

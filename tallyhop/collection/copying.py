@@ -5,11 +5,12 @@ import json
 from tallyhop.catalog.survey import current_catalog
 from tallyhop.core import filters as f
 from tallyhop.core.answer import IngestReport
-from tallyhop.core.data import Parsed, Passage, Source, Span
+from tallyhop.core.data import Source
 from tallyhop.core.errors import StoreError
 from tallyhop.core.progress import Progress
 from tallyhop.ingest.sync import LAYOUT_NOTE, METADATA_NOTE
 from tallyhop.ingest.vectors import EMBEDDER_NOTE, check_embedder
+from tallyhop.store.exporting import export
 from tallyhop.store.protocol import Store, View
 
 _VECTORS_AT_ONCE = 500
@@ -38,7 +39,7 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
             elif old and (old.digest == source.digest or not source.digest):
                 report.unchanged += 1
             else:
-                parsed = await _export(view, source)
+                parsed = await export(view, source)
                 await view.confirm()
                 await writer.put(parsed)
                 report.updated += old is not None
@@ -49,15 +50,6 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
     async with target.view() as copied:
         await current_catalog(target, copied)
     return report
-
-
-async def _export(view: View, source: Source) -> Parsed:
-    own = f.Equals(f.FILE, (source.id,))
-    passages: dict[str, list[Passage]] = {}
-    async for passage in view.passages(own):
-        passages.setdefault(passage.record_id, []).append(passage)
-    records = [(record, passages.get(record.id, [])) async for record in view.records(own)]
-    return Parsed(source, (await view.cut([Span(source.id, 0, source.length)]))[0], records)
 
 
 async def _copy_vectors(view: View, source: Source, target: Store) -> None:

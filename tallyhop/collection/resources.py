@@ -67,7 +67,7 @@ class Resources:
         self._encoders: encoders.Encoders | None = None
         self._catalogs: dict[Filter, Catalog] = {}
         self._surveying = PerLoop(asyncio.Lock)
-        self._derived: tuple[Catalog | None, dict[type, Any]] = (None, {})
+        self._derived: tuple[Catalog | None, dict[object, Any]] = (None, {})
         self._retrievers: list[Adapter] = []
         if retrievers:
             from tallyhop.agent.retrievers import adapters_of

@@ -6,6 +6,16 @@ from pydantic import BaseModel, Field
 
 Status: TypeAlias = Literal["answered", "partial", "not_found", "unclear"]
 Value: TypeAlias = bool | int | float | str | None
+Operation: TypeAlias = Literal[
+    "count", "distinct", "share", "any", "every", "sum", "mean", "median", "figure", "max", "min", "tally", "group",
+    "list", "compare", "table",
+]  # fmt: skip
+Code: TypeAlias = Literal[
+    "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "more_pages", "not_covered",
+    "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
+]  # fmt: skip
+IN_TEXT = ("not_stated", "not_said", "no_answer")
+"""The codes of notices that an answer's text gives. All others are its warnings."""
 
 
 class Citation(BaseModel):
@@ -73,6 +83,13 @@ class Alternative(BaseModel):
     value: Value = None
 
 
+class Notice(BaseModel):
+    """Something to know about an answer. Programs go by its code, since its wording may change."""
+
+    code: Code
+    text: str
+
+
 class Evidence(BaseModel):
     """A passage that a search found, or that an answer rests on."""
 
@@ -122,12 +139,18 @@ class Answer(BaseModel):
     evidence: list[Evidence] = []
     understood_as: str = ""
     sql: str | None = None
+    operation: Operation | None = None
     table: Table | None = None
     bounds: Bounds | None = None
     alternatives: list[Alternative] = []
     steps: list[Step] = []
     warnings: list[str] = []
+    notices: list[Notice] = []
     usage: Usage = Usage()
+
+    def notice(self, code: Code) -> str:
+        """The text of its first notice with this code, or an empty one."""
+        return next((notice.text for notice in self.notices if notice.code == code), "")
 
     def __str__(self) -> str:
         return self.text

@@ -33,6 +33,18 @@ class FieldInfo(BaseModel):
     """The kind whose records its values name."""
     via: str = ""
     """The reference through which it is borrowed from a record of another kind."""
+    repeats: bool = False
+    """Some record has it more than once."""
+    has_parts: bool = False
+    """Some value reads as a list."""
+    has_time: bool = False
+    """Some date has a time of day other than midnight."""
+    is_code: bool = False
+    """Many values start with a number, but they are no amounts: postal codes, or addresses."""
+    is_unique: bool = False
+    """Most records have a value of their own."""
+    range: tuple[float, float] | None = None
+    """Its least and its greatest number, in base units."""
 
     @property
     def ordered(self) -> bool:
@@ -92,6 +104,24 @@ class Kind(BaseModel):
         return stem if stem != record.name else record.source_id.partition("/")[2]
 
 
+class Sheet(BaseModel):
+    """The rows of one table in one file."""
+
+    source_id: str
+    title: str = ""
+    columns: list[str] = []
+    """Its header. Empty for a table inside a document."""
+    span: tuple[int, int] | None = None
+    group: str = ""
+    count: int = 0
+
+
+class TableSummary(BaseModel):
+    name: str
+    count: int
+    columns: list[str]
+
+
 class FieldSummary(BaseModel):
     name: str
     type: FieldType
@@ -115,6 +145,7 @@ class CatalogSummary(BaseModel):
     files: int
     records: int
     kinds: list[KindSummary]
+    tables: list[TableSummary] = []
     languages: dict[str, int]
     skipped: list[Skipped]
 
@@ -124,6 +155,9 @@ class Catalog(BaseModel):
 
     revision: int = 0
     kinds: list[Kind] = []
+    sheets: list[Sheet] = []
+    row_fields: dict[str, dict[str, FieldInfo]] = {}
+    """The fields of each group of rows by itself, with only their commonest values."""
     files: int = 0
     roots: list[str] = []
     languages: dict[str, int] = {}

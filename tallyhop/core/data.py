@@ -16,6 +16,15 @@ class Span(NamedTuple):
     end: int
 
 
+class Header(NamedTuple):
+    """The title and the column names of a run of rows, and the part of the stored text that holds the rows."""
+
+    title: str
+    columns: tuple[str, ...]
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A file, identified by a named root and its path under it."""
@@ -37,6 +46,7 @@ class Source:
     """Of its stored text."""
     pages: tuple[int, ...] = ()
     """The offset at which each page starts."""
+    headers: tuple[Header, ...] = ()
 
     @property
     def id(self) -> str:

@@ -3,7 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 _NAMES = (
     "january januar januari janvier enero jan",
@@ -39,6 +39,7 @@ _SPELLINGS = [
     )
 ]
 _CENTURY_PIVOT = 69  # two-digit years follow POSIX: 69 is 1969 and 68 is 2068
+_CLOCK = re.compile(r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AaPp])\.?[Mm]\b)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,3 +106,12 @@ def find_dates(text: str, day_first: bool | None = None) -> list[Period]:
 
 def iso(ordinal: float) -> str:
     return date.fromordinal(int(ordinal)).isoformat()
+
+
+def time_in(text: str) -> timedelta:
+    """The time of day that follows a date, as its clock showed it. Zero where there is none."""
+    match = _CLOCK.search(text) if ":" in text else None
+    if not match:
+        return timedelta()
+    hours = int(match[1]) if not match[4] else int(match[1]) % 12 + 12 * (match[4].lower() == "p")
+    return timedelta(hours=hours, minutes=int(match[2]), seconds=float(match[3] or 0))

@@ -1,22 +1,12 @@
 """What a step gives: rows, each with the places that bear it out."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import Enum
-from typing import Self
+from typing import Literal, Self
 
-from tallyhop.core.answer import Coverage, Value
+from tallyhop.core.answer import Bounds, Coverage, Operation, Table, Value
 from tallyhop.core.data import Field, Hit, Passage, Record, Span
 from tallyhop.core.filters import SECTION
 from tallyhop.core.formula import Amount
-
-
-class Outcome(Enum):
-    MATCHED = "matched"
-    REJECTED = "rejected"
-    NOT_STATED = "not_stated"
-    UNSURE = "unsure"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,17 +44,28 @@ class Row:
     number: float | None = None
     """In base units, for ordering and arithmetic."""
     labels: tuple[str, ...] = ()
-    """The groups that the value puts the record in, where it is a list."""
-    members: tuple[str, ...] = ()
-    """The names in a group."""
+    """The keys of a group."""
     record_ids: tuple[str, ...] = ()
     """The records in a theme."""
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    outcome: Outcome
-    row: Row
+class Cell:
+    """One record's value in one column, typed or read. Without a value it is unsure, or else not stated."""
+
+    value: object = None
+    is_unsure: bool = False
+    options: tuple[object, ...] = ()
+    """All that an unsure cell could be, where that is known."""
+    shown: Value = None
+    """What to show in the value's place: words in a column of numbers, a best guess, or the value as written."""
+    unit: str = ""
+    """Of what is shown."""
+    places: tuple[Place, ...] = ()
+    is_unread: bool = False
+    """It is unsure because a budget was spent before its turn."""
+    weight: float = 0
+    """How typical of its theme the text is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,15 @@ class Lead:
     chance: float
     """That every hop is right."""
     doubts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CitedTable:
+    """A page of a query's table, with the places that each row is to cite."""
+
+    sql: str
+    table: Table
+    places: list[tuple[Place, ...]]
 
 
 @dataclass(slots=True)
@@ -95,23 +105,14 @@ class Result:
     """Each makes the answer partial."""
     failure: str = ""
     """Why there is nothing to give."""
+    cause: Literal["", "not_said", "never_mentioned"] = ""
+    """Of a failure: the passages do not say, or no document has a name that the question has."""
     text: str = ""
     """Sentences written for the answer, in which `[n]` means the nth row."""
-    denied: int = 0
-    """Records that were rejected on a reading of their text."""
-    unread: int = 0
-    """Unsure records that a spent budget left unexamined."""
+    table: CitedTable | None = None
+    operation: Operation | None = None
+    bounds: Bounds | None = None
     amount: Amount | None = None
     """The figure that was found or computed, for a formula to use."""
     rivals: list[Row] = field(default_factory=list)
     """What other sources say instead. Each name is the start of a sentence that its value ends."""
-
-    @classmethod
-    def of(cls, verdicts: Iterable[Verdict]) -> Self:
-        """Account for every record in scope, so that a count has its denominator."""
-        rows: dict[Outcome, list[Row]] = {outcome: [] for outcome in Outcome}
-        for verdict in verdicts:
-            rows[verdict.outcome].append(verdict.row)
-        seen = Counter({outcome.value: len(found) for outcome, found in rows.items()})
-        coverage = Coverage(total=seen.total(), **seen)
-        return cls(rows[Outcome.MATCHED], rows[Outcome.UNSURE], rows[Outcome.NOT_STATED], coverage)

@@ -12,7 +12,7 @@ from tallyhop.core.quantities import SCALES, Quantity, find_quantities
 from tallyhop.core.text import STOPWORDS, fold, label_key, wordset
 from tallyhop.core.units import DATE, VERSION, dimension_of, to_base, unit_named
 
-LONGEST_VALUE = 1000  # characters; the rest of a longer value is prose, and is found through its passages
+_LONGEST_PHRASES = 1000  # characters; a longer value is prose, unless it is plainly a list
 _LONGEST_MEMBER = 8  # words; prose has longer stretches between its commas
 _LONGEST_TYPED = 300  # past this a value is running text, whatever it starts with
 BLANKS = wordset("- -- — – ? n/a n.a #n/a null nan tbd tbc unknown") | {"", "not stated", "not known"}
@@ -104,9 +104,9 @@ def read_fields(label: str, text: str, start: int, end: int, style: Style = Styl
         return [Field(name, text, start, end, (), to_base(float(text) * scale, unit), dimension_of(unit), unit)]
     line = " ".join(text.split())
     parts = split_list(line)
-    if len(line) > LONGEST_VALUE:  # a list keeps every member, however long it is
+    if len(line) > _LONGEST_PHRASES:
         is_list = len(parts) > 1 and all(len(part.split()) <= _LONGEST_MEMBER for part in parts)
-        return [Field(name, line[:LONGEST_VALUE], start, end, parts if is_list else ())]
+        return [Field(name, line, start, end, parts if is_list else ())]
     field = Field(name, line, start, end, parts if parts != (line,) else ())
     if len(line) > _LONGEST_TYPED or not parts:
         return [field]

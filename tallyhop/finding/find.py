@@ -105,7 +105,7 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
         given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
     if not step.retriever and (reason := await absent(run, question)):
         run.report("find", "keyword", question, reason)
-        return Result(failure=reason)
+        return Result(failure=reason, cause="never_mentioned")
     gathered = await gather(run, step, question, where, given)
     may_follow = step.widen and bool(gathered.hits) and not gathered.by_clause
     bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
@@ -141,7 +141,8 @@ async def _read(
     if bridges and not any(_leads_through(pair, lead) for lead in bridges for pair in through[:1]):
         doubt = f'This does not lead through "{bridges[0].text}", which an earlier step found; check the quotes.'
         result.leads = [replace(lead, doubts=(*lead.doubts, doubt)) for lead in result.leads]
-    result.failure = result.failure or hop.NOT_SAID * (not result.leads and not result.rows)
+    if not (result.failure or result.leads or result.rows):
+        result.failure, result.cause = hop.NOT_SAID, "not_said"
     result.evidence = gathered.hits
     return result
 

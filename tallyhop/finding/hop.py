@@ -45,7 +45,7 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     if not near:
         return Result(failure="No passage is about this.")
     is_legible = is_english and _is_in_english(near[0].passage)
-    result, missing = Result(failure=NOT_SAID), ""
+    result, missing = Result(failure=NOT_SAID, cause="not_said"), ""
     is_short = step.want in ("fact", "name") or (bool(step.after) and question.lower().startswith("why"))
     if is_short and is_legible and not (run.caller and not run.caller.is_small):
         try:
@@ -164,7 +164,7 @@ async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]
     if step.within is not None:  # a question about a record is not answered by its own name
         found = [c for c in found if not set(words(c.text)) <= set(words(c.places[-1].record))]
     if not found or _is_no_answer(step, found[0]):
-        return Result(failure=NOT_SAID)
+        return Result(failure=NOT_SAID, cause="not_said")
     total = _NO_ANSWER + sum(candidate.support for candidate in found)
     return Result(leads=[Lead(c.text, c.places, c.support / total, _doubts(c, found)) for c in found[:4]])
 

@@ -49,7 +49,7 @@ async def read_with_model(run: Run, question: str, sentences: Sequence[Sentence]
     except NoReply as error:
         return Result(failure=f"The model failed: {error}.")
     if reading.state == "not_stated":
-        return Result(failure="The passages found do not say.")
+        return Result(failure="The passages found do not say.", cause="not_said")
     if reading.value is None or reading.place is None:
         doubt = "The model gave no answer that a sentence bears out, so these are the best sentences."
         return Result(as_rows(sentences[:3]), doubts=[doubt])

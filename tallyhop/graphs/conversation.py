@@ -2,18 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, empty_checkpoint
 
-from tallyhop.core.answer import Answer
+from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, StoreError
 from tallyhop.graphs.ask import run_graph
 from tallyhop.planning.run import AskRun, Turn
 
-FORMAT = 1  # of `Kept`; a release that raises it must still read the earlier ones
+FORMAT = 2  # of `Kept`; a release that raises it must still read the earlier ones
 LONGEST_THREAD = 200  # characters
 _CHANNEL = "kept"
 _CHANGED = "The files behind the earlier answer have changed, so this question was answered without it."
@@ -34,9 +34,11 @@ async def follow_up(
     """The answer, and what to keep for the next question."""
     if kept and kept.get("format", FORMAT) > FORMAT:
         raise InputError("This thread was kept by a newer Tallyhop. Upgrade, or start another thread.")
+    if kept and kept.get("format", 1) == 1:
+        kept = _from_format_1(kept)
     digests = {source.id: source.digest for source in await run.view.sources()}
     if kept and not kept["sources"].items() <= digests.items():
-        run.warn(_CHANGED)
+        run.warn(_CHANGED, "thread_changed")
         kept = None
     run.earlier = kept["turn"] if kept else None
     answer = await run_graph(run, question, callbacks)
@@ -48,6 +50,13 @@ async def follow_up(
         used |= kept["sources"].keys()
     sources = {id_: digest for id_, digest in digests.items() if id_ in used or run.catalog.path_of(id_) in shown}
     return answer, Kept(format=FORMAT, turn=run.turn, sources=sources)
+
+
+def _from_format_1(kept: Kept) -> Kept:
+    """It kept the wording of `understood_as`, where format 2 has `is_search`."""
+    turn: dict[str, Any] = dict(kept["turn"])
+    turn["is_search"] = turn.pop("understood_as", "").startswith("find:")
+    return Kept(format=FORMAT, turn=cast("Turn", turn), sources=kept["sources"])
 
 
 def check_checkpointer(given: object) -> None:
@@ -72,13 +81,14 @@ class Thread:
         before = last.checkpoint["channel_values"].get(_CHANNEL) if last else None
         answer, kept = await answer_after(before)
         try:
-            if before and _CHANGED in answer.warnings:  # a checkpointer's history may repeat a removed file
+            if before and answer.notice("thread_changed"):  # a checkpointer's history may repeat a removed file
                 await self.end()
                 last = None
             if kept and (kept != before or not last):
                 await self._keep(kept, last)
         except StoreError as error:
             answer.warnings.append(f"This answer was not kept, so it cannot be followed up. {error}")
+            answer.notices.append(Notice(code="warning", text=answer.warnings[-1]))
         return answer
 
     async def end(self) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from tallyhop.core.data import Header
+
 
 class Cell(NamedTuple):
     """A value with its label, and the span of both."""
@@ -38,6 +40,10 @@ class Sheet:
 
     title: str = ""
     decimal_comma: bool = False
+    header: dict[str, None] = field(default_factory=dict)
+    """The name of every column, in order, even of one that is empty."""
+    start: int = 0
+    end: int = 0
     columns: list[tuple[str, ...]] = field(default_factory=list)
     """For each row, the labels of the values that it has."""
     numbers: "array[int]" = field(default_factory=lambda: array("q"))
@@ -60,6 +66,8 @@ class Document:
     text: str
     blocks: list[Block] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
+    headers: list[Header] = field(default_factory=list)
+    """Those of the sheets, and of any that has a header but no rows."""
     pages: list[int] = field(default_factory=list)
     """The offset at which each page starts."""
     records: str = "auto"
@@ -128,20 +136,26 @@ class Builder:
                 placed.insert(0, header[0])
             self._document.blocks.append(Block("table", *self._write("\n".join(lines)), rows=tuple(placed)))
 
-    def sheet(self, title: str = "", decimal_comma: bool = False) -> None:
+    def sheet(self, title: str = "", decimal_comma: bool = False, header: Iterable[str] = ()) -> None:
         """Start a run of rows."""
-        self._document.sheets.append(Sheet(title, decimal_comma))
+        self._document.sheets.append(Sheet(title, decimal_comma, dict.fromkeys(header), self._length, self._length))
 
     def row(self, pairs: Iterable[tuple[str, str]]) -> None:
         filled = [(label, text) for label, value in pairs if (text := value.strip())]
         if filled:
             labels = tuple(label for label, _ in filled)
-            start, _ = self._write("\n".join(f"{label}: {text}" for label, text in filled))
             sheet = self._document.sheets[-1]
+            start, sheet.end = self._write("\n".join(f"{label}: {text}" for label, text in filled))
+            sheet.header.update(dict.fromkeys(labels))
             sheet.columns.append(self._labels.setdefault(labels, labels))
             sheet.numbers.extend([start, *(len(text) for _, text in filled)])
 
     def done(self, records: str = "auto") -> Document:
         self._document.text, self._document.records = self._written.decode(), records
+        self._document.headers = [
+            Header(sheet.title, tuple(sheet.header), sheet.start, sheet.end)
+            for sheet in self._document.sheets
+            if sheet.header
+        ]
         self._document.sheets = [sheet for sheet in self._document.sheets if sheet.columns]
         return self._document

@@ -39,14 +39,15 @@ class Layout:
 
 def parse(source: Source, document: Document, layout: Layout, given: Mapping[str, str] | None = None) -> Parsed:
     """Everything to store for a source, with the fields `given` for it. Records are made as they are consumed."""
+    if layout.records == "auto":
+        layout = replace(layout, records=document.records)
     source = replace(
         source,
         language=language_of(document.text),
         pages=tuple(document.pages),
         length=len(document.text),
+        headers=() if layout.records == "file" else tuple(document.headers),
     )
-    if layout.records == "auto":
-        layout = replace(layout, records=document.records)
     return Parsed(source, document.text, _entries(source, document, layout, given or {}))
 
 

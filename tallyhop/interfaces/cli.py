@@ -73,6 +73,34 @@ def ask(
 
 
 @app.command()
+@o.asking
+def query(
+    flags: o.Flags,
+    sql: str,
+    offset: Annotated[int, typer.Option(help="Start the page of rows and quotes here.")] = 0,
+    limit: Annotated[int, typer.Option(help="Rows and quotes on a page.")] = 1000,
+    row: Annotated[int | None, typer.Option(help="List the records behind this row, counted from 0.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .xlsx or .parquet file.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Write over a file that is there.")] = False,
+    as_json: o.Json = False,
+) -> None:
+    """Run one SELECT over the collection's tables, with the records behind each row."""
+    from tallyhop.batch.exporting import check_export, export
+    from tallyhop.interfaces.terminal import show_answer, show_export
+
+    if out and (as_json or offset or row is not None):
+        raise InputError("--out writes every row to a file, so it goes with none of --json, --offset and --row.")
+    if out:
+        check_export(out, force)
+    with open_collection(flags) as collection:
+        answer = export(collection, sql, out) if out else collection.query(sql, offset, limit, row=row)
+    if out:
+        show_export(answer, out)
+    else:
+        print(answer.model_dump_json()) if as_json else show_answer(answer, as_table=row is None)
+
+
+@app.command()
 def search(
     query: str,
     docs: o.Docs = None,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, TaskID
@@ -12,6 +13,7 @@ from rich.text import Text
 
 from tallyhop.catalog.preview import Preview
 from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step
+from tallyhop.core.answer import Table as ResultTable
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.progress import Progress
 from tallyhop.core.quantities import show_value
@@ -92,15 +94,45 @@ def _place(at: Citation | Evidence) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
-def show_answer(answer: Answer) -> None:
+def _show_rows(table: ResultTable) -> None:
+    """Every column is shown, even an empty one, and its name is text, not markup."""
+    names = (f"{c.name} ({c.unit})" if c.unit and c.unit not in c.name else c.name for c in table.columns)
+    shown = Table()
+    for name in (*names, "Quotes"):
+        shown.add_column(plain(name), overflow="fold")
+    for row, cited in zip(table.rows[:_MOST_ROWS], table.citations, strict=False):
+        cells = (
+            ", ".join(map(str, cell)) if isinstance(cell, list) else "" if cell is None else str(cell) for cell in row
+        )
+        shown.add_row(*(plain(clip(cell, 160)) for cell in cells), plain("".join(f"[{n}]" for n in cited[:4])))
+    out.print(shown)
+    if table.total_rows > shown.row_count:
+        say(f"{shown.row_count:,} of {table.total_rows:,} rows; --json has a page of them, and --out all", "dim")
+
+
+def show_export(answer: Answer, path: Path) -> None:
+    assert answer.table
+    say(f"Wrote {answer.table.total_rows:,} rows to {path}.")
+    if answer.status == "partial":
+        note(f"The result is partial{f': {len(answer.unsure):,} records are unsure' if answer.unsure else ''}.")
+    for warning in answer.warnings:
+        note(f"Warning: {warning}")
+
+
+def show_answer(answer: Answer, as_table: bool = False) -> None:
     say(answer.status.replace("_", " ").capitalize(), f"bold {_COLOURS[answer.status]}")
-    say(answer.text + "\n")
-    if len(answer.items) > 1:
+    if not as_table or answer.operation != "table":
+        say(answer.text + "\n")
+    if as_table and answer.table and (answer.value is None or len(answer.table.columns) > 1):
+        _show_rows(answer.table)
+    elif len(answer.items) > 1:
         _table("", ("Name", "Value", "Quotes"), [_item(item) for item in answer.items])
     if answer.unsure:
         _table("Unsure", ("Name", "Best guess", "Quotes"), [_item(item) for item in answer.unsure])
     if answer.understood_as:
         say(f"Understood as: {answer.understood_as}", "cyan")
+    if answer.sql and not as_table:
+        out.print(plain(f"SQL: {clip(answer.sql, 2000)}", "cyan"), soft_wrap=True)
     if (c := answer.coverage) and c.total > 1:
         say(
             (
@@ -160,6 +192,9 @@ def show_catalog(catalog: CatalogSummary) -> None:
         ]
         if rows:
             _table("", ("Field", "Type", "Unit", "Records", "Values"), rows)
+    rows_of_tables = [(table.name, f"{table.count:,}", clip(", ".join(table.columns), 300)) for table in catalog.tables]
+    if rows_of_tables:
+        _table("Tables for `tallyhop query`", ("Table", "Rows", "Columns"), rows_of_tables)
     show_problems(IngestReport(skipped=catalog.skipped))
 
 

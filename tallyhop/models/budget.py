@@ -18,6 +18,7 @@ class Budget:
         self.usage = Usage()
         self.spent = ""
         """The first limit that was reached."""
+        self.is_out_of_tokens = False
         self._began = time.monotonic()
         self._steps = self._reserved = 0
 
@@ -52,6 +53,7 @@ class Budget:
         if self.is_spent():
             raise BudgetSpent(self.spent)
         if tokens > self.tokens_left:
+            self.is_out_of_tokens = True
             raise self._stop(f"{self._settings.max_tokens:,} tokens", "--max-tokens")
         self._reserved += tokens
 

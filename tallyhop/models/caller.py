@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from tallyhop.core.answer import Code
 from tallyhop.core.data import digest_of
 from tallyhop.core.errors import ModelError
 from tallyhop.core.tokens import count_tokens, truncate
@@ -52,7 +53,9 @@ def parse_object(text: str) -> dict[str, object]:
 
 
 class Caller:
-    def __init__(self, chat: Chat, prompts: Mapping[str, Prompt], budget: Budget, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, chat: Chat, prompts: Mapping[str, Prompt], budget: Budget, warn: Callable[[str, Code], None]
+    ) -> None:
         self._chat, self._prompts, self._budget, self._warn = chat, prompts, budget, warn
         self.is_small = chat.backend.is_small
 
@@ -124,7 +127,7 @@ class Caller:
         except Unanswered as error:
             if not self._budget.usage.model_calls:  # it has never answered, so the address is likely wrong
                 raise
-            self._warn(str(error))
+            self._warn(str(error), "model_silent")
             raise NoReply("it did not answer") from error
         finally:
             self._budget.release(size)
@@ -139,7 +142,8 @@ class Caller:
             raise ModelError(f"The model's server {reason}, even a very short one. Give it a larger context.")
         self._budget.context_tokens = min(self._budget.context_tokens, tokens)
         self._warn(
-            f"The model's server {reason}, so prompts were shortened. Lower --context-tokens, or enlarge its context."
+            f"The model's server {reason}, so prompts were shortened. Lower --context-tokens, or enlarge its context.",
+            "warning",
         )
 
 

@@ -9,7 +9,7 @@ from tallyhop.core.units import CURRENCIES
 from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.vocabulary import Vocabulary
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import FieldTest
 
 
 def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:

@@ -1,7 +1,6 @@
 """Write out what a follow-up leaves unsaid, from the turn before it."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from tallyhop.core import english as en
@@ -9,6 +8,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.question import Words
 from tallyhop.core.results import Result
 from tallyhop.core.text import proper_names
+from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, ground, values_in
@@ -132,12 +132,8 @@ def narrow(plan: p.Plan, earlier: Turn, among: list[str]) -> None:
         plan.doubts.append(f"The last answer was unsure of {earlier['unsure']:,} more, which are left out.")
 
 
-def turn_of(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result], understood_as: str) -> Turn:
-    """A count or a list leaves its members; groups leave the records that were grouped."""
-    result, kind = results[number], plan.kind_of(number) or ""
-    sets = [results[n] for n in reversed(plan.lineage(number)) if all(row.record_id for row in results[n].rows)]
-    ids = [row.record_id for row in sets[0].rows if row.record_id] if sets else []
+def turn_of(run: AskRun, plan: p.Plan, number: int, result: Result, record_ids: list[str]) -> Turn:
     return Turn(
-        question=run.question, understood_as=understood_as, kind=kind, record_ids=list(dict.fromkeys(ids)),
-        value=result.value, unsure=len(result.unsure), among=run.among,
+        question=run.question, is_search=isinstance(plan.steps[number], Find), kind=plan.kind_of(number) or "",
+        record_ids=list(dict.fromkeys(record_ids)), value=result.value, unsure=len(result.unsure), among=run.among,
     )  # fmt: skip

@@ -9,8 +9,8 @@ from tallyhop.core.text import phrase_key
 from tallyhop.ingest.rows import ID_WORDS
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.plan import FieldTest
 from tallyhop.planning.run import AskRun
-from tallyhop.tools.metadata import FieldTest
 
 
 def _is_id(key: str) -> bool:

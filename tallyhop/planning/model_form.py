@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from tallyhop.catalog.tables import FILE_KIND
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import FieldInfo
 from tallyhop.core.dates import Period, find_dates, period_of
@@ -17,11 +18,10 @@ from tallyhop.finding.steps import Find, Want
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.ground import kind_called
 from tallyhop.planning.grammar.vocabulary import KindIndex
+from tallyhop.planning.plan import FieldTest, Op
 from tallyhop.planning.run import AskRun
 from tallyhop.reading.scan import Ask
 from tallyhop.store.protocol import Mode
-from tallyhop.tools.compute import Op
-from tallyhop.tools.metadata import FieldTest
 
 _MOST_SEARCHES = 4
 OPS: dict[str, Op] = {
@@ -132,7 +132,7 @@ class Builder:
         index = (
             kind_called(self.form.kind, vocabulary)
             or kind_called(name, vocabulary)
-            or (vocabulary.files if name == p.FILES else None)
+            or (vocabulary.files if name == FILE_KIND else None)
         )
         if index is None:
             raise BadPlan(

@@ -8,11 +8,11 @@ from tallyhop.core.results import Result
 from tallyhop.finding.steps import Find
 from tallyhop.ingest.identity import REPORTS
 from tallyhop.planning import plan as p
-from tallyhop.planning.figures.accounting import has_measure, key_of
 from tallyhop.planning.figures.mentions import Marked, organisations
 from tallyhop.planning.grammar.facts import want_of
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.run import AskRun
+from tallyhop.reading.accounting import has_measure, key_of
 from tallyhop.reading.shelf import Report, Shelf
 
 _ASKS_AMOUNT = re.compile(r"(?i)\b(?:what (?:is|was|were|are)|how (?:much|many)|calculate|compute)\b")

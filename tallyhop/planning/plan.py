@@ -4,17 +4,42 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from tallyhop.core.dates import Period
 from tallyhop.core.filters import Comparison
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Formula, inputs_in
 from tallyhop.core.quantities import Quantity
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.reading.scan import Ask
-from tallyhop.tools.compute import Op
-from tallyhop.tools.metadata import FieldTest, Measure
 
-FILES = "file"
-"""The kind that is always there: each source, whatever records it holds."""
+Op: TypeAlias = Literal[
+    "count", "list", "share", "any", "sum", "mean", "median", "max", "min", "distinct", "group", "compare", "same",
+    "difference", "value",
+]  # fmt: skip
+Measure: TypeAlias = Literal["value", "length", "year", "month"]
+
+
+@dataclass(frozen=True, slots=True)
+class Relative:
+    """What a value is compared with, if not a literal: a named record's, the mean, or another field of its own."""
+
+    key: str
+    label: str
+    record_id: str = ""
+    is_mean: bool = False
+
+    def __str__(self) -> str:
+        return f"that of {self.label}" if self.record_id else self.label
+
+
+@dataclass(frozen=True, slots=True)
+class FieldTest:
+    """`is` takes texts, `~` one text, and a comparison a quantity, a period or a version."""
+
+    key: str
+    op: Comparison | Literal["is", "~", "exists"]
+    operand: tuple[str, ...] | str | Quantity | Period | Relative = ()
+    measure: Measure = "value"
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,6 +237,9 @@ class Themes:
 
 
 Step: TypeAlias = Find | Select | Extract | Compute | Join | Weigh | Figure | Calculate | Tabulate | About | Themes
+
+OVER_RECORDS = (Select, Extract, Compute, About, Themes)
+"""The steps that become SQL. One query has a step and all that it rests on."""
 
 
 def inputs_of(step: Step) -> list[int]:

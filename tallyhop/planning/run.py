@@ -13,7 +13,8 @@ class Turn(TypedDict):
 
     question: str
     """With what it took over from earlier turns written out."""
-    understood_as: str
+    is_search: bool
+    """It was answered from passages, and not from records or figures."""
     kind: str
     record_ids: list[str]
     value: Value
@@ -34,7 +35,4 @@ class AskRun(Run):
 
     @property
     def vocabulary(self) -> Vocabulary:
-        if Vocabulary not in self.derived:
-            self.derived[Vocabulary] = Vocabulary(self.catalog)
-        vocabulary: Vocabulary = self.derived[Vocabulary]
-        return vocabulary
+        return self.derive(Vocabulary)

@@ -10,8 +10,8 @@ from tallyhop.planning.figures.mentions import COUNT, COUNTS
 from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.grammar.vocabulary import CLEARLY, KindIndex
+from tallyhop.planning.plan import Measure
 from tallyhop.planning.run import AskRun
-from tallyhop.tools.metadata import Measure
 
 _SPEAKERS = (
     r"customers?|users?|people|clients?|employees?|staff|guests?|respondents?|reviewers?|patients?|students?|"

@@ -10,9 +10,9 @@ from typing import Literal, Protocol
 from tallyhop.catalog.joined import ids_of
 from tallyhop.core import filters as f
 from tallyhop.core.data import Passage, Record
-from tallyhop.core.quantities import Quantity, find_quantities
+from tallyhop.core.quantities import Quantity
 from tallyhop.core.results import Place
-from tallyhop.core.text import CJK, fold, query_terms, sentences, singular
+from tallyhop.core.text import CJK, fold, sentences, singular
 from tallyhop.store.protocol import View
 
 _SEED = 0
@@ -61,8 +61,6 @@ class Ask:
     """What a quantity will be compared with. A record whose quantities all fail needs no closer reading."""
     question: str = ""
     """A whole question to put to each record, where the planner wrote one."""
-    as_written: bool = False
-    """Each value keeps its own unit."""
     silence_is_no: bool = False
     """The claim is about what the text itself has, as in "Is there a clause on ...?"."""
     usage: Usage = Usage()
@@ -118,29 +116,6 @@ def phrase_pattern(phrase: str) -> re.Pattern[str]:
     if any(map(str.isdigit, phrase)):  # AB-100 is not mentioned by AB-100-X
         return re.compile(rf"(?<![^\W_])(?<!\w-){body}(?![^\W_]|-[A-Z\d]\b|[-.]\d)", re.IGNORECASE)
     return re.compile(rf"(?<![^\W_]){body}(?![^\W_])", re.IGNORECASE)
-
-
-async def mentions(view: View, where: f.Filter, phrase: str, languages: Sequence[str]) -> dict[str, Place]:
-    """For each record whose text has the phrase, the first sentence that has it."""
-    pattern = phrase_pattern(phrase)
-    found: dict[str, Place] = {}
-    words = re.sub(r"[-_/]", " ", phrase)
-    amounts = [q for q in find_quantities(phrase) if q.unit and (q.start, q.end) == (0, len(phrase))]
-
-    def span_in(text: str) -> tuple[int, int] | None:
-        if amounts:  # "three years" is also "3 years" and "36 months"
-            same = (
-                q for q in find_quantities(text) if (q.base, q.dimension) == (amounts[0].base, amounts[0].dimension)
-            )
-            return next(((q.start, q.end) for q in same), None)
-        return match.span() if (match := pattern.search(text)) else None
-
-    for terms in dict.fromkeys(tuple(query_terms("" if amounts else words, [language])) for language in languages):
-        async for passage in view.passages(where, terms):
-            if passage.record_id not in found and (at := span_in(passage.text)):
-                around = [(a, b) for a, b in sentences(passage.text) if a < at[1] and b > at[0]]
-                found[passage.record_id] = Place.within(passage, around[0][0], around[-1][1])
-    return found
 
 
 async def with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:

@@ -9,9 +9,7 @@ from tallyhop.core.quantities import show_value
 from tallyhop.reports.document import Block, Cell, Paragraph, Quote, Table, clean
 
 _MARKS = re.compile(r" ?((?:\[\d+\])+)")
-_NOT_STATED = re.compile(r"Not stated for .*?\.(?= Unsure| \d[\d,]* \w+ not examined|$)", re.MULTILINE)
-_MEMBERSHIP = ("count", "list", "share", "any", "distinct")  # their items are members, and no series to draw
-_SILENT = ("The documents do not", "The passages found do not")  # other reasons, such as a false premise, say more
+_MEMBERSHIP = ("count", "list", "share", "any", "every", "distinct")  # their items are members, and no series to draw
 _MOST_NAMED = 20
 
 
@@ -39,7 +37,7 @@ class Finding:
         self._answer, self._sources = answer, sources
         self._noun, self._plural = nouns
         self._citations = {citation.n: citation for citation in answer.citations}
-        self._operation = next((step.tool for step in reversed(answer.steps) if step.step == "compute"), "")
+        self._operation = answer.operation
 
     @property
     def is_short(self) -> bool:
@@ -111,22 +109,22 @@ class Finding:
             return self._reason()
         parts = []
         if answer.coverage and (silent := answer.coverage.not_stated):
-            named = _NOT_STATED.search(answer.text)
-            parts.append(named[0] if named else f"Not stated for {self._records(silent)}.")
+            parts.append(answer.notice("not_stated") or f"Not stated for {self._records(silent)}.")
         if answer.unsure and not self._is_of_one_record:
             names = ", ".join(item.name for item in answer.unsure[:_MOST_NAMED])
             parts.append(f"Unsure for {self._records(len(answer.unsure))}: {names}{_more(len(answer.unsure))}.")
         if self._is_of_one_record and not answer.citations:
             parts.append("No passage is quoted for this answer.")
-        parts += [warning for warning in answer.warnings if "add --model" not in warning]  # advice to the author
+        advice = {answer.notice("model_hint"), answer.notice("more_pages")}  # to the author, not to a reader
+        parts += [warning for warning in answer.warnings if warning not in advice]
         return clean(" ".join(parts)) or ("The answer is not certain." if answer.status == "partial" else "")
 
     def _reason(self) -> str:
         if has_failed(self._answer):
             return clean(self._answer.text)
-        if self._answer.status == "not_found" and self._answer.text.startswith(_SILENT):
+        if self._answer.status == "not_found" and self._answer.notice("not_said"):
             return "The documents do not say."
-        return clean(_MARKS.sub("", self._answer.text.partition("\n")[0].partition(" Tried: ")[0]))
+        return clean(self._answer.notice("no_answer") or self._answer.notice("not_said") or self._answer.text)
 
     def _lead(self) -> Cell | None:
         answer, coverage = self._answer, self._answer.coverage
@@ -157,7 +155,7 @@ class Finding:
         is_drawn = is_series and self._operation not in _MEMBERSHIP
         if is_drawn and all(item.record_id for item in items) and self._operation not in ("max", "min"):
             items = sorted(items, key=lambda item: -(_number(item.value) or 0))
-        is_grouped = self._operation == "group"
+        is_grouped = self._operation in ("group", "tally")
         first = "Group" if is_grouped else self._noun.capitalize() if all(i.record_id for i in items) else "Name"
         if all(item.value is None for item in items):
             rows = [[Cell(clean(item.name), self._refs(item.citations))] for item in items]
@@ -167,7 +165,7 @@ class Finding:
         for item in unsure:
             guess = self._value(item.value, item.unit, item.citations)
             rows.append([Cell(clean(item.name)), Cell(f"{guess.text} (unsure)".strip(), guess.refs, is_doubt=True)])
-        is_tally = is_grouped and is_series and self._answer.understood_as.startswith("count")
+        is_tally = is_series and self._operation == "tally"
         return Table([first, self._plural.capitalize() if is_tally else "Value"], rows, title if is_drawn else "")
 
     def _coverage(self) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
-from tallyhop.core.data import Field, Passage, Record, Source, Span
+from tallyhop.core.data import Field, Header, Passage, Record, Source, Span
 from tallyhop.core.text import index_terms, name_terms
 
 SHEET = 16_384  # characters; a source's text is kept in sheets, so that a quote does not load a whole book
@@ -33,7 +33,8 @@ def dump_source(source: Source) -> str:
 
 def load_source(data: str) -> Source:
     values = json.loads(data)
-    return Source(**values | {"pages": tuple(values["pages"])})
+    headers = tuple(Header(title, tuple(columns), *span) for title, columns, *span in values.get("headers", ()))
+    return Source(**values | {"pages": tuple(values["pages"]), "headers": headers})
 
 
 def terms_of(passage: Passage) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tallyhop import Collection
-from tallyhop.tools.themes import find_groups
+from tallyhop.reading.themes.clusters import find_groups
 from tests.support import EXAMPLES
 from tests.support.scripted import Scripted
 

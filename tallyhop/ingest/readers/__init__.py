@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest.document import Document
 
-VERSION = "4"
+VERSION = "5"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
 LARGEST_FILE = 1 << 30
 

@@ -64,7 +64,7 @@ def write_grid(out: Builder, grid: Iterable[Sequence[str]], title: str = "", dec
     if has_header and len(body) > 1 and _gives_units(body[0], body[1]):
         units = (cell.strip("()[] ") for cell in chain(body.pop(0), repeat("")))
         names = [f"{name} ({unit})" if unit_named(unit) else name for name, unit in zip(names, units, strict=False)]
-    out.sheet(title, decimal_comma)
+    out.sheet(title, decimal_comma, (name for name, cell in zip(names, header, strict=True) if cell.strip()))
     before = 0
     for row in chain(body, rows):
         filled = _filled(row)

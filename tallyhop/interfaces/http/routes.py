@@ -28,6 +28,15 @@ class Question(BaseModel):
     )
 
 
+class Select(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sql: str = Field(min_length=1, examples=["SELECT count(*) FROM files"])
+    offset: int = Field(0, ge=0, description="Where the page of rows and quotes starts.")
+    limit: int = Field(1000, ge=0)
+    row: int | None = Field(None, ge=0, description="List the records behind this row of the table.")
+
+
 class Search(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -59,6 +68,13 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
         if EVENT_STREAM in request.headers.get("accept", ""):
             return AnswerEvents(lambda on_step: collection.aask(body.question, thread=body.thread, on_step=on_step))
         return await while_connected(request.receive, collection.aask(body.question, thread=body.thread))
+
+    @router.post("/query")
+    async def query(body: Select, request: Request) -> Answer:
+        """Run one SELECT over the collection's tables."""
+        return await while_connected(
+            request.receive, collection.aquery(body.sql, body.offset, body.limit, row=body.row)
+        )
 
     @router.post("/search")
     async def search(body: Search, request: Request) -> list[Evidence]:

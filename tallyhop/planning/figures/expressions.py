@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Formula, Input, Operation, Operator, Percent, mean, total
-from tallyhop.planning.figures.accounting import Key, Measure, key_of, measure_named
 from tallyhop.planning.figures.mentions import COUNT, COUNTS, WHEN, WHO, Marked, When, Who, between
+from tallyhop.reading.accounting import Key, Measure, key_of, measure_named
 
 _SUMS: dict[str, Operator] = {r"\+|\bplus\b": "+", r"(?<=[ )])[-−–](?=[ (])|−|\bminus\b|\bless\b(?! than)": "-"}
 _PRODUCTS: dict[str, Operator] = {r"[*×]|(?<= )x(?= )|\btimes\b|\bmultiplied by\b": "*", r"[/÷]|\bdivided by\b": "/"}

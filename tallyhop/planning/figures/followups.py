@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from tallyhop.planning.figures.accounting import has_measure, key_of
 from tallyhop.planning.figures.expressions import without_marks
 from tallyhop.planning.figures.mentions import WHEN, WHO, mark
 from tallyhop.planning.run import Turn
+from tallyhop.reading.accounting import has_measure, key_of
 from tallyhop.reading.shelf import Report
 
 _ELLIPSIS = re.compile(r"(?i)(?:(?:and )?(?:what|how) about|and|same for) (?!(?:what|who|how|why|which|when|where)\b)")
@@ -15,7 +15,7 @@ _ELLIPSIS = re.compile(r"(?i)(?:(?:and )?(?:what|how) about|and|same for) (?!(?:
 def written_out(question: str, earlier: Turn, reports: Sequence[Report]) -> str:
     """The question before, with the organisation, period or measure that is now given. Empty if this is no such."""
     opener = _ELLIPSIS.match(question)
-    if not opener or not reports or earlier["kind"] or earlier["understood_as"].startswith("find:"):
+    if not opener or not reports or earlier["kind"] or earlier["is_search"]:
         return ""
     new, old = mark(question[opener.end() :], reports), mark(earlier["question"], reports)
     if key := key_of(without_marks(new.text)):

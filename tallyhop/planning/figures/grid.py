@@ -9,11 +9,11 @@ from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Formula, Input, Operation, Percent, inputs_in, renumbered
 from tallyhop.ingest.figures.columns import UNDATED
 from tallyhop.planning import plan as p
-from tallyhop.planning.figures.accounting import key_of, measure_named
 from tallyhop.planning.figures.expressions import DIRECTED, Parser, Scope, Wanted, trimmed, without_marks
 from tallyhop.planning.figures.mentions import WHEN, WHO, Marked, When, Who
 from tallyhop.planning.figures.request import Request
 from tallyhop.planning.figures.rows import find_cells
+from tallyhop.reading.accounting import key_of, measure_named
 from tallyhop.reading.shelf import Opened, Report
 
 _MOST_CELLS = 200

@@ -7,13 +7,13 @@ from tallyhop.core import filters as f
 from tallyhop.core.text import proper_names
 from tallyhop.planning import plan as p
 from tallyhop.planning.figures import defining
-from tallyhop.planning.figures.accounting import has_measure, key_of, measure_named
 from tallyhop.planning.figures.expressions import without_marks
 from tallyhop.planning.figures.grid import Grid, names_of
 from tallyhop.planning.figures.mentions import Marked, Who, organisations
 from tallyhop.planning.figures.request import Request, read_request
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.run import AskRun
+from tallyhop.reading.accounting import has_measure, key_of, measure_named
 from tallyhop.reading.shelf import Report, Shelf
 
 _MOST_OPENED = 60  # reports for one question; each takes about half a second to read the first time

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from tallyhop.core.text import proper_names
 from tallyhop.core.units import CURRENCIES
 from tallyhop.ingest.figures.amounts import SCALES, currency_in, scale_in
-from tallyhop.planning.figures.accounting import STATEMENT_NAMES, Key, has_measure, key_of
 from tallyhop.planning.figures.mentions import COUNTS, WHEN, WHO, Marked
 from tallyhop.planning.plan import Shown
+from tallyhop.reading.accounting import STATEMENT_NAMES, Key, has_measure, key_of
 
 _MONEY = rf"(?:{'|'.join(sorted(CURRENCIES))}|(?:us |u\.s\. )?dollars|euros|pounds|yen|(?:US)?[$€£])"
 _SCALE = rf"(?:{'|'.join(SCALES)})s?"

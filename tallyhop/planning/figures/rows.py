@@ -7,11 +7,12 @@ from functools import lru_cache
 
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Amount
-from tallyhop.ingest.figures.amounts import currency_in, scale_in, scale_name
+from tallyhop.ingest.figures.amounts import scale_name
 from tallyhop.ingest.figures.columns import UNDATED
 from tallyhop.ingest.figures.tables import Cell, Line
-from tallyhop.planning.figures import accounting
-from tallyhop.planning.figures.accounting import SOFT, Key, Measure, key_of, measure_named, plain_label, row_rank
+from tallyhop.reading import accounting
+from tallyhop.reading.accounting import SOFT, Key, Measure, key_of, measure_named, plain_label, row_rank
+from tallyhop.reading.figures import GENERIC, amount_of
 from tallyhop.reading.shelf import Opened
 
 # How well a label fits. A better class of fit outweighs any table's standing, except a measure's own statement.
@@ -22,7 +23,6 @@ _STANDING = {"income": 1.5, "balance": 1.5, "cash": 0.75}
 _FULL_TABLE = 20  # rows; a statement is longer than the excerpts of it that a report also prints
 _TIE = 0.3
 _TITLE_SLACK = 3  # words, as in "Results of the ... business"
-_GENERIC = re.compile(r"(?:total |net )?(?:total|net|basic|diluted|basic and diluted|consolidated|group)")
 _UNITS = re.compile(r"\((?=[^()]*(?:[$€£%]|[A-Z]{3}|illion|housand|[Nn]ote \d))[^()]*\)")
 
 
@@ -40,7 +40,7 @@ class Found:
         line = self.line
         if line.part:
             return f"{line.label}: {line.part}"
-        is_bare = line.under and (_GENERIC.fullmatch(plain_label(line.label)) or self.score < _EXACT)
+        is_bare = line.under and (GENERIC.fullmatch(plain_label(line.label)) or self.score < _EXACT)
         return f"{line.under[-80:]}: {line.label}" if is_bare else line.label
 
     @property
@@ -73,7 +73,7 @@ def _measure_fit(measure: Measure, line: Line) -> float:
     ):
         return 0  # in a cash flow statement, "Inventories" is their change
     spellings = [label]
-    if _GENERIC.fullmatch(label):
+    if GENERIC.fullmatch(label):
         heading = under or _words(line.table.title)[0]
         spellings += (
             [f"{heading} {label}", f"total {heading}"]
@@ -139,41 +139,6 @@ def _is_measure(text: str) -> bool:
     return measure_named(_words(text)[2]) is not None
 
 
-def _amount(opened: Opened, line: Line, cell: Cell, measure: Measure | None) -> tuple[Amount, list[str]]:
-    printed, caption, habits = cell.printed, line.table.caption, opened.habits
-    number = printed.number or 0.0
-    if printed.is_percent or re.search(r"\(%\)|%$|^%|\(in percent", line.label):
-        return Amount(number * (printed.scale or 1) / 100, is_percent=True), []
-    is_cost = measure.is_cost if measure else line.table.statement != "cash" and accounting.COST.fullmatch(line.label)
-    if is_cost and sum(each.printed.number or 0 for each in line.cells) < 0:
-        number = -number
-    elif re.fullmatch(r"(?:net|operating) loss(?: for the \w+| attributable to .*)?", line.label.lower()):
-        number = -abs(number)
-    is_bare = bool(_GENERIC.fullmatch(plain_label(line.label)))
-    about = f"{line.under} {line.label}" if is_bare or accounting.PER_SHARE.search(line.under[-40:]) else line.label
-    is_shares = bool(accounting.SHARES.search(about)) and not re.search(r"(?i)par value|stock\b.*shares", about)
-    is_unscaled = not is_shares and bool(accounting.PER_SHARE.search(about) or accounting.COUNTED.search(about))
-    own = printed.scale or scale_in(line.label) or scale_in(line.under[-40:])
-    if is_shares and not own:
-        stated = re.search(r"(?i)shares[^,;)]{0,40}? (in \w+)", caption)
-        own = scale_in(stated[1]) if stated else 1 if re.search(r"(?i)except (?:for )?shares?\b", caption) else None
-    scale = own or (1 if is_unscaled else scale_in(cell.column.text) or scale_in(caption) or habits.scale)
-    doubts = []
-    if scale is None and any(scale_in(other.table.caption) for other in opened.lines):
-        doubts.append(f'The table with "{line.label}" states no scale, though others in {opened.report.name} do.')
-    currency = ""
-    if not is_shares and not accounting.COUNTED.search(about):
-        units = " ".join(re.findall(r"\([^()]*\)", line.label))
-        named = currency_in(f"{units} {cell.column.text}") or currency_in(caption)
-        currency = printed.currency or next((c.printed.currency for c in line.cells if c.printed.currency), "")
-        currency = (
-            (named if currency in ("", "USD") and named in ("CAD", "AUD") else currency) or named or line.table.currency
-        )
-        currency = currency or (habits.currency if measure or line.table.statement else "")
-        currency = habits.dollar if currency == "USD" else currency
-    return Amount(number * (scale or 1), currency, scale or 1), doubts
-
-
 def find_cells(opened: Opened, term: str, period: Fiscal | None, statements: Collection[str] = ()) -> list[Found]:
     """The cells that a term may mean, best first. With no period, the first cell of each row."""
     key = key_of(term)
@@ -191,7 +156,7 @@ def find_cells(opened: Opened, term: str, period: Fiscal | None, statements: Col
         cell = next((c for c in line.cells if period in (None, opened.report.period_of(c.column))), None)
         if cell is None:
             continue
-        amount, doubts = _amount(opened, line, cell, measure)
+        amount, doubts = amount_of(opened, line, cell, measure)
         if measure and (amount.is_percent or (not line.table.statement and _is_of_a_part(opened, line, cell))):
             continue
         if cell.column.period == UNDATED and any(
@@ -214,7 +179,7 @@ def _is_of_a_part(opened: Opened, line: Line, cell: Cell) -> bool:
     def revenues(lines: Iterable[Line]) -> list[Found]:
         cells = ((each, c) for each in lines if _measure_fit(revenue, each) for c in each.cells)
         dated = ((each, c) for each, c in cells if opened.report.period_of(c.column) == period)
-        return [Found(opened, each, c, _amount(opened, each, c, revenue)[0], 0) for each, c in dated]
+        return [Found(opened, each, c, amount_of(opened, each, c, revenue)[0], 0) for each, c in dated]
 
     own = revenues(line.table.rows)
     stated = revenues(each for each in opened.lines if each.table.statement == "income") if own else []

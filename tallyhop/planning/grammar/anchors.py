@@ -22,8 +22,7 @@ from tallyhop.planning.grammar.scales import (
 )
 from tallyhop.planning.grammar.values import Choice, choose_field, condition_for, is_written_as_name, narrower_values
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY, KindIndex, Naming
-from tallyhop.planning.plan import AllOf, Condition
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import AllOf, Condition, FieldTest
 
 _REVERSED: dict[f.Comparison, f.Comparison] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 

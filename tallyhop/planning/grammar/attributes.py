@@ -12,10 +12,9 @@ from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.grammar.scales import field_on_scale, fields_on_scale, guess_between
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Naming
-from tallyhop.planning.plan import Attribute, Plan
+from tallyhop.planning.plan import Attribute, Measure, Plan
 from tallyhop.planning.run import AskRun
 from tallyhop.reading.scan import Ask
-from tallyhop.tools.metadata import Measure
 
 _SAME_MEANING = 0.45  # cosine between a phrase and a field's name
 _NAMES_ITS_VALUES = 0.3  # cosine between a phrase and the values of a field that has no name

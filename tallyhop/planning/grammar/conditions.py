@@ -16,9 +16,8 @@ from tallyhop.planning.grammar.readings import reading_test
 from tallyhop.planning.grammar.references import References
 from tallyhop.planning.grammar.relative import relative_in
 from tallyhop.planning.grammar.vocabulary import PARTLY, KindIndex
-from tallyhop.planning.plan import Condition, Plan, conjuncts
+from tallyhop.planning.plan import Condition, FieldTest, Plan, conjuncts
 from tallyhop.planning.run import AskRun
-from tallyhop.tools.metadata import FieldTest
 
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
 

@@ -6,8 +6,7 @@ from tallyhop.core import english as en
 from tallyhop.core import filters as f
 from tallyhop.core.question import Words
 from tallyhop.planning.grammar.anchors import Anchor
-from tallyhop.planning.plan import AllOf, AnyOf, Condition, Mentions, NameHas, Negated
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import AllOf, AnyOf, Condition, FieldTest, Mentions, NameHas, Negated
 
 
 @dataclass(slots=True)

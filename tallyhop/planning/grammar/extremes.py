@@ -8,8 +8,7 @@ from tallyhop.core.quantities import NUMBER_WORDS
 from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.scales import field_on_scale, runs_backwards
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY
-from tallyhop.planning.plan import Attribute, Compute, Extract, Refers, Select
-from tallyhop.tools.compute import Op
+from tallyhop.planning.plan import Attribute, Compute, Extract, Op, Refers, Select
 
 
 async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:

@@ -9,9 +9,8 @@ from tallyhop.planning.grammar.conditions import Conditions
 from tallyhop.planning.grammar.ground import Grounded, Name
 from tallyhop.planning.grammar.references import named_records
 from tallyhop.planning.grammar.subjects import Subject, asked_phrase
-from tallyhop.planning.plan import AllOf, Attribute, Compute, Extract, Plan, Reads, Select, leaves
+from tallyhop.planning.plan import AllOf, Attribute, Compute, Extract, FieldTest, Plan, Reads, Select, leaves
 from tallyhop.planning.run import AskRun
-from tallyhop.tools.metadata import FieldTest
 
 _MODIFIERS = 2  # words that may stand between a number and its noun
 _LARGEST_SIZE = 100  # of "the ten newest"; a larger number is rather a year or an amount

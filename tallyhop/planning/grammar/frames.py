@@ -17,9 +17,7 @@ from tallyhop.planning.grammar.totals import (
     take_aggregate,
 )
 from tallyhop.planning.grammar.vocabulary import CLEARLY, MANY
-from tallyhop.planning.plan import Compute, Select, leaves
-from tallyhop.tools.compute import Op
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import Compute, FieldTest, Op, Select, leaves
 
 
 async def plan_records(frame: Frame) -> bool:

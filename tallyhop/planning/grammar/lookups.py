@@ -12,9 +12,8 @@ from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.ground import values_in
 from tallyhop.planning.grammar.references import named_records
 from tallyhop.planning.grammar.vocabulary import CLEARLY, MANY, PARTLY
-from tallyhop.planning.plan import AllOf, Attribute, Compute, Condition, Extract, Reads, Select, leaves
+from tallyhop.planning.plan import AllOf, Attribute, Compute, Condition, Extract, Op, Reads, Select, leaves
 from tallyhop.reading.scan import Ask
-from tallyhop.tools.compute import Op
 
 
 async def plan_comparison(frame: Frame) -> bool:
@@ -62,8 +61,6 @@ async def plan_comparison(frame: Frame) -> bool:
                 ask=_as_claim(attribute.ask, words.text) if is_claim else attribute.ask,
                 is_open=not is_claim and attribute.ask.dimensions != (DATE,),
             )
-        if attribute.ask and frame.names and op == "compare":
-            attribute = replace(attribute, ask=replace(attribute.ask, as_written=not frame.attributes.unit))
     return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
 
 

@@ -9,8 +9,7 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS
 from tallyhop.planning.grammar.bounds import Bound
 from tallyhop.planning.grammar.connectives import Part
-from tallyhop.planning.plan import AllOf, Negated, leaves
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import AllOf, FieldTest, Negated, leaves
 
 _REACH = 4  # words, as in "have Ann as their only author"
 

@@ -9,8 +9,7 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, phrase_key
 from tallyhop.planning.grammar.anchors import Anchor
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.plan import Condition, Mentions, NameHas
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import Condition, FieldTest, Mentions, NameHas
 
 
 def phrase_tests(grounded: Grounded, clause: range) -> list[Anchor]:

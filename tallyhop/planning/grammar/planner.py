@@ -16,9 +16,8 @@ from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.frames import plan_records
 from tallyhop.planning.grammar.ground import Grounded, ground, kind_called
 from tallyhop.planning.grammar.subjects import find_subject
-from tallyhop.planning.plan import Extract, Join, Mentions, Plan, Reads, Select, Step, leaves
+from tallyhop.planning.plan import Extract, FieldTest, Join, Mentions, Plan, Reads, Select, Step, leaves
 from tallyhop.planning.run import AskRun
-from tallyhop.tools.metadata import FieldTest
 
 _READ_THROUGH = 200  # records; reading more on a guess takes minutes
 _ASKED_EARLY = 8  # words; a question about a set says so near its start

@@ -8,7 +8,7 @@ from tallyhop.planning.grammar.anchors import Anchor, Anchors
 from tallyhop.planning.grammar.ground import Name
 from tallyhop.planning.grammar.scales import fields_on_scale, guess_between, runs_backwards
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, Naming
-from tallyhop.tools.metadata import FieldTest, Relative
+from tallyhop.planning.plan import FieldTest, Relative
 
 _REACH = 6  # words between a comparative and its "than"
 

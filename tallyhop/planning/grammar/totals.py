@@ -9,8 +9,18 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural
 from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY
-from tallyhop.planning.plan import AllOf, AnyOf, Attribute, Compute, Extract, Reads, Select, conjuncts, leaves
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import (
+    AllOf,
+    AnyOf,
+    Attribute,
+    Compute,
+    Extract,
+    FieldTest,
+    Reads,
+    Select,
+    conjuncts,
+    leaves,
+)
 
 
 async def plan_share(frame: Frame, marker: range) -> bool:

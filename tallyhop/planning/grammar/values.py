@@ -13,8 +13,7 @@ from tallyhop.ingest.leads import LEAD
 from tallyhop.ingest.records import LISTED_UNDER
 from tallyhop.planning.grammar.ground import Grounded, Value
 from tallyhop.planning.grammar.vocabulary import HINTED, PARTLY, KindIndex, Naming
-from tallyhop.planning.plan import Condition, NameHas
-from tallyhop.tools.metadata import FieldTest
+from tallyhop.planning.plan import Condition, FieldTest, NameHas
 
 _CATEGORIES = 60  # a field with more values than this holds names rather than categories
 _BORROWED = 0.9  # so that a record's own field wins over the same one of a record that it refers to

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tallyhop.catalog.tables import files_kind
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
 from tallyhop.core.english import OF_A_RECORD, OPERATORS, SYNONYMS
@@ -13,7 +14,6 @@ from tallyhop.core.text import STOPWORDS, singular, stem, words
 from tallyhop.core.units import unit_named
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.grammar.value_index import ValueIndex
-from tallyhop.planning.plan import FILES
 
 LONGEST_PHRASE = 12
 _USUAL_ONE_IN = 12  # records; a rarer field is a note that a few records add
@@ -166,12 +166,7 @@ class Vocabulary:
 
     @cached_property
     def files(self) -> KindIndex:
-        """Every file as one record, with the fields of all that is in it."""
-        fields = {key: info for kind in reversed(self.catalog.kinds) for key, info in kind.fields.items()}
-        kind = Kind(
-            name=FILES, nouns=[], hints=[], groups=[], count=self.catalog.files, fields=fields, names=[], aliases=[]
-        )
-        return KindIndex(kind)
+        return KindIndex(files_kind(self.catalog))
 
     def index(self, name: str) -> KindIndex:
         return next((index for index in self.kinds if index.kind.name == name), self.files)

@@ -1,14 +1,16 @@
 """The tables, as numbered migrations. The format version, in `user_version`, is the number that have run."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
 from tallyhop.core.errors import StoreError
+from tallyhop.store.sqlite.upgrade import add_headers_and_whole_values
 
 APPLICATION_ID = 0x54616C79  # "Taly"
 
 # Never edit a released migration: add one.
-MIGRATIONS = [
+MIGRATIONS: list[str | Callable[[sqlite3.Connection], None]] = [
     """
     CREATE TABLE state (revision INTEGER NOT NULL, vector_revision INTEGER NOT NULL);
     INSERT INTO state VALUES (0, 0);
@@ -36,6 +38,7 @@ MIGRATIONS = [
     CREATE VIRTUAL TABLE terms USING fts5 (text, tokenize = "ascii tokenchars '_.+#'");
     CREATE TABLE vectors (digest INTEGER PRIMARY KEY, vector BLOB NOT NULL)
     """,
+    add_headers_and_whole_values,
 ]
 
 
@@ -46,9 +49,12 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("BEGIN IMMEDIATE")
     with db:
-        for script in MIGRATIONS[_version(db, path) :]:  # read again: another process may have been first
-            for statement in script.split(";"):
-                db.execute(statement)
+        for migration in MIGRATIONS[_version(db, path) :]:  # read again: another process may have been first
+            if callable(migration):
+                migration(db)
+            else:
+                for statement in migration.split(";"):
+                    db.execute(statement)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 

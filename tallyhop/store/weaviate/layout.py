@@ -20,7 +20,7 @@ from tallyhop.core.data import Source, digest_of
 from tallyhop.core.settings import Settings
 from tallyhop.store.encoding import dump_source, load_source
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "Tallyhop store"
 _SLOTS = 16
 _OWN_SLOTS = {f.ID: 0, f.NAME: 1}  # these have a text for every record, and would slow a grouping that shared theirs
@@ -45,6 +45,8 @@ class Head:
     writing: bool = False
     epoch: int = 1
     """Which named vector is in use. A new embedder needs a new index."""
+    upgraded: bool = True
+    """False while some sources are still as an earlier format stored them. They can be read meanwhile."""
 
     def dump(self) -> str:
         return json.dumps(asdict(self))

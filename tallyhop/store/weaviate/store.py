@@ -90,7 +90,7 @@ class WeaviateStore:
                 f"The store has format {values['format']}, and this Tallyhop "
                 f"reads up to {layout.FORMAT}. Upgrade Tallyhop."
             )
-        return Head(**values)
+        return Head(**values | ({"upgraded": False} if values.get("format") == 1 else {}))
 
     async def set_head(self, head: Head) -> None:
         await self.remember({_HEAD: head.dump()})
@@ -125,6 +125,8 @@ class WeaviateStore:
             writer = WeaviateWriter(self, view.head, dict(await view.stored()), check)
             if view.head.writing:
                 await writer.abandon()
+            if not view.head.upgraded:
+                await writer.upgrade()
             yield writer
             await writer.finish()
 

@@ -14,6 +14,8 @@ from weaviate.classes.query import Filter as Where
 from tallyhop.core.data import Parsed, Passage, Source
 from tallyhop.core.filters import passage_entries, record_entries
 from tallyhop.store import encoding
+from tallyhop.store.exporting import export
+from tallyhop.store.upgrade import HeaderFinder, with_whole_values
 from tallyhop.store.weaviate import layout
 from tallyhop.store.weaviate.layout import Head, Stored, prop
 
@@ -61,6 +63,23 @@ class WeaviateWriter:
         head = await self._store.head()
         skipped = [head.revision + 1, head.revision + 2]
         await self._move(replace(head, revision=skipped[-1], retired=head.retired + skipped))
+
+    async def upgrade(self) -> None:
+        """From format 1. The format moves first, so that an older release never meets a source that it cannot read."""
+        await self._move(replace(self._head, format=layout.FORMAT))
+        for source in [stored.source for stored in self._stored.values() if stored.content]:
+            async with self._store.view() as view:
+                parsed = await export(view, source)
+            finder, before = HeaderFinder(parsed.text), list(parsed.records)
+            for record, passages in before:
+                finder.see(record, passages[0].section if passages else "")
+            source = replace(source, headers=finder.headers)
+            records = [(with_whole_values(record, parsed.text), passages) for record, passages in before]
+            if records != before:
+                await self.put(Parsed(source, parsed.text, records))
+            elif source.headers:
+                await self.note(source)
+        await self._move(replace(self._head, upgraded=True))
 
     async def _commit(self, source_id: str, new: Stored | None) -> None:
         old, head = self._stored.get(source_id), self._head

@@ -11,8 +11,8 @@ from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Passage, Record, digest_of
 from tallyhop.core.results import Place, Row
 from tallyhop.models.budget import BudgetSpent
-from tallyhop.planning.run import AskRun
-from tallyhop.tools.themes import Matrix
+from tallyhop.reading.themes.clusters import Matrix
+from tallyhop.run import Run
 
 SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
 _BATCH = 500
@@ -27,9 +27,9 @@ class Text:
     """The record, with the place of the text."""
 
 
-async def texts_of(run: AskRun, kind: Kind, rows: Sequence[Row], keys: Sequence[str]) -> tuple[list[Text], list[Row]]:
-    """The texts, from the fields named or else from each record's opening, and the records that have none."""
-    records = {row.record_id: run.records[row.record_id] for row in rows if row.record_id}
+async def texts_of(run: Run, kind: Kind, given: Sequence[Record], keys: Sequence[str]) -> list[Text]:
+    """The texts, from the fields named or else from each record's opening. A record may have none."""
+    records = {record.id: record for record in given}
     found: dict[str, Text] = {}
     for record in records.values() if keys else ():
         if fields := [field for key in keys for field in record.all(key)[:1]]:
@@ -46,7 +46,7 @@ async def texts_of(run: AskRun, kind: Kind, rows: Sequence[Row], keys: Sequence[
                 text = f"{known.text if known else ''} {passage.text[start:]}".strip()
                 found[record.id] = _text(kind, record, text, place)
     worded = {id_: text for id_, text in found.items() if any(map(str.isalpha, text.text))}
-    return [worded[id_] for id_ in records if id_ in worded], [row for row in rows if row.record_id not in worded]
+    return [worded[id_] for id_ in records if id_ in worded]
 
 
 def _body_start(record: Record, passage: Passage) -> int:
@@ -69,7 +69,7 @@ def sample_of(texts: Sequence[Text]) -> list[Text]:
     return distinct if len(distinct) <= SAMPLED else random.Random(0).sample(distinct, SAMPLED)
 
 
-async def batches(run: AskRun, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequence[Text], Matrix]]:
+async def batches(run: Run, texts: Sequence[Text]) -> AsyncIterator[tuple[Sequence[Text], Matrix]]:
     for at in range(0, len(texts), _BATCH):
         run.progress("Reading texts", at, len(texts))
         if run.budget.is_spent():
@@ -78,11 +78,11 @@ async def batches(run: AskRun, texts: Sequence[Text]) -> AsyncIterator[tuple[Seq
     run.progress("Reading texts", len(texts), len(texts))
 
 
-async def vectors_of(run: AskRun, texts: Sequence[Text]) -> Matrix:
+async def vectors_of(run: Run, texts: Sequence[Text]) -> Matrix:
     return np.concatenate([vectors async for _, vectors in batches(run, texts)])
 
 
-async def _vectors(run: AskRun, texts: Sequence[Text]) -> Matrix:
+async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
     """A passage's own vector will not do: it also holds the row's id and its other columns."""
     embedder = run.encoders.embedder
     sources = [text.row.places[0].span.source_id for text in texts]

@@ -3,18 +3,14 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from tallyhop.agent.themes.texts import Text, batches, sample_of, texts_of, vectors_of
-from tallyhop.core.answer import Coverage
-from tallyhop.core.catalog import Kind
-from tallyhop.core.results import Result
+from tallyhop.core.results import Cell
 from tallyhop.core.text import content_stems
-from tallyhop.planning import plan as p
-from tallyhop.planning.run import AskRun
-from tallyhop.tools.themes import Matrix, find_groups, nearness
+from tallyhop.reading.themes.clusters import Matrix, find_groups, nearness
+from tallyhop.reading.themes.texts import Text, batches, sample_of, vectors_of
+from tallyhop.run import Run
 
 # Where a text lies between the set's usual nearness to a topic (0) and that of its nearest few texts (1).
 SURE, POSSIBLE = 0.68, 0.4
@@ -25,7 +21,7 @@ _UNRELATED, _CLEAR = 0.2, 0.45
 _RELATED = 0.25  # a cosine between a topic and the centre of its nearest group
 
 
-async def standings(run: AskRun, texts: Sequence[Text], topics: Sequence[str]) -> Matrix:
+async def standings(run: Run, texts: Sequence[Text], topics: Sequence[str]) -> Matrix:
     """For each text and topic, where the text lies on that scale."""
     sample = await vectors_of(run, sample_of(texts))
     groups = await asyncio.to_thread(find_groups, sample)
@@ -52,23 +48,12 @@ async def standings(run: AskRun, texts: Sequence[Text], topics: Sequence[str]) -
     return found
 
 
-def coverage_of(source: Result, matched: int, unsure: int, silent: int, rejected: int = 0) -> Coverage:
-    """What an earlier filter rejected or left open stays so."""
-    before = source.coverage or Coverage(total=len(source.rows))
-    return Coverage(
-        total=before.total, matched=matched, rejected=before.rejected + rejected,
-        not_stated=before.not_stated + silent, unsure=before.unsure + unsure,
-    )  # fmt: skip
-
-
-async def about(run: AskRun, step: p.About, kind: Kind, source: Result) -> Result:
-    texts, silent = await texts_of(run, kind, source.rows, step.keys)
-    scores = (await standings(run, texts, step.topics)).max(axis=1) if texts else np.zeros(0)
-    ranked = [(float(scores[i]), texts[i].row) for i in np.argsort(-scores, kind="stable")]
-    rows = [row for score, row in ranked if score >= np.float32(SURE)]
-    unsure = [row for score, row in ranked if np.float32(POSSIBLE) <= score < np.float32(SURE)]
-    coverage = coverage_of(source, len(rows), len(unsure), len(silent), len(texts) - len(rows) - len(unsure))
-    inferred = f"Which {kind.plural} are about {' or '.join(step.topics)} is inferred from their meaning."
-    run.warn(inferred)
-    doubts = source.doubts + [inferred] * (not rows)  # that none is may only mean that they use other words
-    return replace(source, rows=rows, unsure=unsure + source.unsure, silent=silent, coverage=coverage, doubts=doubts)
+async def about(run: Run, texts: Sequence[Text], topics: Sequence[str]) -> dict[str, Cell]:
+    """By record: whether its text is about any of the topics."""
+    scores = (await standings(run, texts, topics)).max(axis=1) if texts else np.zeros(0)
+    cells = {}
+    for text, score in zip(texts, scores, strict=True):
+        is_unsure = bool(np.float32(POSSIBLE) <= score < np.float32(SURE))
+        value = None if is_unsure else bool(score >= np.float32(SURE))
+        cells[text.row.record_id or ""] = Cell(value, is_unsure, places=text.row.places, weight=float(score))
+    return cells

@@ -1,4 +1,4 @@
-"""Run a `Themes` step: put every record in a theme or leave it unsure, and count."""
+"""Put every text in a theme, or leave it unsure."""
 
 import asyncio
 import re
@@ -7,20 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyhop.agent.themes.texts import SAMPLED, Text, batches, sample_of, texts_of, vectors_of
-from tallyhop.agent.themes.topics import POSSIBLE, SURE, coverage_of, standings
 from tallyhop.core.catalog import Kind
-from tallyhop.core.results import Outcome, Result, Row
+from tallyhop.core.results import Cell
 from tallyhop.core.text import clip, content_stems
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import STRING, Caller, NoReply, object_schema
-from tallyhop.planning import plan as p
-from tallyhop.planning.run import AskRun
-from tallyhop.tools import metadata
-from tallyhop.tools.themes import find_groups, names_of
+from tallyhop.reading.themes import OTHER, QUOTES, TooFewTexts
+from tallyhop.reading.themes.clusters import find_groups, names_of
+from tallyhop.reading.themes.texts import SAMPLED, Text, batches, sample_of, texts_of, vectors_of
+from tallyhop.reading.themes.topics import POSSIBLE, SURE, standings
+from tallyhop.run import Run
 
-QUOTES = 3
-OTHER = "none of these"
 FEWEST = 6  # different texts; fewer are better read than grouped
 _LEAST_COSINE = 0.3  # to its theme's centre; a text further off is about something else
 _LEAST_LEAD = 0.02  # over the next theme's cosine
@@ -34,71 +31,50 @@ Members = dict[str, list[Text]]
 """By theme, the most typical first."""
 
 
-async def themes(run: AskRun, step: p.Themes, kind: Kind, source: Result) -> Result:
-    texts, silent = await texts_of(run, kind, source.rows, step.keys)
-    background = texts if step.categories else await _background(run, step, kind, texts)
-    if not texts or len(sample_of(background)) < (1 if step.categories else FEWEST):
-        return Result(failure=f"Themes need {FEWEST} different texts, and these {kind.plural} have fewer.")
-    doubts = list(source.doubts)
+async def themes(
+    run: Run, kind: Kind, texts: Sequence[Text], *, background: Sequence[Text], categories: Sequence[str], k: int | None
+) -> tuple[dict[str, Cell], list[str]]:
+    """By record: its theme, or the category that it is in. And the doubts about the grouping."""
+    if not texts or len(sample_of(background)) < (1 if categories else FEWEST):
+        raise TooFewTexts(f"Themes need {FEWEST} different texts, and these {kind.plural} have fewer.")
+    doubts: list[str] = []
     members, unsure = await (
-        _sorted_into(run, texts, step.categories) if step.categories else _found(run, texts, background, step.k, doubts)
+        _sorted_into(run, texts, categories) if categories else _found(run, texts, background, k, doubts)
     )
-    ranked = sorted(members.items(), key=lambda pair: (pair[0] == OTHER, -len(pair[1]), pair[0]))
-    rows = [_theme(name, own) for name, own in ranked]
-    if step.by:
-        rows = _split(run, step.by, kind, ranked)
-    coverage = coverage_of(source, len(texts) - len(unsure), len(unsure), len(silent))
-    tied = [name for name, own in ranked if len(own) == len(ranked[0][1]) and name != OTHER]
-    value = "; ".join(tied) if step.wants_largest and not step.by and tied else None
-    return Result(rows, [text.row for text in unsure] + source.unsure, silent, coverage, value, doubts=doubts)
+    cells = {t.row.record_id or "": Cell(is_unsure=True, shown=t.row.value, places=t.row.places) for t in unsure}
+    for name, own in members.items():
+        for rank, text in enumerate(_typical_first(own)):
+            cells[text.row.record_id or ""] = Cell(name, places=text.row.places, weight=-rank)
+    return cells, doubts
 
 
-async def _background(run: AskRun, step: p.Themes, kind: Kind, texts: Sequence[Text]) -> Sequence[Text]:
+async def background_of(run: Run, kind: Kind, texts: Sequence[Text], keys: Sequence[str]) -> Sequence[Text]:
     """The texts in which themes are looked for."""
-    if step.is_of_topic or step.k or not len(texts) < min(_FEW, kind.count):
+    if not len(texts) < min(_FEW, kind.count):
         return texts
-    rows, every = [], kind.count // SAMPLED + 1
-    seen = 0
+    records, every, seen = [], kind.count // SAMPLED + 1, 0
     async for record in run.view.records(kind.filter):
-        if not (seen := seen + 1) % every:
-            run.records.setdefault(record.id, record)
-            rows.append(Row(record.name, record.id))
-    return [*texts, *(await texts_of(run, kind, rows, step.keys))[0]]
+        seen += 1
+        if not seen % every:
+            records.append(record)
+    return [*texts, *await texts_of(run, kind, records, keys)]
 
 
-def _theme(name: str, own: Sequence[Text], part: str = "") -> Row:
-    """Quotes the most typical texts that are not near copies of each other."""
+def _typical_first(own: Sequence[Text]) -> list[Text]:
+    """The first few are quoted, so they are not near copies of each other."""
     quoted: list[Text] = []
     for text in own:
         stems = set(content_stems(text.text))
         seen = (set(content_stems(other.text)) for other in quoted)
-        quoted += [text] * all(len(stems & other) * 3 < len(stems | other) * 2 for other in seen)
+        if all(len(stems & other) * 3 < len(stems | other) * 2 for other in seen):
+            quoted.append(text)
         if len(quoted) == QUOTES:
             break
-    quoted += [text for text in own[: 2 * QUOTES] if text not in quoted][: QUOTES - len(quoted)]
-    places, ids = tuple(text.row.places[0] for text in quoted), tuple(text.row.record_id or "" for text in own)
-    label = f"{part}: {name}" if part else name
-    return Row(label, None, places, len(own), number=len(own), labels=(part, name), record_ids=ids)
-
-
-def _split(run: AskRun, by: p.Attribute, kind: Kind, ranked: Sequence[tuple[str, list[Text]]]) -> list[Row]:
-    """The themes are found once for the whole set, so that its parts can be compared."""
-    info, parts = kind.fields[by.key or ""], dict[str, Members]()
-    for name, own in ranked:
-        for text in own:
-            verdict = metadata.field_value(run.records[text.row.record_id or ""], "", info, by.measure)
-            values = verdict.row.labels or (str(verdict.row.value),)
-            for value in values if verdict.outcome == Outcome.MATCHED else (f"no {info.label}",):
-                parts.setdefault(value, {}).setdefault(name, []).append(text)
-    return [
-        _theme(name, own, part)
-        for part in sorted(parts)
-        for name, own in sorted(parts[part].items(), key=lambda pair: -len(pair[1]))
-    ]
+    return [*quoted, *(text for text in own if text not in quoted)]
 
 
 async def _found(
-    run: AskRun, texts: Sequence[Text], background: Sequence[Text], k: int | None, doubts: list[str]
+    run: Run, texts: Sequence[Text], background: Sequence[Text], k: int | None, doubts: list[str]
 ) -> tuple[Members, list[Text]]:
     sample = sample_of(background)
     sampled = await vectors_of(run, sample)
@@ -138,7 +114,7 @@ async def _named_by_model(caller: Caller, phrases: str, own: Sequence[Text]) -> 
     return name.strip() if isinstance(name, str) and re.fullmatch(rf"[^\d\[\]\n]{{2,{_LONGEST_NAME}}}", name) else ""
 
 
-async def _sorted_into(run: AskRun, texts: Sequence[Text], categories: Sequence[str]) -> tuple[Members, list[Text]]:
+async def _sorted_into(run: Run, texts: Sequence[Text], categories: Sequence[str]) -> tuple[Members, list[Text]]:
     scores = await standings(run, texts, categories)
     members: Members = {name: [] for name in categories}
     unsure = []

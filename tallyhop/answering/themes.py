@@ -2,24 +2,26 @@
 
 from itertools import groupby
 
-from tallyhop.agent.templates import inert
 from tallyhop.answering.citing import Citer
-from tallyhop.core.catalog import Kind
+from tallyhop.answering.deriving import Queried
+from tallyhop.answering.wording import inert
 from tallyhop.core.results import Result, Row
 from tallyhop.core.text import clip
-from tallyhop.planning import plan as p
-from tallyhop.planning.run import AskRun
+from tallyhop.reading.themes import OTHER
+from tallyhop.run import Run
 
 _LONGEST_QUOTE = 140
 _SHOWN_IN_PART = 5  # themes of each part of a split; `items` has them all
 _MOST_PARTS = 24
 
 
-async def text_of(run: AskRun, step: p.Themes, kind: Kind, result: Result, citer: Citer) -> str:
+async def text_of(run: Run, result: Queried, citer: Citer, most: int | None = None) -> str:
+    """`most` is how many themes to show."""
     assert result.coverage
+    kind, executed = result.kind, result.executed
     whole = result.coverage.matched + len(result.unsure)
-    if step.by:
-        lines = [f"The themes of {whole:,} {kind.plural}, by {kind.fields[step.by.key or ''].label}:"]
+    if executed.shape.keys > 1:
+        lines = [f"The themes of {whole:,} {kind.plural}, by {executed.names[0]}:"]
         parts = [(part, list(rows)) for part, rows in groupby(result.rows, key=lambda row: row.labels[0])]
         for part, rows in parts[:_MOST_PARTS]:
             size = sum(len(row.record_ids) for row in rows)
@@ -28,17 +30,17 @@ async def text_of(run: AskRun, step: p.Themes, kind: Kind, result: Result, citer
             lines.append(f"- {inert(part)} ({size:,}): {'; '.join(said)}")
         lines += [f"- and {len(parts) - _MOST_PARTS:,} more"] * (len(parts) > _MOST_PARTS)
     else:
-        lines = [f"{whole:,} {kind.plural}, by {'category' if step.categories else 'theme'}:"]
-        for rank, row in enumerate(result.rows[: step.most], 1):
+        lines = [f"{whole:,} {kind.plural}, by {'category' if executed.categories else 'theme'}:"]
+        for rank, row in enumerate(result.rows[:most], 1):
             lines.append(f"{rank}. {inert(row.name)}: {_share(row, whole)}")
             for place, quote in zip(row.places, await run.view.cut([place.span for place in row.places]), strict=True):
                 label, _, rest = quote.partition(": ")
-                is_label = any(kind.fields[key].name == label for key in step.keys)
+                is_label = any(info.name == label for info in kind.fields.values())
                 lines.append(
                     f'- "{inert(clip(rest if is_label else quote, _LONGEST_QUOTE))}" [{citer.numbers([place])[0]}]'
                 )
-        if step.most and len(result.rows) > step.most:
-            lines.append(f"The other {len(result.rows) - step.most} themes are smaller.")
+        if most and len(result.rows) > most:
+            lines.append(f"The other {len(result.rows) - most} themes are smaller.")
     if result.unsure:
         lines.append(f"Unsure: {len(result.unsure):,}, each of which may belong to any of these.")
     if result.silent:
@@ -48,3 +50,9 @@ async def text_of(run: AskRun, step: p.Themes, kind: Kind, result: Result, citer
 
 def _share(row: Row, whole: int) -> str:
     return f"{len(row.record_ids):,} ({len(row.record_ids) / max(whole, 1):.1%})"
+
+
+def largest(result: Result) -> str | None:
+    """The theme that has the most records, or all that tie."""
+    named = [row for row in result.rows if row.name != OTHER]
+    return "; ".join(row.name for row in named if row.value == named[0].value) or None

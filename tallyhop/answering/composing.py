@@ -1,0 +1,122 @@
+"""The parts of an answer that `ask` and `query` share: its table, its notices and its status."""
+
+from collections.abc import Sequence
+
+from tallyhop.answering import themes
+from tallyhop.answering.citing import Citer
+from tallyhop.answering.deriving import Page, Queried, run_query
+from tallyhop.answering.duplicates import warn_of_duplicates
+from tallyhop.answering.summary import Summary
+from tallyhop.answering.wording import Wording
+from tallyhop.core.answer import Answer, Notice
+from tallyhop.core.results import Result
+from tallyhop.models.budget import BudgetSpent
+from tallyhop.query.database import TooCostly
+from tallyhop.query.output import Output
+from tallyhop.run import Run
+
+_FEW = 3
+
+
+async def answer_query(run: Run, sql: str, page: Page) -> tuple[Answer, Output]:
+    """The answer, and the whole of its table."""
+    try:
+        result = await run_query(run, sql, page, quotes_totals=False)
+    except BudgetSpent as error:
+        raise TooCostly(str(error)) from None
+    await warn_about(run, result)
+    wording = Wording(Citer(), run.catalog)
+    is_partial = result.doubts or result.unsure or run.budget.spent
+    answer = Answer(question=sql, status="partial" if is_partial else "answered", text="")
+    answer.understood_as, answer.items = result.executed.description.whole, wording.citer.items(result.rows)
+    answer.text = (await text_of(run, result, wording)).replace("\n ", "\n").strip()
+    fill(answer, result, wording)
+    await wording.citer.cite(run, answer)
+    return finish(run, answer, result.doubts), result.executed.output
+
+
+async def warn_about(run: Run, result: Queried) -> None:
+    if result.is_of_themes or result.operation in ("count", "share", "sum"):
+        await warn_of_duplicates(run, result.rows)
+    size, page = max(len(result.rows), len(result.unsure), len(result.executed.output.rows)), result.page
+    if size > page.offset + page.limit and result.quotes_members and page.limit:
+        run.warn(
+            f"Rows and quotes come {page.limit:,} at a time. For the next, run the answer's SQL with "
+            f"`tallyhop query --offset {page.offset + page.limit}`.",
+            "more_pages",
+        )
+
+
+async def text_of(run: Run, result: Queried, wording: Wording, most_themes: int | None = None) -> str:
+    if result.is_of_themes and result.page.row is None:
+        return await themes.text_of(run, result, wording.citer, most_themes)
+    return Summary(wording, result).text
+
+
+def fill(answer: Answer, result: Result, wording: Wording) -> None:
+    answer.value, answer.unit, answer.unsure = result.value, result.unit or None, wording.citer.items(result.unsure)
+    answer.coverage, answer.bounds, answer.operation = result.coverage, result.bounds, result.operation
+    if result.table:
+        answer.sql, answer.table = result.table.sql, wording.citer.table(result.table)
+    if isinstance(result, Queried) and (silent := Summary(wording, result).not_stated):
+        answer.notices = [Notice(code="not_stated", text=silent)]
+
+
+def absence(result: Queried) -> Notice | None:
+    """Why a question has no answer. A count of zero is one; a count of what no record speaks of is not."""
+    coverage, kind, description = result.coverage, result.kind, result.executed.description
+    if result.rows or result.unsure or coverage is None:
+        return None
+    if result.lacking and not coverage.matched:
+        names = (
+            ", ".join(row.name for row in result.silent)
+            if len(result.silent) <= _FEW
+            else f"any of these {kind.plural}"
+        )
+        return Notice(code="not_said", text=f"The documents do not give {description.about} for {names}.")
+    is_unsaid = not coverage.rejected or (result.denied is not None and result.denied < coverage.not_stated)
+    if coverage.not_stated and is_unsaid and not coverage.matched:
+        return Notice(code="not_said", text=f"The documents do not say this of any {kind.name}: {description.where}.")
+    if result.value is not None and (result.operation in ("count", "any", "share", "every") or coverage.matched):
+        return None
+    if not coverage.matched:
+        where = f" where {description.where}" if description.where else ""
+        return Notice(code="no_answer", text=f"There is no {kind.name}{where}.")
+    shape = result.executed.shape
+    text = f"Too few can be ranked, so none is in place {shape.top}." if shape.is_nth else "No group has such a figure."
+    return Notice(code="no_answer", text=text)
+
+
+def _may_hold_records(path: str, reason: str) -> bool:
+    """A locked report may. A logo, a program or an empty file beside the documents does not."""
+    return not reason.startswith(("there is no reader", "it is empty")) and (
+        "extra" not in reason or path.lower().endswith(".pdf")
+    )
+
+
+def finish(run: Run, answer: Answer, doubts: Sequence[str]) -> Answer:
+    for files, what in (
+        (run.catalog.missing, "could not be read, and may hold more"),
+        (run.catalog.stale, "is stored in an older version"),
+    ):
+        is_about_all = bool(answer.items or answer.table) and not (answer.coverage and answer.coverage.total == 1)
+        if files and (answer.coverage or is_about_all or answer.status == "not_found" or files is run.catalog.stale):
+            is_counted = is_about_all or answer.value == 0
+            if answer.status == "answered" and is_counted and any(map(_may_hold_records, files, files.values())):
+                answer.status = "partial"
+            more = f" and {len(files) - 3:,} more" * (len(files) > 3)
+            run.warn(
+                f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason.",
+                "not_covered",
+            )
+    if answer.coverage and run.view.counted:
+        run.warn(run.view.counted)
+    if run.budget.spent:
+        run.warn(run.budget.spent, "token_limit" if run.budget.is_out_of_tokens else "doubt")
+    answer.warnings = list(dict.fromkeys([*doubts, *run.notices, *run.view.warnings]))
+    answer.notices += [Notice(code=run.notices.get(text, "doubt"), text=text) for text in answer.warnings]
+    if run.view.warnings and answer.status == "answered":
+        answer.status = "partial"
+    answer.steps = list(run.steps)
+    answer.usage = run.budget.usage.model_copy(update={"seconds": round(run.budget.seconds, 2)})
+    return answer

@@ -1,0 +1,80 @@
+"""A query's whole table as CSV, Excel or Parquet."""
+
+import csv
+import io
+import json
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tallyhop.answering.deriving import joined_cell
+from tallyhop.batch.access import table_of
+from tallyhop.batch.files import check_output, replace_file
+from tallyhop.batch.formats import inert
+from tallyhop.collection import Collection
+from tallyhop.core.answer import Answer
+from tallyhop.core.errors import InputError
+from tallyhop.query.frame import quoted
+from tallyhop.query.output import Output
+
+_LISTS = ("VARCHAR[]", "BIGINT[]", "DOUBLE[]", "DATE[]", "BOOLEAN[]")
+_KEPT = ("BOOLEAN", "DATE", "TIMESTAMP", "DOUBLE", "BIGINT", "INTEGER", *_LISTS)
+
+
+def _csv(names: Sequence[str], output: Output) -> bytes:
+    """The byte order mark tells Excel that this is UTF-8."""
+    text = io.StringIO()
+    rows = ([joined_cell(cell) for cell in row] for row in output.rows)
+    writer = csv.writer(text)
+    writer.writerow(map(inert, names))
+    is_decimal = [type_.startswith("DECIMAL") for type_ in output.types]
+    writer.writerows(
+        [c if is_number else inert(c) for c, is_number in zip(row, is_decimal, strict=True)] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _excel(names: Sequence[str], output: Output) -> bytes:
+    from tallyhop.batch.workbook import Workbook
+
+    book = Workbook("Query")
+    book.table("Table", names, [[joined_cell(cell) for cell in row] for row in output.rows])
+    return book.content()
+
+
+def _parquet(names: Sequence[str], output: Output) -> bytes:
+    """Written by a DuckDB of its own, since the one that ran the query can reach no file."""
+    import duckdb
+
+    types = [_parquet_type(each) for each in output.types]
+    cells = (
+        f"""unnest(from_json(?, '["{type_}"]')) AS {quoted(name)}""" for name, type_ in zip(names, types, strict=True)
+    )
+    columns = [json.dumps([row[place] for row in output.rows]) for place in range(len(names))]
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
+        path = Path(folder, "table.parquet")
+        database.sql(f"SELECT {', '.join(cells)}", params=columns).write_parquet(str(path))
+        return path.read_bytes()
+
+
+def _parquet_type(type_: str) -> str:
+    if type_ in _KEPT or (type_.startswith("DECIMAL") and type_.endswith(")")):
+        return type_
+    return "DECIMAL(38, 0)" if type_.endswith("INT") else "DOUBLE" if type_ in ("FLOAT", "INTERVAL") else "VARCHAR"
+
+
+_WRITERS: dict[str, Callable[[Sequence[str], Output], bytes]] = {".csv": _csv, ".xlsx": _excel, ".parquet": _parquet}
+
+
+def check_export(out: Path, force: bool) -> None:
+    if out.suffix.lower() not in _WRITERS:
+        raise InputError(f"A table cannot be written as {out.name}. End the name with .csv, .xlsx or .parquet.")
+    check_output(out, force)
+
+
+def export(collection: Collection, sql: str, out: Path) -> Answer:
+    """Write every row. The answer has the status, the warnings and the number of rows."""
+    answer, output = table_of(collection, sql)
+    assert answer.table
+    replace_file(out, _WRITERS[out.suffix.lower()]([column.name for column in answer.table.columns], output))
+    return answer

@@ -1,0 +1,145 @@
+"""Type a field by what its records hold."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tallyhop.core.catalog import FieldInfo, FieldType
+from tallyhop.core.data import Field
+from tallyhop.core.dates import day_first_in, time_in
+from tallyhop.core.text import fold, wordset
+from tallyhop.core.units import DATE, TIME, VERSION, to_base
+
+MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
+_LONGEST_INDEXED = 120
+_PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
+_YES_NO = wordset("yes no true false y n")
+_STRAY_ONE_IN = 20  # values; more that have digits and yet are no number are not slips, so the field holds codes
+
+
+@dataclass(slots=True)
+class _Tally:
+    """Distinct texts, as first written, with the number of records that have each."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    written: dict[str, str] = field(default_factory=dict)
+    complete: bool = True
+    total: int = 0
+    words: int = 0
+
+    def add(self, text: str, count: int = 1) -> None:
+        key = fold(text)
+        if len(text) <= _LONGEST_INDEXED and (key in self.written or len(self.written) < MOST_VALUES):
+            self.counts[key] += count
+            self.written[key] = min(self.written.get(key, text), text)
+        else:
+            self.complete = False
+
+    def see(self, texts: Sequence[str]) -> None:
+        for text in {fold(text): text for text in texts}.values() if len(texts) > 1 else texts:
+            self.total += 1
+            self.words += text.count(" ") + 1
+            self.add(text)
+
+    def merge(self, other: "_Tally") -> None:
+        self.complete &= other.complete
+        self.total, self.words = self.total + other.total, self.words + other.words
+        for key, count in other.counts.items():
+            self.add(other.written[key], count)
+
+    def index(self) -> dict[str, int]:
+        ranked = sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        return {self.written[key]: count for key, count in ranked}
+
+
+@dataclass(slots=True)
+class FieldSurvey:
+    name: str
+    facts: Counter[object] = field(default_factory=Counter)
+    wholes: _Tally = field(default_factory=_Tally)
+    members: _Tally = field(default_factory=_Tally)
+    low: float = math.inf
+    high: float = -math.inf
+
+    def see(self, fields: Sequence[Field]) -> None:
+        first = fields[0]
+        self.facts["records"] += 1
+        self.facts["lists"] += len(fields) > 1 or bool(first.parts)
+        self.wholes.see([each.text for each in fields])
+        self.members.see([part for each in fields for part in each.parts or (each.text,)])
+        if first.number is not None or first.dimension:
+            self.facts[first.dimension, first.unit] += 1
+        if first.dimension == DATE and first.text[:1].isdigit():
+            self.facts["day first", day_first_in(first.text), None] += 1
+        if len(fields) > 1:
+            self.facts["repeats"] += 1
+        if first.dimension == DATE:
+            self.facts["times"] += bool(time_in(first.text))
+        elif first.number is not None:
+            self.low, self.high = min(self.low, first.number), max(self.high, first.number)
+            if not first.unit and first.text[-1].isalpha():
+                self.facts["worded"] += 1
+        elif first.text[0].isdigit() or first.text[-1].isdigit() or first.text[1:3].isdigit():
+            self.facts["padded" if first.text.isdigit() else "strays"] += 1
+
+    def merge(self, other: "FieldSurvey") -> None:
+        self.facts += other.facts
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+        self.wholes.merge(other.wholes)
+        self.members.merge(other.members)
+
+    def info(self, key: str) -> FieldInfo:
+        count = self.facts["records"]
+        units = {fact: n for fact, n in self.facts.items() if isinstance(fact, tuple) and len(fact) == 2}
+        dimensions = Counter[str]()
+        for (dimension, _), n in units.items():
+            dimensions[dimension] += n
+        kind: FieldType = "text"
+        dimension = unit = ""
+        if sum(units.values()) * 5 >= count * 2:
+            dimension = max(sorted(dimensions), key=lambda each: dimensions[each] * (8 if each else 1))
+            unit = max(sorted(pair for pair in units if pair[0] == dimension), key=units.__getitem__)[1]
+            if dimension == TIME:  # "14 days" reads better than "0.286 weeks"
+                usual = [each for (its, each), n in units.items() if its == TIME and n * 5 >= count]
+                unit = min([unit, *usual], key=lambda each: to_base(1, each))
+            kind = "date" if dimension == DATE else "version" if dimension == VERSION else "number"
+        elif (self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count) or (
+            self.wholes.words > 20 * self.wholes.total and not self._is_list()
+        ):
+            kind = "prose"
+        elif self._is_list():
+            kind = "list"
+        elif self.wholes.complete and set(self.wholes.counts) <= _YES_NO:
+            kind = "boolean"
+        orders = [order for order in (True, False) if self.facts["day first", order, None]]
+        tally = self.members if kind in ("list", "version") else self.wholes
+        indexed = kind not in ("prose", "date") and (kind != "number" or len(tally.counts) <= MOST_VALUES // 10)
+        return FieldInfo(
+            key=key, name=self.name, type=kind, count=count, dimension=dimension, unit=unit,
+            values=tally.index() if indexed else {}, complete=indexed and tally.complete,
+            day_first=orders[0] if len(orders) == 1 else None,
+            repeats=bool(self.facts["repeats"]), has_parts=bool(self.facts["lists"]),
+            has_time=bool(self.facts["times"]), is_code=kind == "number" and not dimension and self._holds_codes(),
+            is_unique=len(self.wholes.counts) * 2 > self.wholes.counts.total(),
+            range=(self.low, self.high) if kind == "number" else None,
+        )  # fmt: skip
+
+    def _holds_codes(self) -> bool:
+        count = self.facts["records"]
+        return (
+            bool(self.facts["padded"])
+            or self.facts["strays"] * _STRAY_ONE_IN > count
+            or self.facts["worded"] * 2 > count
+        )
+
+    def _is_list(self) -> bool:
+        """The members of a list recur in other company, or its length varies. The halves of "Doe, Jo" do not."""
+        lists, count = self.facts["lists"], self.facts["records"]
+        if not lists:
+            return False
+        recur = len(self.members.counts) < len(self.wholes.counts) and self.members.complete
+        short = self.members.words <= 4 * self.members.total
+        return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
+            recur or (short and lists * 10 >= count)
+        )

@@ -1,0 +1,1 @@
+"""The one executor. A query is checked, bound, read, run and cited; `engine.py` has the order."""

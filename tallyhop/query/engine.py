@@ -1,0 +1,189 @@
+"""One query, from its text to its rows and the records behind them."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from tallyhop.catalog.tables import Tables
+from tallyhop.core.answer import Notice
+from tallyhop.core.errors import InputError
+from tallyhop.core.text import clip
+from tallyhop.query import load, mistakes
+from tallyhop.query import tree as t
+from tallyhop.query.bind import Bound, bind
+from tallyhop.query.calls import call_of
+from tallyhop.query.check import check
+from tallyhop.query.coverage import Account, account_for, write_guards
+from tallyhop.query.database import Database
+from tallyhop.query.describe import Describer, Description
+from tallyhop.query.doubt import doubt_subquery, feeds, settle
+from tallyhop.query.forms import COMPARISONS, choose_forms
+from tallyhop.query.frame import Cells, Frame, Frames
+from tallyhop.query.lineage import behind_all, traced
+from tallyhop.query.output import Output, output_of
+from tallyhop.query.pushdown import narrowing_of
+from tallyhop.query.read import Reader
+from tallyhop.query.shape import Shape, counted_rows, driver_of, shape_of
+from tallyhop.query.units import unit_of
+from tallyhop.run import Run
+
+_MOST_FRAMED = 1000  # records; past so many, the records behind a window's row are those of all its rows
+
+
+@dataclass(frozen=True, slots=True)
+class Executed:
+    sql: str
+    description: Description
+    shape: Shape
+    names: list[str]
+    output: Output
+    frames: Frames
+    shared: list[int]
+    """The records behind every row alike."""
+    account: Account | None = None
+    member_unit: str = ""
+    shown: list[Cells | None] = field(default_factory=list)
+    """For each column that is just a cell of the driving table, those cells."""
+    counted: Output | None = None
+    """The rows that a count counts, unless they are the account's records."""
+    counts_groups: bool = False
+    is_driven: bool = False
+    """The account is of the outermost select."""
+    categories: tuple[str, ...] = ()
+    doubts: list[Notice] = field(default_factory=list)
+    """Each makes the result partial."""
+    tools: tuple[str, ...] = ()
+
+
+async def execute(run: Run, sql: str) -> Executed:
+    """Raises InputError for a query that is refused, or that cannot be run within the limits."""
+    try:
+        bound = bind(check(sql), run.derive(Tables))
+        for node in filter(t.is_text_call, bound.tree.walk()):
+            call_of(node)
+        database = await asyncio.to_thread(Database, lambda: run.budget.seconds_left, run.settings.max_seconds)
+        try:
+            return await _execute(run, sql, bound, database)
+        finally:
+            database.close()
+    except RecursionError:
+        raise InputError("The query is nested too deeply. Flatten it; a long run of ORs can be one IN.") from None
+    except SqlglotError as error:
+        raise InputError(f"The query cannot be run: {clip(str(error), 300)}") from None
+
+
+async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Executed:
+    tree, plain = bound.tree, bound.tree.copy()
+    frames = await _loaded(run, bound, database)
+    doubts = await mistakes.check_literals(run, tree, frames)
+    reader = Reader(run, database, frames, tree)
+    is_fed = await _decide(tree, frames, database, reader)
+    doubts += [Notice(code="doubt", text=text) for text in reader.doubts]
+    _choose_citations(tree, frames)
+    await _widen_medians(tree, database)
+
+    by_frame = sum(len(frame.records) for frame in frames.values()) <= _MOST_FRAMED
+    shape, driver = shape_of(plain), driver_of(tree)
+    output = await output_of(tree, frames, database, by_frame=by_frame)
+    shared = [await database.rows(traced(query, by_frame=False)) for query in behind_all(tree, by_frame=by_frame)]
+    counted = counted_rows(tree, shape)
+    account = await account_for(driver, frames, database) if driver else None
+
+    doubts += await mistakes.repeated_rows(tree, database) + await mistakes.lost_nulls(tree, database)
+    if is_fed and not (account and account.unsure):
+        doubts.append(Notice(code="unsure_cells", text="Some cells that this rests on are unsure, and were left out."))
+    if output.has_infinity:
+        doubts.append(Notice(code="doubt", text="A division by zero gave no number, so that cell is empty."))
+    ids = {literal.name for literal in plain.find_all(exp.Literal) if literal.is_string}
+    names = {r.id: f.table.kind.name_of(r) for f in frames.values() for r in f.records if r.id in ids}
+    return Executed(
+        sql=sql,
+        description=Describer(bound, names).describe(plain, driver_of(plain)),
+        shape=shape,
+        names=bound.names,
+        output=output,
+        frames=frames,
+        shared=list(dict.fromkeys(n for rows in shared for row in rows for n in row[-1] or () if n is not None)),
+        account=account,
+        member_unit=unit_of(account.value, frames) if account and account.value else "",
+        shown=[_cells_of(t.bare(each), frames) if driver is tree else None for each in tree.selects],
+        counted=await output_of(counted, frames, database, by_frame=by_frame) if counted else None,
+        counts_groups=counted is not None and not isinstance(counted.expressions[0], exp.Null),
+        is_driven=driver is tree,
+        categories=reader.categories,
+        doubts=doubts,
+        tools=tuple(reader.tools),
+    )
+
+
+async def _loaded(run: Run, bound: Bound, database: Database) -> Frames:
+    narrowings = {name: narrowing_of(bound, name) for name in bound.tables}
+    frames, tables = Frames(), run.derive(Tables)
+    for number, (name, wanted) in enumerate(choose_forms(bound).items()):
+        frame = frames[name] = Frame(bound.tables[name], number, [])
+        await load.fetch(run, database, frame, narrowings[name], (column for column, _ in wanted.values()))
+        made = [await load.cells_of(run, tables, frame, key, column, form) for key, (column, form) in wanted.items()]
+        await frame.store(database, *made)
+    return frames
+
+
+async def _decide(tree: exp.Query, frames: Frames, database: Database, reader: Reader) -> bool:
+    """Give every cell its value, innermost select first. True if an unsure one could change the result."""
+    is_fed = False
+    for select in t.selects_inside_out(tree):
+        for node in [each for each in t.own(select, exp.Column) if t.CELLS in each.meta]:
+            if not any(map(t.is_text_call, _ancestors(node))):
+                await settle(node, frames, database, reader.settled)
+        await reader.read(select)
+        write_guards(select, frames)
+        if not doubt_subquery(select):
+            is_fed = is_fed or await feeds(select, database)
+    return is_fed
+
+
+def _ancestors(node: exp.Expr) -> list[exp.Expr]:
+    return [] if node.parent is None else [node.parent, *_ancestors(node.parent)]
+
+
+def _choose_citations(tree: exp.Query, frames: Frames) -> None:
+    """A record is cited by the cells that let it in, and last by those that it gives."""
+    used: list[tuple[bool, exp.Column]] = []
+    for select in t.selects_inside_out(tree):
+        for node in t.own(select, exp.Column):
+            is_guard = any(each.meta.get(t.GUARD) for each in _ancestors(node))
+            if t.CELLS in node.meta and not is_guard:
+                used.append((t.clause_of(node, select) == "expressions", node))
+    for _, node in sorted(used, key=lambda pair: pair[0]):
+        frame = frames[node.meta[t.TABLE]]
+        cells = frame.cells[node.meta[t.CELLS]]
+        frame.cited = [*(name for name in frame.cited if name != cells.name), cells.name]
+        if node.find_ancestor(exp.Where) and _is_tested(node, cells):
+            cells.is_compared = True
+
+
+def _is_tested(node: exp.Column, cells: Cells) -> bool:
+    """Whether it is an amount, a date or a list's length on the left of a comparison."""
+    is_length = isinstance(node.parent, exp.Length) and cells.form == "list"
+    side = node.parent if node.parent and (is_length or isinstance(node.parent, exp.Cast)) else node
+    is_left = node.name != cells.name or (side.arg_key == "this" and isinstance(side.parent, COMPARISONS))
+    return is_left and (is_length or cells.form in ("number", "date", "timestamp"))
+
+
+async def _widen_medians(tree: exp.Query, database: Database) -> None:
+    """DuckDB cuts the middle of two decimals to their own scale: that of 1.01 and 1.02 would be 1.01."""
+    for median in list(tree.find_all(exp.Median, exp.PercentileCont)):
+        select, value = median.parent_select, median.this
+        if select is None or value.is_number or isinstance(value, exp.Distinct | exp.Order):
+            continue
+        if not t.is_correlated(select) and not t.aggregates(value):
+            types = await database.rows(t.over_rows(select, t.call("typeof", value.copy())).limit(1))
+            if not (types and types[0][0].startswith("DECIMAL")):
+                continue
+        median.set("this", exp.Cast(this=value, to=exp.DataType.build("DOUBLE")))
+
+
+def _cells_of(node: exp.Expr, frames: Frames) -> Cells | None:
+    is_cell = isinstance(node, exp.Column) and node.meta.get(t.CELLS) == node.name
+    return frames[node.meta[t.TABLE]].cells[node.name] if is_cell else None

@@ -1,0 +1,144 @@
+"""Fetch the records of the tables that a query names, and make the columns that it uses."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from tallyhop.catalog import tables as names
+from tallyhop.catalog.cells import Form, cell_of, fields_of
+from tallyhop.catalog.joined import by_name, whole_records, with_referred
+from tallyhop.catalog.tables import Column, Table, Tables
+from tallyhop.core import filters as f
+from tallyhop.core.data import Field, Record
+from tallyhop.core.memory import in_bulk
+from tallyhop.core.results import Cell
+from tallyhop.core.text import phrase_key
+from tallyhop.query.database import Database
+from tallyhop.query.frame import Cells, Frame
+from tallyhop.query.pushdown import Narrowing
+from tallyhop.run import Run
+
+KEPT_WHOLE = 20_000  # records; the rest keep only the fields that the query uses
+_BETWEEN_CHECKS = 1000  # records
+
+
+async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing, columns: Iterable[Column]) -> None:
+    table, deadline = frame.table, database.deadline()
+    infos = [column.info for column in columns if column.info]
+    keys = {f.SECTION, *(key for info in infos for key in (info.key, info.via))}
+    is_whole = bool(table.kind.described_in) or not table.kind.groups
+    ids = None if narrowing.ids is None else set(narrowing.ids)
+    spans = {sheet.source_id: sheet.span for sheet in table.sheets}
+    if len(spans) < len(table.sheets):  # like sheets of one name in one file are one table
+        spans = {}
+    async for record in _records(run, table, narrowing):
+        if (span := spans.get(record.source_id)) and not span[0] <= record.start < span[1]:
+            continue
+        if ids is not None and record.id not in ids:
+            continue
+        if len(frame.records) >= KEPT_WHOLE:
+            record = replace(record, aliases=(), nouns=(), hints=(), fields=_only(record.fields, keys))
+        frame.records.append(record)
+        if not len(frame.records) % _BETWEEN_CHECKS and time.monotonic() > deadline:
+            raise database.too_slow()
+    if ids is None and narrowing.open != f.EVERYTHING and not is_whole:
+        if not frame.records:  # a count of none cites a record that was tested
+            async for record in run.view.records(table.filter):
+                if not (span := spans.get(record.source_id)) or span[0] <= record.start < span[1]:
+                    frame.records.append(record)
+                    break
+        frame.rejected = table.kind.count - len(frame.records)
+
+
+def _only(fields: Sequence[Field], keys: set[str]) -> tuple[Field, ...]:
+    return tuple(field for field in fields if field.key in keys)
+
+
+async def _records(run: Run, table: Table, narrowing: Narrowing) -> AsyncIterator[Record]:
+    kind = table.kind
+    if kind.groups and not kind.described_in:
+        chosen = narrowing.open if narrowing.ids is None else f.Equals(f.ID, narrowing.ids)
+        async for record in run.view.records(f.all_of(table.filter, chosen)):
+            yield record
+    elif not kind.groups and kind.name == names.FIGURE_KIND:
+        from tallyhop.reading.figures import figure_records  # few queries need the parser of reports' tables
+
+        async for record in figure_records(run):
+            yield record
+    else:
+        for record in await (whole_records(run.view, kind) if kind.groups else _files(run)):
+            yield record
+
+
+async def _files(run: Run) -> list[Record]:
+    """Each source as one record, with each different field of all that is in it."""
+    firsts: dict[str, Record] = {}
+    fields: dict[str, dict[tuple[str, str], Field]] = {}
+    async for record in run.view.records(f.EVERYTHING):
+        firsts.setdefault(record.source_id, record)
+        own = fields.setdefault(record.source_id, {})
+        for field in record.fields:
+            own.setdefault((field.name, field.text), field)
+    return [
+        Record(id_, id_, run.catalog.path_of(id_), f.FILE, first.start, first.end, fields=tuple(fields[id_].values()))
+        for id_, first in firsts.items()
+    ]
+
+
+async def cells_of(run: Run, tables: Tables, frame: Frame, name: str, column: Column, form: Form) -> Cells:
+    info, kind = column.info, frame.table.kind
+    if info and info.via and not any(cells.column and cells.column.info is info for cells in frame.cells.values()):
+        target = tables.of_kind(kind.fields[info.via].refers_to or "").kind
+        frame.records = await with_referred(run.view, frame.records, info, target)
+    cells = frame.cells[name] = Cells(name, form, [None] * len(frame.records), column=column)
+    cells.unit = column.shown_unit if form == "number" else ""
+    if info and column.is_link:
+        target = tables.of_kind(info.refers_to or "").kind
+        named = by_name(await whole_records(run.view, target), target)
+        for index, record in enumerate(frame.records):
+            cells.put(index, _link(fields_of(record, column), named, is_list=form == "list"))
+    elif info:
+        await asyncio.to_thread(_fill, cells, frame.records, column, form, are_rivals=not kind.groups)
+    else:
+        cells.values = _built_in(run, frame, column.name, form)
+    return cells
+
+
+def _fill(cells: Cells, records: Sequence[Record], column: Column, form: Form, are_rivals: bool) -> None:
+    with in_bulk():
+        for index, record in enumerate(records):
+            cells.put(index, cell_of(fields_of(record, column), column, form, are_rivals=are_rivals))
+        if form in ("text", "list") and not column.is_key:
+            cells.spell_alike()
+
+
+def _link(fields: Sequence[Field], named: dict[str, list[Record]], is_list: bool) -> object:
+    """The ids of the records that some fields name. A name that no record has gives an empty text."""
+    texts = (text for field in fields for text in (field.text, *field.parts))
+    ids = list(dict.fromkeys(record.id for text in texts for record in named.get(phrase_key(text), ())))
+    if is_list:
+        return ids
+    if len(ids) > 1:
+        return Cell(is_unsure=True, options=tuple(ids), shown=fields[0].text)
+    return next(iter(ids), "") if fields else None
+
+
+def _built_in(run: Run, frame: Frame, name: str, form: Form) -> list[object]:
+    records, seen = frame.records, Counter[str]()
+    match name:
+        case names.ID:
+            return [record.id for record in records]
+        case names.NAME:
+            return [frame.table.kind.name_of(record) for record in records]
+        case names.SOURCE:
+            return [run.catalog.path_of(record.source_id) for record in records]
+        case names.ROW:
+            places: list[object] = []
+            for record in records:
+                seen[record.source_id] += 1
+                places.append(Decimal(seen[record.source_id]))
+            return places
+    return [False if form == "given" else None] * len(records)

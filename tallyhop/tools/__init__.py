@@ -1,1 +1,0 @@
-"""Search, metadata, scan and compute: typed in, typed out, and with no knowledge of the question."""
