@@ -72,7 +72,9 @@ def main() -> None:
                 right = is_right(truth, answer)
                 seen.update(right=right, cited=all(answer.table.citations), answered=answer.status == "answered")
                 if args.misses and not right:
-                    print(f"  {case['id']} {answer.table.rows[:3]}, not {str(truth.rows or truth_as_rows(truth))[:120]} | {sql}")
+                    print(
+                        f"  {case['id']} {answer.table.rows[:3]}, not {str(truth.rows or truth_as_rows(truth))[:120]} | {sql}"
+                    )
     shares = "  ".join(
         f"{key} {seen[key] / seen['accepted']:.3f}" for key in ("right", "cited", "answered", "bare right")
     )

@@ -4,8 +4,8 @@ import pytest
 
 import tallyhop
 from tallyhop import Answer, Collection, Step
-from tallyhop.agent.sets import selecting
 from tallyhop.graphs.ask import diagram
+from tallyhop.query import engine, pushdown
 from tests.support import ROOT
 
 ORDERS = {"orders.csv": "order,amount\nO-1,5\nO-2,7\n"}
@@ -71,7 +71,7 @@ def test_a_deleted_part_is_not_answered_from_a_similar_one(collect, encoders, tm
     assert [docs.ask(f"What does {code} weigh?").value for code in ("AB-100", "AB-100-X")] == [None, "3 kg"]
 
 
-def test_members_that_the_store_passed_are_shown_as_those_decided_in_code(collect, monkeypatch):
+def test_leaving_records_in_the_store_changes_no_answer(collect, monkeypatch):
     rows = "O-1,north,5 kg,2024-01-05\nO-2,south,7 kg,2024-02-06\nO-3,north,900 g,2023-03-07\nO-4,north,,03/04/2024\n"
     docs = collect({"orders.csv": f"order,region,weight,date\n{rows}"})
     questions = (
@@ -85,6 +85,6 @@ def test_members_that_the_store_passed_are_shown_as_those_decided_in_code(collec
         return [docs.ask(question).model_dump(exclude={"usage"}) for question in questions]
 
     quick = answers()
-    monkeypatch.setattr(selecting, "_passed", lambda *_: {})
+    monkeypatch.setattr(engine, "narrowing_of", lambda *_: pushdown.Narrowing())
     assert quick == answers()
     assert [len(answer["items"]) for answer in quick] == [4, 3, 2, 3]

@@ -262,6 +262,8 @@ class _Deriver:
         if len(output.rows) == 1 and len(output.units) == 1:
             result.value = joined_cell(output.rows[0][0])
             result.unit = output.units[0] if isinstance(result.value, int | float) else ""
+        elif shape.is_choice and len(rows) == 1:
+            result.value = rows[0].name
         elif shape.top and (shape.top == 1 or shape.is_nth) and rows and len(output.units) > 1:
             result.value = ", ".join(row.name for row in rows)
         elif (shape.operation == "compare" or (shape.top and len(output.units) == 1)) and len(

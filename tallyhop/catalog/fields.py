@@ -15,6 +15,7 @@ MOST_VALUES = 3000  # for each field; rarer values are looked up in the store wh
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
+_PHRASE_WORDS = 2.5  # on average; a status or a town has fewer
 _STRAY_ONE_IN = 20  # values; more that have digits and yet are no number are not slips, so the field holds codes
 
 
@@ -121,6 +122,7 @@ class FieldSurvey:
             day_first=orders[0] if len(orders) == 1 else None,
             repeats=bool(self.facts["repeats"]), has_parts=bool(self.facts["lists"]),
             has_time=bool(self.facts["times"]), is_code=kind == "number" and not dimension and self._holds_codes(),
+            is_worded=self.members.words >= _PHRASE_WORDS * self.members.total,
             is_unique=len(self.wholes.counts) * 2 > self.wholes.counts.total(),
             range=(self.low, self.high) if kind == "number" else None,
         )  # fmt: skip

@@ -41,6 +41,8 @@ class FieldInfo(BaseModel):
     """Some date has a time of day other than midnight."""
     is_code: bool = False
     """Many values start with a number, but they are no amounts: postal codes, or addresses."""
+    is_worded: bool = False
+    """Its values are phrases or sentences, and not labels of a word or two."""
     is_unique: bool = False
     """Most records have a value of their own."""
     range: tuple[float, float] | None = None

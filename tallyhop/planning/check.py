@@ -24,7 +24,9 @@ def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
         if isinstance(step, p.Select):
             if step.kind != kind.name:
                 return [f'There is no kind of record called "{step.kind}".']
-            problems += [problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question))]
+            problems += [
+                problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question, plan.accounted))
+            ]
         elif isinstance(step, p.Extract) and step.attribute.key is not None and step.attribute.key not in kind.fields:
             problems.append(f'No {kind.name} has a field called "{step.attribute.key}".')
         elif isinstance(step, p.Compute) and not problems:
@@ -32,7 +34,8 @@ def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
     return problems or _unused_numbers(plan, question)
 
 
-def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
+def _leaf(leaf: p.Leaf, kind: Kind, question: str, is_accounted: bool) -> str | None:
+    """A value that the field lacks is the user's own in an accounted plan. In a model's, it is worth a second try."""
     amounts = {quantity.amount for quantity in find_quantities(question.replace("-", " ").replace("–", " "))}
     amounts |= {quantity.amount for quantity in find_quantities(question)}
     bases = {quantity.base for quantity in find_quantities(question) if quantity.unit}
@@ -48,7 +51,11 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
         return f'No {kind.name} has a field called "{leaf.key}".'
     if isinstance(operand, Quantity):
         is_sole = leaf.measure == "length" and operand.amount == 1 and not SOLELY.isdisjoint(words(question))
-        if operand.amount not in amounts and operand.base not in bases and not is_sole:
+        if (
+            operand.amount not in {*amounts, *([0] if leaf.op == ">" else [])}
+            and operand.base not in bases
+            and not is_sole
+        ):
             return f"The question has no amount {operand.amount:g}."
         if leaf.measure != "length" and info.type != "number":
             return f"{info.label} holds {info.type}, which cannot be compared with a number."
@@ -71,7 +78,7 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
         for text in operand:
             if fold(text) not in known and phrase_key(text) not in phrase_key(question):
                 return f'"{text}" is neither in the question nor a value of {info.label}.'
-            if fold(text) not in known and info.complete and info.type != "version":
+            if fold(text) not in known and info.complete and info.type != "version" and not is_accounted:
                 return (
                     f'No {kind.name} has {info.label} "{text}"; its values include {", ".join(list(info.values)[:8])}.'
                 )

@@ -43,17 +43,19 @@ class Bound:
 
 def bind(tree: exp.Query, known: Tables) -> Bound:
     tables = _tables(tree, known)
+    for select in tree.find_all(exp.Select):
+        if isinstance(select.parent, exp.Exists) and select.is_star:  # it shows nothing, so it needs no column
+            select.set("expressions", [exp.Literal.number(1)])
+        for each in select.expressions:
+            each.meta[_WRITTEN] = each.alias or (
+                "" if isinstance(each, exp.Column) else each.sql(t.DIALECT, normalize_functions="lower")
+            )
     _mark_text_calls(tree, tables)
     aliases = [node.alias for node in tree.find_all(exp.Alias)]
     aliases += [name.name for alias in tree.find_all(exp.TableAlias) for name in alias.columns]
     columns = _columns(tree, tables, {alias.lower() for alias in aliases})
     spelled = {name: column.name for own in columns.values() for name, column in own.items()}
     spelled |= {alias.lower(): alias for alias in aliases}
-    for select in tree.find_all(exp.Select):
-        for each in select.expressions:
-            each.meta[_WRITTEN] = each.alias or (
-                "" if isinstance(each, exp.Column) else each.sql(t.DIALECT, normalize_functions="lower")
-            )
     tree = _qualified(tree, columns)
     for number, scope in enumerate(traverse_scope(tree)):
         scope.expression.meta[t.OWNER] = number
@@ -125,9 +127,13 @@ def _columns(tree: exp.Query, tables: dict[str, Table], aliases: set[str]) -> di
             continue
         meant = {key: column for key, table in tables.items() if (column := table.column_named(node.name))}
         is_alias = name in aliases and not node.find_ancestor(exp.Alias, exp.Where)
-        if len({column.name.lower() for column in meant.values()}) == 1 and not is_alias:
+        if len(spellings := {column.name.lower() for column in meant.values()}) != 1 or is_alias:
+            continue
+        if name in aliases or name in spellings:  # the name must stay, as an alias's or a unit's
             for key, column in meant.items():
                 columns[key].setdefault(name, column)
+        else:
+            node.set("this", exp.to_identifier(spellings.pop(), quoted=True))
     return columns
 
 

@@ -113,5 +113,5 @@ class Database:
 
 def _reason(error: duckdb.Error) -> str:
     """Without the statement, which is the rewritten one, or the list of every overload."""
-    said = re.split(r"\n\s*(?:LINE \d|Candidate)", str(error))[0]
+    said = re.split(r"\n\s*(?:LINE \d|Candidate|Stack Trace)", str(error))[0]
     return clip(re.sub(r"^[\w ]+ Error: |#(?:text|number|given)\b", "", " ".join(said.split())), 400)

@@ -152,7 +152,12 @@ class _Tracer:
         names = [f"#{n}" for n in range(len(query.selects))]
         copy = query.copy()
         copy.parent = query.parent  # so that it finds the CTEs that it names
-        inner = _named(self.query(copy), "#inner", [*names, RECORDS])
+        rows = self.query(copy)
+        is_total = isinstance(rows, exp.Select) and not any(rows.args.get(key) for key in ("group", "order", "qualify"))
+        if is_total and not isinstance(holder, exp.In):  # DuckDB fails on a correlated count that nothing uses
+            names = []
+            rows.set("expressions", rows.expressions[-1:])
+        inner = _named(rows, "#inner", [*names, RECORDS])
         found = exp.select(_gathered(t.column("#inner", RECORDS))).from_(inner, copy=False)
         if isinstance(holder, exp.In):
             sought = holder.this.expressions if isinstance(holder.this, exp.Tuple) else [holder.this]

@@ -129,11 +129,11 @@ class Reader:
             return [found.get(record.id) or Cell() for record in records]
         self.tools["scan"] = None
         ask = call.ask(kind.name)
-        if not _has_prose(use.frame):
+        if not _has_prose(use.frame, run.caller is not None):
             cells.form = (
                 "boolean" if use.bounds or ask.want == "claim" else "number" if ask.want == "quantity" else "text"
             )
-            self.doubts.append(f"The {kind.plural} hold only numbers and codes, so there is no text to read.")
+            self.doubts.append(f"The {kind.plural} hold only numbers, codes and labels, so there is no text to read.")
             return [Cell()] * len(records)
         if ask.want == "claim":
             return await reading.claims(run, kind, records, ask, needs_denial=use.is_negated)
@@ -192,9 +192,12 @@ def _row(record: Record, cell: Cell) -> Row:
     return Row(record.name, record.id, cell.places)
 
 
-def _has_prose(frame: Frame) -> bool:
-    columns = (column for column in frame.table.columns.values() if column.info and not column.is_hidden)
-    is_worded = any(c.type in ("text", "list") and not (c.is_key or (c.info and c.info.is_code)) for c in columns)
+def _has_prose(frame: Frame, has_model: bool) -> bool:
+    """A chat model can make something of a name or a label. The encoders would only guess."""
+    infos = (
+        c.info for c in frame.table.columns.values() if c.type in ("text", "list") and not (c.is_key or c.is_hidden)
+    )
+    is_worded = any(info and not info.is_code and (info.is_worded or has_model) for info in infos)
     return is_worded or not frame.table.has_rows or bool(frame.table.kind.described_in)
 
 

@@ -20,6 +20,8 @@ class Shape:
     top: int = 0
     """Of a ranking: how many places it shows, or which."""
     is_nth: bool = False
+    is_choice: bool = False
+    """HAVING picks some of the groups, so one that is left alone is the answer."""
 
     @property
     def is_figure(self) -> bool:
@@ -96,7 +98,12 @@ def shape_of(tree: exp.Expr) -> Shape:
     if is_grouped and not keys:
         return Shape("table", is_aggregated=True)
     if is_grouped:
-        return Shape("tally" if is_count(shown[-1]) and keys == len(shown) - 1 else "group", True, keys)
+        return Shape(
+            "tally" if is_count(shown[-1]) and keys == len(shown) - 1 else "group",
+            True,
+            keys,
+            is_choice=bool(tree.args.get("having")),
+        )
     if len(shown) == 1:
         return Shape("list")
     return Shape("compare" if len(shown) == 2 else "table")

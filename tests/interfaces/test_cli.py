@@ -71,7 +71,7 @@ def test_a_flag_comes_before_a_variable_and_that_before_the_file(run, write, mon
 
 def test_a_person_sees_steps_the_answer_a_table_and_quotes_with_documents_as_text(run, write):
     code, out, err = run("ask", "Compare the note of O-1 and O-2", "--docs", write({"orders.csv": ORDERS}))
-    assert (code, "select (metadata)" in err) == (0, True)
+    assert (code, "query (metadata)" in err) == (0, True)
     assert all(part in out for part in ("Understood as", "┃", "orders.csv, O-1: note: [bold]x[/bold]"))
     assert "\x1b" not in out
 

@@ -46,6 +46,9 @@ def test_an_answer_is_the_same_as_json_and_as_events_and_its_citations_open(serv
     cited = answer.citations[1]
     excerpt = client.get("/v1/excerpt", params=cited.model_dump(include={"source", "start", "end"})).json()
     assert (excerpt["quote"], "O-1" in excerpt["before"], "O-4" in excerpt["after"]) == (cited.quote, True, True)
+    page = client.post("/v1/query", json={"sql": "SELECT amount FROM orders", "offset": 1, "limit": 1}).json()
+    assert (page["table"]["rows"], page["table"]["total_rows"]) == ([[7]], 4)
+    assert "Only a SELECT" in client.post("/v1/query", json={"sql": "DROP TABLE orders"}).json()["detail"]
     assert client.post("/v1/search", json={"query": "O-2", "k": 1}).json()[0]["record"] == "O-2"
     assert client.get("/v1/catalog").json()["records"] == 4
 

@@ -24,6 +24,10 @@ from tallyhop.planning.grammar.values import Choice, choose_field, condition_for
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, HINTED, PARTLY, KindIndex, Naming
 from tallyhop.planning.plan import AllOf, Condition, FieldTest
 
+_WHEN = ("in", "during", "since", "before", "after", "until")
+_OF_A_DATE = {"date", "time", "day", "at", "on"}
+_IS = ("is", "was", "are", "were", "of", "as", "=", ":")
+_LONGEST_VALUE = 3  # words
 _REVERSED: dict[f.Comparison, f.Comparison] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
@@ -63,6 +67,8 @@ class Anchors:
 
         beside = self.namings(range(max(bound.at.start - 3, 0), bound.at.start))
 
+        is_when = any(self.words.low(i) in _WHEN for i in (bound.at.start - 1, bound.at.start))
+
         def fits(info: FieldInfo) -> bool:
             if isinstance(value, Period) or info.type == "date":
                 return info.type == "date" and (is_year or isinstance(value, Period))
@@ -74,6 +80,8 @@ class Anchors:
                         and (value.unit in CURRENCIES or value.unit == "%" or self._unit_names(info, bound))
                     )
                 )
+            if is_year and is_when and not info.holds_years:
+                return False
             if is_year and info.dimension and not any(n.info is info and n.score >= CLEARLY for n in beside):
                 return False  # a year is no price, unless it stands right after the price's name
             return info.ordered or (info.type == "list" and not is_year)
@@ -161,16 +169,58 @@ class Anchors:
                     return Anchor(range(before, before + 1), test, naming.tokens, naming.info)
         return None
 
+    def unheld_value(self, clause: Sequence[int]) -> Anchor | None:
+        """A named category, and words beside it that no record has for a value: "the status cancelled"."""
+        words = self.words
+        for naming in self.namings(clause):
+            info, first, last = naming.info, min(naming.tokens), max(naming.tokens)
+            is_category = info.type == "text" and not info.refers_to and info.count * 2 > self.index.kind.count
+            nouns = {i for i, index in self.grounded.kinds if index is self.index}
+            said = [
+                i
+                for i in words.content(clause)
+                if i not in {*naming.tokens, *nouns} and words.low(i) not in en.NEGATORS
+            ]
+            if naming.score < FULLY or not is_category or not said or said[-1] - said[0] >= _LONGEST_VALUE:
+                continue
+            at, between = (
+                range(said[0], said[-1] + 1),
+                [words.low(i) for i in range(last + 1, said[0]) if words[i].is_word],
+            )
+            while between[:1] == ["of"] and between[-1] not in (*_IS, *en.DETERMINERS, *en.NEGATORS):
+                at, between = range(at.start - 1, at.stop), between[:-1]
+            is_after = at.start > last and all(word in (*_IS, *en.NEGATORS) for word in between)
+            if (not is_after and at.stop != first) or any(words.low(i) in en.OPERATIVE for i in said):
+                continue
+            # "A known owner" and "an owner assigned" may only say that there is one.
+            is_plain = (
+                is_written_as_name(self.grounded, at)
+                or (is_after and bool(between))
+                or words.low(min(first, at.start) - 1) not in ("a", "an", "any", "no")
+            )
+            doubt = "" if is_plain else f'I took "{words.say(at)}" for a value of {info.label}.'
+            return Anchor(at, FieldTest(info.key, "is", (words.say(at),)), naming.tokens, info, doubt=doubt)
+        return None
+
+    def _is_event(self, naming: Naming) -> bool:
+        """Whether a participle names the date on which it happened, as "shipped" does "Shipped date"."""
+        said = {self.words[i].stem for i in naming.tokens if self.words.low(i).endswith("ed")}
+        own = {stem(word) for word in naming.info.key.split() if word not in _OF_A_DATE}
+        return naming.info.type == "date" and bool(said) and own == said
+
     def bare_field(self, clause: Sequence[int]) -> Anchor | None:
         """A field named with no value: the record has it, or it is true."""
         for naming in self.namings(clause):
             info = naming.info
-            if naming.score >= (PARTLY if info.type == "boolean" else CLEARLY) and self.words.content(naming.tokens):
+            is_named = naming.score >= (PARTLY if info.type == "boolean" else CLEARLY) or self._is_event(naming)
+            if is_named and self.words.content(naming.tokens):
                 at = range(min(naming.tokens), min(naming.tokens) + 1)
                 if info.type == "boolean":
                     return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y")), naming.tokens, info)
                 empty = tuple(text for text in info.values if fold(text) in ("none", "no", "n", "false", "0"))
                 filled = tuple(text for text in info.values if text not in empty)
                 test = FieldTest(info.key, "is", filled) if empty and info.complete else FieldTest(info.key, "exists")
+                if info.range and info.range[0] == 0:  # a discount of 0 is no discount
+                    test = FieldTest(info.key, ">", Quantity(0, ""))
                 return Anchor(at, test, naming.tokens, info, weak=True, is_bare=True)
         return None

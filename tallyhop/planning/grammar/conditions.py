@@ -112,6 +112,9 @@ class Conditions:
             self._keep(anchor, anchors)
         for value in (v for v in values if set(v.at) <= set(clause)):
             self._try_value(value, clause, head, anchors, whole_only=False)
+        if not (anchors or loose) and (anchor := self.anchors.unheld_value(clause)):
+            self._keep(anchor, anchors)
+            words.use(anchor.naming)
         anchor = self.anchors.bare_field(clause)
         while anchor:  # further ones count only if they are true or false: "late damaged parcels"
             self._keep(anchor, anchors)
@@ -144,10 +147,8 @@ class Conditions:
 
     def _keep(self, anchor: Anchor, anchors: list[Anchor]) -> None:
         self.words.use(anchor.at)
-        if (isinstance(anchor.condition, FieldTest) and anchor.condition.op == "exists") and (
-            any(set(anchor.naming) & set(other.naming) for other in anchors)
-        ):
-            return
+        if anchor.is_bare and any(set(anchor.naming) & set(other.naming) for other in anchors):
+            return  # the name belongs to a condition that has a value
         anchors.append(anchor)
 
     def _try_value(
@@ -192,7 +193,8 @@ class Conditions:
         if not left or not anchors or len(left) > 2:
             return left
         # Events are all alike to an embedder: "left" must not pass for "joined".
-        labels = [anchor.info.label for anchor in anchors if anchor.info and anchor.info.type != "date"]
+        # Nor is a word beside a field that has no value yet a restatement: it would be the condition, dropped.
+        labels = [a.info.label for a in anchors if a.info and a.info.type != "date" and not a.is_bare]
         for i in [i for i in left if words.low(i) not in en.OPERATIVE]:
             if labels and max(await self.run.searcher.similarity(words.low(i), labels)) >= RELATED:
                 self.plan.notes.append(f'"{words[i].text}" as {labels[0]}')
