@@ -73,7 +73,8 @@ def main() -> None:
                 seen.update(right=right, cited=all(answer.table.citations), answered=answer.status == "answered")
                 if args.misses and not right:
                     print(
-                        f"  {case['id']} {answer.table.rows[:3]}, not {str(truth.rows or truth_as_rows(truth))[:120]} | {sql}"
+                        f"  {case['id']} {answer.table.rows[:3]}, not "
+                        f"{str(truth.rows or truth_as_rows(truth))[:120]} | {sql}"
                     )
     shares = "  ".join(
         f"{key} {seen[key] / seen['accepted']:.3f}" for key in ("right", "cited", "answered", "bare right")

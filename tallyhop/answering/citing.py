@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
+from tallyhop.core import filters as f
 from tallyhop.core.answer import Answer, Citation, Evidence, Item, Table
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Source, Span
@@ -70,6 +71,7 @@ class Citer:
             Evidence(record_id=place.record_id, text=each.quote, **each.model_dump(exclude={"n", "quote", "url"}))
             for place, each in zip(self.places[:MOST_EVIDENCE], answer.citations, strict=False)
         ]
+        await show_ids(run, [*answer.items, *answer.unsure, *answer.evidence])
 
     async def _citations(self, run: Run) -> list[Citation]:
         spans = [
@@ -95,3 +97,17 @@ class Citer:
                 )
             )
         return found
+
+
+async def show_ids(run: Run, rows: Sequence[Item | Evidence]) -> None:
+    """Put the ids that users see in the place of the stored ones."""
+    stored = {id_ for row in rows for id_ in (row.record_id, *getattr(row, "members", ())) if id_}
+    records = {id_: run.records[id_] for id_ in stored if id_ in run.records}
+    if missing := tuple(sorted(stored - records.keys())):
+        records |= {record.id: record async for record in run.view.records(f.Equals(f.ID, missing))}
+    ids = {id_: run.catalog.id_of(record) for id_, record in records.items()}
+    for row in rows:
+        if row.record_id:
+            row.record_id = ids.get(row.record_id, row.record_id)
+        if isinstance(row, Item) and row.members:
+            row.members = [ids.get(id_, id_) for id_ in row.members]

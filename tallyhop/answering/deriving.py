@@ -183,7 +183,7 @@ class _Deriver:
         for place, (cells, numbers) in enumerate(zip(output.rows, output.lineage, strict=True)):
             if keys:
                 labels = tuple(_label(cell, unit) for cell, unit in zip(cells[:keys], output.units, strict=False))
-                row = self._group(Row(": ".join(labels), labels=labels), numbers, place)
+                row = self._group(Row(": ".join(labels), labels=labels, is_amount=True), numbers, place)
                 rows.append(_valued(row, cells[-1], output.units[-1]) if len(cells) == keys + 1 else row)
             elif numbers:
                 row = self._record(numbers[0], self._listed(numbers, place))
@@ -222,7 +222,9 @@ class _Deriver:
 
     def _total(self, numbers: Sequence[int]) -> tuple[Place, ...]:
         """A row with no record behind it, such as a count of none, cites the first that was tested."""
-        numbers = [*numbers, *self._executed.shared] or [f.first for f in self._frames.values() if f.records][:1]
+        numbers = [*sorted(numbers), *self._executed.shared] or [f.first for f in self._frames.values() if f.records][
+            :1
+        ]
         return cite.by_file(self._frames, numbers)
 
     def _table(self, items: Sequence[Row]) -> CitedTable:

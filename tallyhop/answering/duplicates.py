@@ -8,7 +8,7 @@ from tallyhop.core.data import Record
 from tallyhop.core.results import Row
 from tallyhop.core.text import phrase_key, words
 from tallyhop.finding.versions import series_of
-from tallyhop.ingest.rows import ID_WORDS
+from tallyhop.ingest.headers import ID_WORDS
 from tallyhop.run import Run
 
 _ALIKE = 0.85  # the share of word triples that two texts have in common; one changed word in forty leaves that

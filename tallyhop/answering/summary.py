@@ -34,12 +34,18 @@ def _outliers(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row.number is not None and not low - reach <= row.number <= high + reach]
 
 
+def _opening(value: str) -> str:
+    return value.capitalize() if value in ("yes", "no") else value
+
+
 class Summary:
     def __init__(self, wording: Wording, result: Queried) -> None:
         self._names, self._citer, self._result = wording.names, wording.citer, result
         self._kind, self._shape = result.kind, result.executed.shape
         self._about = result.executed.description.about
-        self._value = inert(show_value(result.value, result.unit))
+        self._value = inert(
+            show_value(result.value, result.unit, is_amount=self._shape.is_figure and self._shape.operation != "figure")
+        )
 
     @property
     def text(self) -> str:
@@ -75,9 +81,11 @@ class Summary:
         rows = result.rows
         if result.page.row is not None:
             return f"The records behind that row are {len(rows):,}: {self._names(rows) or 'none'}."
-        if operation == "table" or not (rows or self._shape.is_figure or result.unsure or result.coverage):
+        is_wide = self._shape.keys > 0 and len(result.executed.names) > self._shape.keys + 1
+        if operation == "table" or is_wide or not (rows or self._shape.is_figure or result.unsure or result.coverage):
             return self._lines()
-        if operation in ("count", "list") and result.is_of_records:
+        is_of_values = operation == "list" and about != "name" and any(row.value is not None for row in rows)
+        if operation in ("count", "list") and result.is_of_records and not is_of_values:
             return self._members()
         if not rows and result.unsure and operation not in ("any", "share", "every"):
             return f"No {self._kind.name} gives {about} for certain."
@@ -88,24 +96,25 @@ class Summary:
                 return f"{value} of the total {about}{self._listed(values=True)}."
             case "share" | "every" if result.coverage:
                 names = f" {self._names(rows)}." if rows and result.quotes_members else ""
-                return (
-                    f"{value.capitalize() or 'Unsure'}: {len(rows):,} of {self._records(result.coverage.total)}.{names}"
-                )
+                return f"{_opening(value) or 'Unsure'}: {len(rows):,} of {self._records(result.coverage.total)}.{names}"
             case "any":
-                return f"{value.capitalize() or 'Unsure'}{self._listed()}."
+                return f"{_opening(value) or 'Unsure'}{self._listed()}."
             case "sum" | "mean" | "median" if rows:
-                return f"The {operation} of {about} is {value}, over {self._records(len(rows))}{self._listed(values=True)}."
+                return (
+                    f"The {operation} of {about} is {value}, over "
+                    f"{self._records(len(rows))}{self._listed(values=True)}."
+                )
             case "distinct":
                 return f"{value} different values{f' of {about}' if about else ''}{self._listed()}."
             case "max" | "min" if rows:
                 return self._ranking()
             case "compare" if result.value is not None and len({row.places for row in rows}) == 1:
                 return f"{value} {self._citer.marks(rows[0])} ({about} of {inert(result.subject)})."
-            case "compare" if len(rows) >= _FEWEST_GROUPED and about:
+            case "compare" if len(rows) >= _FEWEST_GROUPED and about and not self._shape.is_ordered:
                 return self._by_value()
         if self._shape.is_figure and not (rows and result.quotes_members):
-            return f"{value.capitalize() or 'No value'}{self._listed()}."
-        lead = f"{value[0].upper()}{value[1:]}. " if value and operation != "list" else ""
+            return f"{_opening(value) or 'No value'}{self._listed()}."
+        lead = f"{_opening(value)}. " if value and operation != "list" else ""
         return f"{lead}{self._names(rows, values=True)}." if rows else "There are none."
 
     def _members(self) -> str:
@@ -135,6 +144,8 @@ class Summary:
         end = "highest" if shape.operation == "max" else "lowest"
         place = f"In place {shape.top} from the {end}" if shape.is_nth else end.capitalize()
         tied = ", tied" if len(rows) > (1 if shape.is_nth else shape.top) else ""
+        if not shape.is_aggregated and description.shown not in (figure, "name", "") and rows[0].value is not None:
+            figure += f", with {description.shown}"
         return f"{f'{place} {figure}'.strip()}{tied}: {self._names(rows, values=True)}."
 
     def _by_value(self) -> str:

@@ -23,7 +23,11 @@ class Wording:
 
     def names(self, rows: Sequence[Row], values: bool = False, cited: bool = True) -> str:
         def one(row: Row) -> str:
-            value = f": {inert(clip(show_value(row.value, row.unit), 120))}" if values and row.value is not None else ""
+            value = (
+                f": {inert(clip(show_value(row.value, row.unit, is_amount=row.is_amount), 120))}"
+                if values and row.value is not None
+                else ""
+            )
             return f"{inert(row.name)}{value} {self.citer.marks(row) if cited else ''}".strip()
 
         joiner = "; " if values else ", "

@@ -41,7 +41,13 @@ async def corpus_of(collection: Collection) -> Corpus:
     fields = [f"{k.name} {i.key} {i.type} {i.unit} {i.day_first}" for k in catalog.kinds for i in k.fields.values()]
     return Corpus(
         version=digest_of(fingerprint, *unread) if unread else fingerprint,
-        outline=digest_of(*sorted(fields), *unread),
+        outline=digest_of(
+            *sorted(fields),
+            *unread,
+            *([catalog.schema_.model_dump_json()] if catalog.schema_.kinds else []),
+            *catalog.copies,
+            *catalog.counted_whole,
+        ),
         digests=digests,
         kinds=kinds,
         neighbours=neighbours,

@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Collection, Sequence
-from datetime import date, datetime, time
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from tallyhop.catalog.joined import Borrowed, accounts_of, places_of
+from tallyhop.catalog.joined import Borrowed, accounts_of, by_record, places_of
 from tallyhop.catalog.tables import Column
 from tallyhop.core.data import Field, Record
-from tallyhop.core.dates import find_dates, time_in
+from tallyhop.core.dates import find_dates, offset_in, time_in
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.results import Cell, Place
 from tallyhop.core.text import fold
 from tallyhop.core.units import CURRENCIES, DATE, VERSION, dimension_of, from_base, tidy, to_base
 from tallyhop.core.values import Style, label_unit, read_fields
 
-Form: TypeAlias = Literal["text", "number", "date", "timestamp", "list", "given"]
+Form: TypeAlias = Literal["text", "number", "date", "timestamp", "list", "boolean", "given"]
 """A column's own type, or another that a query needs of it. `given` is whether the record has the field at all."""
 _PLAIN = re.compile(r"-?\d{1,30}(?:\.\d{1,18})?")
+_TRUTHS = dict.fromkeys(("yes", "true", "y", "1"), True) | dict.fromkeys(("no", "false", "n", "0"), False)
+_PACKED_DAY = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _NOT_OF_A_NUMBER = re.compile(r"[^\d.]")
 
 
@@ -31,7 +34,7 @@ def fields_of(record: Record, column: Column) -> list[Field]:
 
 
 def cell_of(fields: Sequence[Field], column: Column, form: Form, *, are_rivals: bool = False) -> object:
-    """A value, None or a `Cell`. With `are_rivals`, each field is an account of its own, as in a file of many records."""
+    """A value, None or a `Cell`. With `are_rivals`, each field is an account of its own, as in a whole file."""
     if form == "given":
         return bool(fields)
     if not fields:
@@ -51,6 +54,9 @@ def cell_of(fields: Sequence[Field], column: Column, form: Form, *, are_rivals: 
 
 
 def _value(fields: Sequence[Field], column: Column, form: Form) -> object:
+    if form in ("number", "boolean") and column.info and column.info.type == "boolean":
+        truth = _TRUTHS.get(fold(fields[0].text))
+        return Cell(shown=fields[0].text) if truth is None else truth if form == "boolean" else Decimal(truth)
     if form == "number":
         return _number(fields[0], column)
     if form == "text":
@@ -64,6 +70,9 @@ def _value(fields: Sequence[Field], column: Column, form: Form) -> object:
 
 def _number(field: Field, column: Column) -> object:
     """A plain number is taken from its digits, so that no cent is lost on the way through a float."""
+    if column.info and column.info.is_declared and field.number is not None and not field.dimension:
+        own = column.info.unit  # a bare number is in the unit that the schema gives
+        field = replace(field, number=to_base(field.number, own), dimension=dimension_of(own), unit=own)
     is_own = field.unit == column.unit or field.number is None
     if is_own and column.scale == 1 and field.dimension != DATE and _PLAIN.fullmatch(field.text):
         exact = Decimal(field.text)
@@ -92,6 +101,8 @@ def _may_be(field: Field, dimension: str) -> bool:
 
 def _day(field: Field, column: Column, has_time: bool) -> object:
     """A date that its own file left open is read as the rest of the collection settles it, or both ways."""
+    if field.dimension != DATE and (packed := _PACKED_DAY.fullmatch(field.text)):
+        field = read_fields(field.name, "-".join(packed.groups()), 0, 0)[0]
     if field.dimension != DATE:
         return Cell(is_unsure=any(map(str.isdigit, field.text)), shown=field.text)
     numbers = [field.number]
@@ -101,6 +112,8 @@ def _day(field: Field, column: Column, has_time: bool) -> object:
         numbers = [read_fields(field.name, field.text, 0, 0, Style(day_first=order))[0].number for order in orders]
     days = [date.fromordinal(int(number)) for number in dict.fromkeys(numbers) if number]
     values = [datetime.combine(day, time()) + time_in(field.text) for day in days] if has_time else days
+    if has_time and column.info and column.info.has_zones:
+        values = [value - (offset_in(field.text) or timedelta()) for value in values]
     if len(values) != 1:
         return Cell(is_unsure=True, options=tuple(values), shown=field.text)
     is_month = days[0].day == 1 and any(each.first != each.last for each in find_dates(field.text)[:1])
@@ -113,4 +126,4 @@ def places_for(record: Record, column: Column, sought: Collection[str] = ()) -> 
     if len(fields) == 1:
         return places_of(record, fields[0])
     holding = [field for field in fields if any(fold(text) in sought for text in (field.text, *field.parts))]
-    return tuple(place for own in accounts_of(holding or fields) for place in places_of(record, own[0]))
+    return tuple(place for own in by_record(holding or fields) for place in places_of(record, own[0]))

@@ -1,21 +1,26 @@
 """Type a field by what its records hold."""
 
 import math
+import re
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from tallyhop.core.catalog import FieldInfo, FieldType
 from tallyhop.core.data import Field
-from tallyhop.core.dates import day_first_in, time_in
-from tallyhop.core.text import fold, wordset
-from tallyhop.core.units import DATE, TIME, VERSION, to_base
+from tallyhop.core.dates import day_first_in, offset_in, time_in
+from tallyhop.core.text import fold, is_plural, key_text, words, wordset
+from tallyhop.core.units import CURRENCIES, DATE, TIME, VERSION, to_base
 
 MOST_VALUES = 3000  # for each field; rarer values are looked up in the store when a question needs them
 _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
 _PHRASE_WORDS = 2.5  # on average; a status or a town has fewer
+_MOSTLY = 0.8  # of the values; with fewer of its type, a field may be of another
+_NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 _STRAY_ONE_IN = 20  # values; more that have digits and yet are no number are not slips, so the field holds codes
 
 
@@ -62,6 +67,15 @@ class FieldSurvey:
     members: _Tally = field(default_factory=_Tally)
     low: float = math.inf
     high: float = -math.inf
+    hashes: "array[int]" = field(default_factory=lambda: array("q"))
+    """Of each record's value, folded, where that is short."""
+    _held: tuple[int, frozenset[int]] = (0, frozenset())
+
+    @property
+    def held(self) -> frozenset[int]:
+        if self._held[0] != len(self.hashes):
+            self._held = len(self.hashes), frozenset(self.hashes)
+        return self._held[1]
 
     def see(self, fields: Sequence[Field]) -> None:
         first = fields[0]
@@ -73,10 +87,18 @@ class FieldSurvey:
             self.facts[first.dimension, first.unit] += 1
         if first.dimension == DATE and first.text[:1].isdigit():
             self.facts["day first", day_first_in(first.text), None] += 1
+        if len(first.text) <= _LONGEST_INDEXED and first.name[0] != "@":
+            self.hashes.append(hash(key_text(first.text)))
+        if first.parts:
+            self.facts["number lists"] += all(_NUMERAL.fullmatch(part) for part in first.parts)
+            self.facts["semicolons"] += "; " in first.text
         if len(fields) > 1:
             self.facts["repeats"] += 1
         if first.dimension == DATE:
             self.facts["times"] += bool(time_in(first.text))
+            if (offset := offset_in(first.text)) is not None:
+                self.facts[offset] += 1
+            self.facts["open dates"] += first.number is None
         elif first.number is not None:
             self.low, self.high = min(self.low, first.number), max(self.high, first.number)
             if not first.unit and first.text[-1].isalpha():
@@ -86,6 +108,7 @@ class FieldSurvey:
 
     def merge(self, other: "FieldSurvey") -> None:
         self.facts += other.facts
+        self.hashes += other.hashes
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
         self.wholes.merge(other.wholes)
         self.members.merge(other.members)
@@ -98,7 +121,9 @@ class FieldSurvey:
             dimensions[dimension] += n
         kind: FieldType = "text"
         dimension = unit = ""
-        if sum(units.values()) * 5 >= count * 2:
+        if self.facts["number lists"] * _STRAY_ONE_IN > count and set(dimensions) <= {""}:
+            kind = "list"
+        elif sum(units.values()) * 5 >= count * 2:
             dimension = max(sorted(dimensions), key=lambda each: dimensions[each] * (8 if each else 1))
             unit = max(sorted(pair for pair in units if pair[0] == dimension), key=units.__getitem__)[1]
             if dimension == TIME:  # "14 days" reads better than "0.286 weeks"
@@ -121,11 +146,26 @@ class FieldSurvey:
             values=tally.index() if indexed else {}, complete=indexed and tally.complete,
             day_first=orders[0] if len(orders) == 1 else None,
             repeats=bool(self.facts["repeats"]), has_parts=bool(self.facts["lists"]),
-            has_time=bool(self.facts["times"]), is_code=kind == "number" and not dimension and self._holds_codes(),
+            has_time=bool(self.facts["times"]), has_zones=sum(isinstance(fact, timedelta) for fact in self.facts) > 1,
+            is_code=kind == "number" and not dimension and self._holds_codes(),
             is_worded=self.members.words >= _PHRASE_WORDS * self.members.total,
-            is_unique=len(self.wholes.counts) * 2 > self.wholes.counts.total(),
+            is_numeric=kind == "list" and all(map(_NUMERAL.fullmatch, self.members.counts)),
             range=(self.low, self.high) if kind == "number" else None,
         )  # fmt: skip
+
+    def doubt(self, info: FieldInfo) -> str:
+        """What may be wrong about its type."""
+        typed = self.facts[info.dimension, info.unit] if info.dimension in (DATE, "") else info.count
+        currencies = sorted({fact[0] for fact in self.facts if isinstance(fact, tuple) and fact[0] in CURRENCIES})
+        if info.key[0] == "@" or " > " in info.key:
+            return ""
+        if info.type == "date" and info.day_first is None and self.facts["open dates"]:
+            return f"{info.name} holds dates that read two ways, and nothing settles which."
+        if info.type == "number" and len(currencies) > 1:
+            return f"{info.name} holds several currencies ({', '.join(currencies)}), which are never added."
+        if info.type in ("number", "date") and not info.is_code and typed < _MOSTLY * info.count:
+            return f"{info.name} holds {info.type}s, but {info.count - typed:,} of its {info.count:,} values are none."
+        return ""
 
     def _holds_codes(self) -> bool:
         count = self.facts["records"]
@@ -135,6 +175,13 @@ class FieldSurvey:
             or self.facts["worded"] * 2 > count
         )
 
+    def _recurs(self) -> bool:
+        """Whether some member stands in more than one value."""
+        return any(
+            count > self.wholes.counts[member] + 1 or 0 < self.wholes.counts[member] < count
+            for member, count in self.members.counts.items()
+        )
+
     def _is_list(self) -> bool:
         """The members of a list recur in other company, or its length varies. The halves of "Doe, Jo" do not."""
         lists, count = self.facts["lists"], self.facts["records"]
@@ -142,6 +189,10 @@ class FieldSurvey:
             return False
         recur = len(self.members.counts) < len(self.wholes.counts) and self.members.complete
         short = self.members.words <= 4 * self.members.total
+        is_called_many = any(map(is_plural, words(self.name)))
+        is_worded = self.members.words > self.members.total
+        if is_worded and not (self._recurs() or is_called_many or self.facts["semicolons"] or self.facts["repeats"]):
+            return False  # its commas are punctuation
         return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
             recur or (short and lists * 10 >= count)
         )

@@ -1,222 +1,105 @@
 """Derive the catalog from all records: what depends on more than one file is worked out here."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
-from tallyhop.catalog.fields import FieldSurvey
-from tallyhop.catalog.relations import have_same_names, relate
-from tallyhop.core import filters
-from tallyhop.core.catalog import FALLBACK_NAMES, Catalog, FieldInfo, Kind, Sheet
-from tallyhop.core.data import Field, Record, Source
-from tallyhop.core.text import fold, phrase_key, singular
-from tallyhop.ingest.naming import shared_word
-from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
-from tallyhop.store.protocol import Store, View
+from tallyhop.catalog import identity
+from tallyhop.catalog.declared import Declared, field_key, kind_named
+from tallyhop.catalog.folders import File, copies_among, in_like_folders
+from tallyhop.catalog.groups import Group
+from tallyhop.catalog.kinds import is_stray, kinds_of
+from tallyhop.catalog.relations import Relations, name_by_references
+from tallyhop.core import filters as f
+from tallyhop.core.catalog import Catalog, FieldInfo, Kind, Sheet
+from tallyhop.core.data import Record, Source
+from tallyhop.core.schema import SCHEMA_NOTE, Schema
+from tallyhop.ingest.headers import subject_of
+from tallyhop.ingest.records import STANDBY
+from tallyhop.store.protocol import Store, View, Writer
 
-MOST_NAMES = 6000
-_NOTE = "catalog 7"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 8"  # a new number makes every store derive its catalog again
 _FEW_VALUES = 12  # enough to show what a column holds
-_LABELS_OF_A_SERIES = 4  # fewer, such as a name and a date, fit anything
+_RECURS_IN = 3  # files, and one in so many: a table that most invoices have is a kind, and one report's table is not
 
 
-@dataclass(slots=True)
-class _GroupSurvey:
-    groups: list[str]
-    count: int = 0
-    fields: dict[str, FieldSurvey] = field(default_factory=dict)
-    nouns: Counter[str] = field(default_factory=Counter)
-    hints: Counter[str] = field(default_factory=Counter)
-    names: list[str] = field(default_factory=list)
-    aliases: list[str] = field(default_factory=list)
-    described_in: list[str] = field(default_factory=list)
-    sorts: dict[str, list[str]] = field(default_factory=dict)
-
-    @property
-    def form(self) -> str:
-        return self.groups[0].partition(":")[0]
-
-    def see(self, record: Record) -> None:
-        self.count += 1
-        for rank, noun in enumerate(record.nouns):
-            self.nouns[noun] += 100 - rank
-        for rank, hint in enumerate(record.hints):
-            self.hints[hint] += 10 - rank
-        if self.count <= MOST_NAMES or self.form == "file":
-            self.names.append(record.name)
-            self.aliases += record.aliases
-        by_key: dict[str, list[Field]] = {}
-        for each in record.fields:
-            by_key.setdefault(each.key, []).append(each)
-        for key, fields in by_key.items():
-            (self.fields.get(key) or self.fields.setdefault(key, FieldSurvey(fields[0].name))).see(fields)
-
-    def usual(self) -> set[str]:
-        return {key for key, seen in self.fields.items() if seen.facts["records"] * 2 > self.count and key[0] != "@"}
-
-    def noun(self) -> str | None:
-        sure = [noun for noun, score in self.nouns.most_common(1) if score * 2 > 90 * self.count]
-        return next(iter(sure + shared_word(self.names[:500]) + self._name_labels()), None)
-
-    def _name_labels(self) -> list[str]:
-        """A label under which records give their own names, as in "Country: Chile", says what they are."""
-        names = set(map(fold, self.names[:500]))
-        labels = (key for key in sorted(self.usual()) if key.isalpha() and key not in (*NAME_WORDS, *ID_WORDS))
-        return [key for key in labels if len(names & self.fields[key].wholes.counts.keys()) > 0.9 * len(names) > 2]
-
-    def is_like(self, other: "_GroupSurvey") -> bool:
-        if (self.form == "rows") != (other.form == "rows"):
-            return False
-        mine, theirs = self.usual(), other.usual()
-        nouns = self.noun(), other.noun()
-        same_noun = nouns[0] is not None and nouns[0] == nouns[1]
-        if self._is_one_series_with(other):
-            return True
-        if all(nouns) and not same_noun and ((self.nouns and other.nouns) or mine != theirs):
-            return False
-        if mine and theirs and len(mine & theirs) * 2 >= min(len(mine), len(theirs)) + (not same_noun):
-            return len(mine & theirs) * 3 >= max(len(mine), len(theirs))
-        if self.form != other.form:
-            return False
-        if self.form == "file":  # files of one folder are one kind, unless each side has labels of its own
-            folders = {group.rpartition(":")[0] for group in self.groups}
-            near = any(group.rpartition(":")[0] in folders for group in other.groups)
-            unlabelled = min(len(mine), len(theirs)) < 2
-            return not (mine or theirs) or (
-                near and unlabelled and (same_noun or len(mine | theirs) < 3 or (other.count < 3 and not mine))
-            )
-        same_hint = [hint for hint, _ in self.hints.most_common(1)] == [hint for hint, _ in other.hints.most_common(1)]
-        return not mine and not theirs and (same_noun or (same_hint and bool(self.hints)))
-
-    def _is_one_series_with(self, other: "_GroupSurvey") -> bool:
-        """Texts with the same labels are one kind, though their files are named by category.
-
-        Tables of different things often have the same columns, so they are one only if a column holds the category.
-        """
-        mine, theirs = self.usual(), other.usual()
-        if len(mine & theirs) < max(_LABELS_OF_A_SERIES, 0.8 * len(mine | theirs)):
-            return False
-        values = {singular(value) for key in theirs for value in list(other.fields[key].wholes.counts)[:2]}
-        return self.form != "rows" or other.noun() in values
-
-    def is_described_by(self, other: "_GroupSurvey") -> bool:
-        """Whether the other says more about the same things, rather than being more things or another sort."""
-        nouns = self.noun(), other.noun()
-        if self.count + other.count > MOST_NAMES or not have_same_names(self, other):
-            return False
-        is_another_sort = all(nouns) and nouns[0] != nouns[1]
-        return not is_another_sort and (self.usual().isdisjoint(other.usual()) or not self.is_like(other))
-
-    def absorb(self, other: "_GroupSurvey") -> None:
-        known = set(map(phrase_key, self.names + self.aliases))
-        names = [*self.names, *(name for name in other.names if phrase_key(name) not in known)]
-        nouns, hints, sorts = self.nouns.copy(), self.hints.copy(), dict(self.sorts)
-        self.merge(other)
-        self.sorts = sorts
-        self.described_in += other.groups
-        self.names, self.count = names, len(names)
-        if nouns or self._name_labels():  # the first description says what they are
-            self.nouns, self.hints = nouns, hints
-
-    def merge(self, other: "_GroupSurvey") -> None:
-        for each in (self, other) if self.noun() != other.noun() else ():
-            if each.nouns and (noun := each.noun()) and filters.SOURCE in each.fields:
-                self.sorts.setdefault(noun, []).extend(each.fields[filters.SOURCE].wholes.index())
-        self.groups += other.groups
-        self.count += other.count
-        self.nouns += other.nouns
-        for noun in self.sorts if len(self.sorts) > 1 else ():  # each names only some of the records
-            del self.nouns[noun]
-        self.hints += other.hints
-        self.names += other.names
-        self.aliases += other.aliases
-        for key, seen in other.fields.items():
-            if self.fields.setdefault(key, seen) is not seen:
-                self.fields[key].merge(seen)
-
-    def kind(self, taken: set[str]) -> Kind:
-        hints = [hint for hint, score in self.hints.most_common(8) if score >= 3 * self.count]
-        fallback = FALLBACK_NAMES[self.form]
-        usable = (
-            hints[:1]
-            if self.form != "file" or (self.count > 2 and hints and self.hints[hints[0]] >= 4 * self.count)
-            else []
-        )
-        options = [name for name in (self.noun(), *usable, fallback) if name]
-        numbered = (f"{options[0]} {n}" for n in range(2, len(taken) + 3))
-        name = next(
-            name
-            for name in (*options[:-1], *(options[-1:] if len(options) == 1 else ()), *numbered)
-            if name not in taken
-        )
-        taken.add(name)
-        nouns = [noun for noun, score in self.nouns.most_common() if score * 2 > 90 * self.count]
-        names = Counter(phrase_key(each) for each in self.names)
-        infos = {key: seen.info(key) for key, seen in self.fields.items()}
-        for info in infos.values():  # both descriptions of a record may give it
-            info.count = min(info.count, self.count)
-        return Kind(
-            name=name,
-            nouns=list(dict.fromkeys([*options, *nouns, *shared_word(self.names[:500])])),
-            hints=hints,
-            groups=sorted(self.groups),
-            sorts=self.sorts if len(self.sorts) > 1 else {},
-            described_in=sorted(self.described_in),
-            count=self.count,
-            fields={key: info for key, info in infos.items() if not _is_from_prose(key, infos)},
-            names=self.names[:MOST_NAMES],
-            aliases=self.aliases[:MOST_NAMES],
-            complete=self.count <= MOST_NAMES,
-            repeated=sorted(key for key, count in names.items() if count > 1) if self.form == "file" else [],
-        )
+async def stored_schema(store: Store) -> Schema:
+    return Schema.model_validate_json((await store.recall([SCHEMA_NOTE])).get(SCHEMA_NOTE, "{}"))
 
 
-def _is_from_prose(key: str, infos: Mapping[str, FieldInfo]) -> bool:
-    """A number that a few sentences happen to have is no field of the kind."""
-    outer = infos.get(key.rpartition(" > ")[0])
-    return outer is not None and outer.type == "prose" and infos[key].count * 4 < outer.count
+async def keep_schema(store: Store, writer: Writer, schema: Schema) -> None:
+    """The revision moves on both sides of the write, so that no catalog outlives it, even after a crash."""
+    await writer.touch()
+    await store.remember({SCHEMA_NOTE: schema.model_dump_json()})
+    await writer.touch()
 
 
-async def current_catalog(store: Store, view: View) -> Catalog:
-    """The unscoped catalog is kept in the store. After a sync, or a crash in one, it is derived again."""
-    if view.scope != filters.EVERYTHING:
-        return await survey(view)
-    if kept := (await store.recall([_NOTE])).get(_NOTE):
-        catalog = Catalog.model_validate_json(kept)
-        if catalog.revision >= view.revision:
-            return catalog if catalog.revision == view.revision else await survey(view)
-    catalog = await survey(view)
+async def current_catalog(store: Store, view: View, whole: Catalog | None = None) -> Catalog:
+    """The unscoped catalog is kept in the store. After a sync, or a crash in one, it is derived again.
+
+    A scoped view takes `whole`, the unscoped one, so that a scope changes no record's kind or id.
+    """
+    if whole is not None:
+        return await survey(view, whole.schema_, whole)
+    kept = (await store.recall([_NOTE])).get(_NOTE)
+    known = Catalog.model_validate_json(kept) if kept else None
+    if known and known.revision == view.revision:
+        return known
+    catalog = await survey(view, await stored_schema(store))
     await view.confirm()
-    if not view.warnings:  # a catalog of what a lagging replica showed must not outlive the lag
+    # A catalog of what a lagging replica showed must not outlive the lag.
+    if not view.warnings and not (known and known.revision > view.revision):
         await store.remember({_NOTE: catalog.model_dump_json()})
     return catalog
 
 
 class Survey:
-    """Sees each record once, and keeps only tallies."""
+    """Sees each record once, and keeps only tallies. A file's own record comes before those of its parts."""
 
-    def __init__(self, sources: Sequence[Source] = ()) -> None:
+    def __init__(
+        self, sources: Sequence[Source], schema: Schema, copies: Mapping[str, str], keys: Mapping[str, tuple[str, ...]]
+    ) -> None:
+        """`keys` has the key that the schema gives to the records of a group."""
+        self._schema, self._copies, self._keys = schema, copies, keys
+        self._lengths = {source.id: source.length for source in sources}
         self._headed = {
-            source.id: [
-                Sheet(source_id=source.id, title=h.title, columns=list(h.columns), span=(h.start, h.end))
-                for h in source.headers
+            s.id: [
+                Sheet(source_id=s.id, title=h.title, columns=list(h.columns), span=(h.start, h.end)) for h in s.headers
             ]
-            for source in sources
+            for s in sources
         }
         self._unheaded: dict[tuple[str, str], Sheet] = {}
-        self._groups: dict[str, _GroupSurvey] = {}
+        self._tallies: dict[tuple[str, str, str], Group] = {}
+        self._files: dict[str, File] = {}
+        self._declared: dict[tuple[str, str], str] = {}
         self.sources: set[str] = set()
+        self.holders: dict[str, set[str]] = {}
+        """For each group, every source that has records in it, counted or not."""
+        self.counted_whole: list[str] = []
 
     def see(self, record: Record) -> None:
-        self.sources.add(record.source_id)
-        if record.group:
-            if record.group not in self._groups:
-                self._groups[record.group] = _GroupSurvey([record.group])
-            self._groups[record.group].see(record)
+        source, title = record.source_id, ""
+        self.sources.add(source)
+        if not record.group:
+            return
+        self.holders.setdefault(record.group, set()).add(source)
         if record.group.startswith("rows"):
             sheet = self._sheet_of(record)
-            sheet.group, sheet.count = record.group, sheet.count + 1
+            sheet.group, sheet.count, title = record.group, sheet.count + 1, sheet.title
+        if source in self._copies:
+            return
+        if file := File.of(record, self._lengths.get(source, 0)):
+            self._files[source] = file
+        if (source, title) not in self._declared:
+            self._declared[source, title] = self._schema.kind_taking(source, title)
+        # What the folder may yet overrule is tallied file by file.
+        is_open = record.group.startswith(STANDBY) or (source in self._files and not record.is_file)
+        place = (record.group, source if is_open else "", self._declared[source, title])
+        if place not in self._tallies:
+            declared = self._schema.kinds[place[2]].key if place[2] else ()
+            key = tuple(map(field_key, declared)) or self._keys.get(record.group, ())
+            self._tallies[place] = Group([record.group], place[2], key)
+        self._tallies[place].see(record)
 
     def _sheet_of(self, record: Record) -> Sheet:
         for sheet in self._headed.get(record.source_id, ()):
@@ -225,63 +108,176 @@ class Survey:
         key = record.source_id, record.group
         return self._unheaded.get(key) or self._unheaded.setdefault(key, Sheet(source_id=record.source_id))
 
-    def sheets(self) -> list[Sheet]:
-        """A header without rows counts too, if its file is in view."""
+    def groups(self, whole: Catalog | None = None) -> list[Group]:
+        """The records that count, by group."""
+        like = in_like_folders(self._files.values())
+        standing = {source for group, source, _ in self._tallies if group.startswith(STANDBY)}
+        self.counted_whole = sorted(standing & (like if whole is None else set(whole.counted_whole)))
+        like = like | set(self.counted_whole)
+        spread = Counter(_columns(group) for group, source, _ in self._tallies if source in like)
+        found: dict[tuple[str, str], Group] = {}
+        for (name, source, declared), tally in self._tallies.items():
+            if name.startswith(STANDBY):
+                counts = source in self.counted_whole
+            elif whole is not None:
+                counts = not source or any(kind.takes(name, source) for kind in whole.kinds)
+            else:
+                recurs = name.startswith("rows") and spread[_columns(name)] >= max(_RECURS_IN, len(like) / _RECURS_IN)
+                counts = source not in like or recurs
+            is_part = (
+                bool(source) and not name.startswith(STANDBY) and (source in like or not self._files[source].is_cut)
+            )
+            declared = "" if is_part else declared
+            if counts and (name, declared) in found:
+                found[name, declared].merge(tally)
+            elif counts:
+                found[name, declared], tally.declared = tally, declared
+        return sorted(found.values(), key=lambda group: (-group.count, group.groups[0]))
+
+    def sheets(self, groups: Sequence[Group]) -> list[Sheet]:
+        """A header without rows counts too, and so does a copy: each stem names its table."""
+        counted = {(group.groups[0], source) for group in groups for source in group.ids}
         sheets = [*(sheet for own in self._headed.values() for sheet in own), *self._unheaded.values()]
         return [
             sheet
             for sheet in sorted(sheets, key=lambda sheet: sheet.source_id)
-            if sheet.count or (sheet.source_id in self.sources and sheet.span and sheet.span[0] == sheet.span[1])
+            if (sheet.group, sheet.source_id) in counted
+            or (sheet.count and sheet.span and sheet.source_id in self._copies)
+            or (sheet.source_id in self.sources and sheet.span and sheet.span[0] == sheet.span[1])
         ]
 
-    def row_fields(self) -> dict[str, dict[str, FieldInfo]]:
-        """To be asked before `kinds`, which merges the groups."""
-        found = {
-            name: {key: seen.info(key) for key, seen in group.fields.items()}
-            for name, group in self._groups.items()
-            if group.form == "rows"
-        }
-        for info in (info for infos in found.values() for info in infos.values() if len(info.values) > _FEW_VALUES):
-            info.values, info.complete = dict(islice(info.values.items(), _FEW_VALUES)), False
-        return found
 
-    def kinds(self) -> list[Kind]:
-        merged: list[_GroupSurvey] = []
-        for group in sorted(self._groups.values(), key=lambda group: (-group.count, group.groups[0])):
-            alike = (other for other in merged if other.is_like(group) and not other.is_described_by(group))
-            if like := next(alike, None):
-                like.merge(group)
-            else:
-                merged.append(group)
-        whole: list[_GroupSurvey] = []
-        for group in sorted(merged, key=lambda group: group.form == "rows"):  # a text stands for its record
-            if first := next((other for other in whole if other.is_described_by(group)), None):
-                first.absorb(group)
-            else:
-                whole.append(group)
-        taken: set[str] = set()
-        kinds = [group.kind(taken) for group in sorted(whole, key=lambda group: -group.count)]
-        relate(kinds)
-        return kinds
+def _columns(group: str) -> str:
+    return group.split(":")[1]
 
 
-async def survey(view: View) -> Catalog:
+def _row_fields(groups: Sequence[Group]) -> dict[str, dict[str, FieldInfo]]:
+    found = {}
+    for group in (group for group in groups if group.form == "rows"):
+        infos = {key: seen.info(key) for key, seen in group.fields.items()}
+        found[group.groups[0]] = {key: info for key, info in infos.items() if not is_stray(key, infos, "rows")}
+        for info in infos.values():
+            if len(info.values) > _FEW_VALUES:
+                info.values, info.complete = dict(islice(info.values.items(), _FEW_VALUES)), False
+    return found
+
+
+def merge_like(groups: Sequence[Group]) -> list[Group]:
+    mentioned = [" ".join(subject_of(seen.name)) for group in groups for seen in group.fields.values()]
+    merged: list[Group] = []
+    for group in groups:
+        others = [word for word in mentioned if word] if group.form == "rows" and len(groups) < 100 else []
+        alike = (each for each in merged if each.is_like(group, others) and not each.is_described_by(group))
+        if like := next(alike, None) or _folder_kind(group, merged):
+            like.merge(group)
+        else:
+            merged.append(group)
+    return merged
+
+
+def _folder_kind(group: Group, larger: Sequence[Group]) -> Group | None:
+    """Among many files with no labels to go by, a few that happen to have some are no kind of their own."""
+    if group.form != "file" or group.declared or group.is_about_a_folder:
+        return None
+    near = (each for each in larger if each.form == "file" and not each.declared and group.folders <= each.folders)
+    return next((each for each in near if len(each.usual()) < 2 and each.count >= 5 * group.count), None)
+
+
+def _described(groups: Sequence[Group]) -> list[Group]:
+    whole: list[Group] = []
+    for group in sorted(groups, key=lambda group: group.form == "rows"):  # a text stands for its record
+        if first := next((other for other in whole if other.is_described_by(group)), None):
+            first.absorb(group)
+        else:
+            whole.append(group)
+    return sorted(whole, key=lambda group: -group.count)
+
+
+async def survey(view: View, schema: Schema, whole: Catalog | None = None) -> Catalog:
     """The catalog of what a view can see."""
+    keys = _declared_keys(schema, whole.kinds) if whole else {}
+    catalog = await _survey(view, schema, whole, keys)
+    if not whole and (keys := _declared_keys(schema, catalog.kinds)):
+        return await _survey(view, schema, whole, keys)  # which records such a key is for is known only now
+    return catalog
+
+
+def _declared_keys(schema: Schema, kinds: Sequence[Kind]) -> dict[str, tuple[str, ...]]:
+    """By group, for the entries that name a kind and not its files."""
+    entries = (
+        (kind_named(name, kinds), entry) for name, entry in schema.kinds.items() if entry.key and not entry.files
+    )
+    return {group: tuple(map(field_key, entry.key)) for kind, entry in entries if kind for group in kind.groups}
+
+
+async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mapping[str, tuple[str, ...]]) -> Catalog:
     sources = await view.sources()
-    seen = Survey(sources)
-    async for record in view.records(filters.EVERYTHING):
+    copies = copies_among(sources)
+    if whole and copies:  # a copy counts where its original is out of scope
+        suspects = [s for s in sources if s.id in copies or s.id in copies.values()]
+        copies = copies_among([s for s in suspects if await view.count(f.Equals(f.FILE, (s.id,)))])
+    seen = Survey(sources, schema, copies, keys)
+    async for record in view.records(f.EVERYTHING):
         seen.see(record)
-    catalog = Catalog(revision=view.revision, sheets=seen.sheets(), row_fields=seen.row_fields(), kinds=seen.kinds())
-    return _with_sources(catalog, sources, seen.sources, view.scope == filters.EVERYTHING)
+    catalog = Catalog(revision=view.revision, copies=copies, schema_=schema)
+    _note_sources(catalog, sources, seen.sources, is_unscoped=whole is None)
+    groups = seen.groups(whole)
+    catalog.sheets, catalog.row_fields, catalog.counted_whole = (
+        seen.sheets(groups),
+        _row_fields(groups),
+        seen.counted_whole,
+    )
+    groups = await identity.join_descriptions(view, merge_like(groups))
+    for group in (group for group in groups if group.form == "rows"):
+        await identity.find_overlaps(view, group, catalog.path_of)
+    groups = _described(groups)
+    catalog.kinds = kinds_of(groups, catalog.sheets, [name for name, entry in schema.kinds.items() if entry.files])
+    for kind, group in zip(catalog.kinds, groups, strict=True):
+        _bound(kind, group, seen, catalog.path_of)
+    catalog.ambiguous = (
+        identity.ambiguous_sources(groups) if whole is None else sorted(seen.sources & set(whole.ambiguous))
+    )
+    if whole:
+        _keep_names(catalog.kinds, groups, whole)
+    declared, relations = Declared(schema, catalog.kinds, groups), Relations(catalog.kinds, groups)
+    declared.set_types()
+    relations.find()
+    declared.set_references(relations)
+    relations.lend()
+    name_by_references(catalog.kinds)
+    catalog.misfits = [] if whole else declared.misfits
+    if whole:  # what the schema says of a kind outside the scope is no part of this view
+        shown = {name: entry for name, entry in schema.kinds.items() if kind_named(name, catalog.kinds)}
+        catalog.schema_ = schema.model_copy(update={"kinds": shown})
+    return catalog
 
 
-def _with_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], unscoped: bool) -> Catalog:
+def _keep_names(kinds: Sequence[Kind], groups: Sequence[Group], whole: Catalog) -> None:
+    """In a scope, a kind is called what it is called outside, so that one query runs in both."""
+    for kind, group in zip(kinds, groups, strict=True):
+        outer = next((each for each in whole.kinds if each.takes(group.groups[0], group.sources[0])), None)
+        if outer and all(other is kind or (outer.name != other.name and outer.table != other.table) for other in kinds):
+            kind.name, kind.table, kind.nouns = outer.name, outer.table, outer.nouns
+
+
+def _bound(kind: Kind, group: Group, seen: Survey, path_of: Callable[[str], str]) -> None:
+    """Keep a kind to its own sources, where others have records in its groups."""
+    others = {source for name in kind.groups for source in seen.holders[name]} - group.ids.keys()
+    if len(others) > len(group.ids):
+        kind.only = sorted(group.ids)
+    else:
+        kind.without = sorted(others)
+    if whole := [source for source in seen.counted_whole if source in group.ids]:
+        more = f" and {len(whole) - 1:,} more" if len(whole) > 1 else ""
+        kind.evidence.append(f"{path_of(whole[0])}{more}: counted whole, like the other files there, and not by parts.")
+
+
+def _note_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], is_unscoped: bool) -> None:
     """An unread file has no fields to place it in a scope, so only the unscoped catalog names it."""
-    visible = [source for source in sources if unscoped or source.id in seen]
+    visible = [source for source in sources if is_unscoped or source.id in seen]
     catalog.files = len(seen)
     catalog.roots = sorted({source.root for source in visible})
     catalog.languages = dict(sorted(Counter(source.language for source in visible if source.digest).items()))
     for source in visible:
         if source.problem:
             (catalog.stale if source.digest else catalog.missing)[catalog.path_of(source.id)] = source.problem
-    return catalog

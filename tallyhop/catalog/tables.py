@@ -3,24 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
 from tallyhop.core import filters as f
-from tallyhop.core.catalog import Catalog, FieldInfo, Kind, Sheet, TableSummary
+from tallyhop.core.catalog import UNNAMED, Catalog, FieldInfo, Kind, Measure, Sheet, TableSummary
 from tallyhop.core.quantities import SCALES
-from tallyhop.core.text import label_key
-from tallyhop.core.units import CURRENCIES, SPELLINGS, dimension_of, unit_named
+from tallyhop.core.text import label_key, plural
+from tallyhop.core.units import CURRENCIES, dimension_of, unit_called
 from tallyhop.core.values import label_unit
 
-ColumnType: TypeAlias = Literal["text", "number", "date", "timestamp", "list"]
+ColumnType: TypeAlias = Literal["text", "number", "date", "timestamp", "list", "boolean"]
 ID, NAME, SOURCE, ROW = "_id", "_name", "_source", "_row"
 FILE_KIND, FIGURE_KIND = "file", "figure"
-_FIGURE_COLUMNS = ("organisation", "report", "statement", "title", "heading", "label", "part", "period", "value", "unit", "printed")  # fmt: skip
+_FIGURE_COLUMNS = (
+    "organisation", "report", "statement", "title", "heading", "label", "part", "period", "value", "unit", "printed",
+)  # fmt: skip
 _FILE_COLUMNS = {f.SOURCE: "path", f.FORMAT: "format", f.LANGUAGE: "language"}
-_KEY_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|key|code|sku|ref|no|nr|number))$|[a-z](?:ID|Id|Key|Code)$")
 _IN_UNIT = re.compile(r"(.+) \(([^()]+)\)")
 
 
@@ -39,6 +39,12 @@ class Column:
     """It holds the ids of the records that the field names."""
     header: str = ""
     """Set where another column of the file has the same key."""
+    measure: Measure | None = None
+
+    @property
+    def synonyms(self) -> list[str]:
+        given = self.measure or self.info
+        return given.synonyms if given and not self.is_link else []
 
     @property
     def shown_unit(self) -> str:
@@ -54,7 +60,6 @@ class Table:
     header: Sequence[str] = ()
     sheets: Sequence[Sheet] = ()
     """The only rows of the kind that it has, if it is not the whole kind."""
-    keys: frozenset[str] = field(default_factory=frozenset)
 
     @property
     def filter(self) -> f.Filter:
@@ -86,6 +91,7 @@ class Table:
                 is_list = info.type == "list" or info.repeats or info.has_parts
                 name = f"{info.name} > {ID}"
                 yield Column(name, "list" if is_list else "text", info, is_hidden=True, is_key=True, is_link=True)
+        yield from (Column(measure.name, "number", measure=measure) for measure in self.kind.measures)
 
     def _headed(self, name: str, info: FieldInfo | None, is_shared: bool) -> Column:
         if info is None:
@@ -93,7 +99,7 @@ class Table:
         _, unit, scale = label_unit(name)
         column = self._column(info.model_copy(update={"repeats": False}) if is_shared else info)
         if column.type == "number":
-            column = replace(column, unit=unit or column.unit, scale=scale)
+            column = replace(column, unit=column.unit if info.is_declared else unit or column.unit, scale=scale)
         return replace(column, name=name, is_hidden=False, header=name if is_shared else "")
 
     def _column(self, info: FieldInfo) -> Column:
@@ -107,20 +113,22 @@ class Table:
             info,
             info.unit if type_ == "number" else "",
             is_hidden=is_of_files or info.key[0] == "@" or " > " in info.key,
-            is_key=info.key in self.keys,
+            is_key=info.is_key,
         )
 
     def _type(self, info: FieldInfo, repeats: bool) -> ColumnType:
+        if (
+            info.type == "boolean"
+            and not repeats
+            and (info.is_declared or set(map(str.lower, info.values)) <= {"true", "false"})
+        ):
+            return "boolean"
         if info.type == "date":
-            return "timestamp" if info.has_time else "date"
+            return "timestamp" if info.has_time or info.has_zones else "date"
         if info.type == "number":
-            return "text" if info.is_code and self.has_rows else "number"
+            return "text" if info.is_code and self.kind.has_rows else "number"
         is_list = info.type == "list" or (info.type == "version" and info.has_parts)
         return "list" if is_list or (repeats and info.key not in _FILE_COLUMNS) else "text"
-
-    @property
-    def has_rows(self) -> bool:
-        return any(group.startswith("rows") for group in self.kind.groups)
 
     def column_of(self, key: str, *, is_link: bool = False) -> Column:
         return next(c for c in self.columns.values() if c.info and c.info.key == key and c.is_link == is_link)
@@ -135,11 +143,10 @@ class Table:
             return replace(plain, name=name, unit=unit, scale=1, is_hidden=True) if is_alike else None
         key = label_key(name).replace(" ", "")
         alike = [c for c in self.columns.values() if c.name[0] != "_" and _key_of(c.name).replace(" ", "") == key]
+        alike = alike or [
+            c for c in self.columns.values() if key in (label_key(s).replace(" ", "") for s in c.synonyms)
+        ]
         return alike[0] if len(alike) == 1 else None
-
-
-def unit_called(name: str) -> str | None:
-    return name if name in SPELLINGS.values() else unit_named(name)
 
 
 def _key_of(header: str) -> str:
@@ -163,58 +170,36 @@ def _kind(name: str, fields: Iterable[FieldInfo], count: int = 0) -> Kind:
 
 
 class Tables:
-    """A table for each file or sheet of rows, one for each kind that is more than that, `files` and `figures`."""
+    """A table for each kind, one for each file or sheet that is a part of one, `files` and `figures`."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
         self.by_name: dict[str, Table] = {}
         self._of_kind: dict[str, Table] = {}
-        fields = [info for kind in catalog.kinds for info in kind.fields.values()]
-        self._keys = frozenset(info.key for info in fields if info.is_unique and _KEY_NAME.search(info.name))
-        self._kinds = {group: kind for kind in catalog.kinds for group in kind.groups}
-        self._add_sheets()
         for kind in catalog.kinds:
-            if kind.name not in self._of_kind:
-                name = "_".join(kind.plural.split()) if not kind.name[-1].isdigit() else "_".join(kind.name.split())
-                sheets = (sheet for sheet in catalog.sheets if sheet.group in kind.groups)
-                header = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
-                self._of_kind[kind.name] = self._add([name, f"all_{name}"], with_borrowed(kind), _one_each(header))
-        self._of_kind.setdefault(FILE_KIND, self._add(["files", "all_files"], files_kind(catalog)))
+            sheets = [sheet for sheet in catalog.sheets if kind.takes(sheet.group, sheet.source_id)]
+            header = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
+            table = Table(kind.table, with_borrowed(kind), header if len(sheets) == 1 else _one_each(header))
+            self._of_kind[kind.name] = self.by_name[kind.table.lower()] = table
+        parts: dict[str, list[Sheet]] = {}
+        for sheet in catalog.sheets:
+            parts.setdefault(sheet.table, []).append(sheet)
+        for name, sheets in parts.items():
+            self.by_name.setdefault(name.lower(), _part(name, sheets, catalog))
+        self._listed = list(self.by_name.values())
+        self._of_kind.setdefault(FILE_KIND, self._add("files", files_kind(catalog)))
         figures = (
             FieldInfo(key=n, name=n, type="number" if n == "value" else "text", count=0) for n in _FIGURE_COLUMNS
         )
-        self._add(["figures", "all_figures"], _kind(FIGURE_KIND, figures))
+        self._add("figures", _kind(FIGURE_KIND, figures))
+        for kind in catalog.kinds:  # its other names serve too, where nothing else has them
+            for name in ("_".join(plural(noun).split()) for noun in (kind.name, *kind.nouns[:-1])):
+                self.by_name.setdefault(name, self._of_kind[kind.name])
 
-    def _add(self, names: Sequence[str], kind: Kind, header: Sequence[str] = (), sheets: Sequence[Sheet] = ()) -> Table:
-        numbered = (f"{names[0]}_{n}" for n in range(2, len(self.by_name) + 3))
-        name = next(name for options in (names, numbered) for name in options if name.lower() not in self.by_name)
-        self.by_name[name.lower()] = Table(name, kind, header, sheets, self._keys)
-        return self.by_name[name.lower()]
-
-    def _add_sheets(self) -> None:
-        in_file = Counter(sheet.source_id for sheet in self._catalog.sheets)
-        alike: dict[tuple[str, str], list[Sheet]] = {}
-        for sheet in self._catalog.sheets:
-            stem = PurePosixPath(sheet.source_id).stem
-            alike.setdefault(
-                (sheet.title if in_file[sheet.source_id] > 1 and sheet.title else stem, sheet.group), []
-            ).append(sheet)
-        # A file's own stem goes before a sheet's title, and a sheet before a table inside a document.
-        for (name, _), sheets in sorted(
-            alike.items(), key=lambda p: (not p[1][0].span, in_file[p[1][0].source_id] > 1)
-        ):
-            path = PurePosixPath(sheets[0].source_id)
-            self._add_rows([name, f"{path.parent.name if name == path.stem else path.stem}_{name}"], sheets)
-
-    def _add_rows(self, names: Sequence[str], sheets: Sequence[Sheet]) -> None:
-        group, count = sheets[0].group, sum(sheet.count for sheet in sheets)
-        header = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
-        kind = self._kinds.get(group)
-        if kind and kind.groups == [group] and kind.count == count and not kind.described_in:
-            self._of_kind[kind.name] = self._add(names, with_borrowed(kind), header)
-            return
-        own = _kind(kind.name if kind else "row", self._catalog.row_fields.get(group, {}).values(), count)
-        self._add(names, own.model_copy(update={"groups": [group or "rows"]}), header, sheets)
+    def _add(self, name: str, kind: Kind) -> Table:
+        while name in self.by_name:
+            name = f"all_{name}"
+        self.by_name[name] = Table(name, kind)
+        return self.by_name[name]
 
     def of_kind(self, name: str) -> Table:
         return self._of_kind.get(name) or self._of_kind[FILE_KIND]
@@ -225,9 +210,23 @@ class Tables:
             TableSummary(
                 name=t.name, count=t.kind.count, columns=[c.name for c in t.columns.values() if not c.is_hidden]
             )
-            for t in self.by_name.values()
-            if t.kind.groups
+            for t in self._listed
         ]
+
+
+def _part(name: str, sheets: Sequence[Sheet], catalog: Catalog) -> Table:
+    """One file's rows by themselves, with what is known of their kind's keys, types and measures."""
+    group, source = sheets[0].group, sheets[0].source_id
+    fields = dict(catalog.row_fields.get(group, {}))
+    whole = next((kind for kind in catalog.kinds if kind.takes(group, catalog.copies.get(source, source))), None)
+    for key, info in (whole.fields if whole else {}).items():
+        if key in fields:
+            fields[key] = info if info.is_declared else fields[key].model_copy(update={"is_key": info.is_key})
+    kind = _kind(whole.name if whole else UNNAMED, fields.values(), sum(sheet.count for sheet in sheets))
+    kind.groups = [group or "rows"]
+    if whole:
+        kind.measures, kind.name_field, kind.is_key_declared = whole.measures, whole.name_field, whole.is_key_declared
+    return Table(name, kind, list(dict.fromkeys(column for sheet in sheets for column in sheet.columns)), sheets)
 
 
 def _one_each(header: Sequence[str]) -> list[str]:

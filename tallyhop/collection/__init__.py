@@ -5,7 +5,6 @@ import warnings
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any, Self, get_args
 
-from tallyhop.catalog.tables import Tables
 from tallyhop.collection import sources as stored
 from tallyhop.collection.copying import copy_store
 from tallyhop.collection.resources import fresh
@@ -40,11 +39,22 @@ class Collection(Writing):
     """
 
     async def acatalog(self) -> CatalogSummary:
-        """The kinds of record that were found, with their fields."""
+        """The kinds of record that were found, with their keys, fields and references."""
+        from tallyhop.catalog.summary import summary_of
 
         async def read() -> CatalogSummary:
             async with self._view() as (_, catalog):
-                return catalog.summary().model_copy(update={"tables": Tables(catalog).summaries()})
+                return summary_of(catalog)
+
+        return await fresh(read)
+
+    async def aschema(self) -> str:
+        """The schema in YAML: the entries that were given, with the catalog's guesses beside them as comments."""
+        from tallyhop.catalog.summary import schema_file
+
+        async def read() -> str:
+            async with self._view() as (_, catalog):
+                return schema_file(catalog)
 
         return await fresh(read)
 
@@ -57,8 +67,8 @@ class Collection(Writing):
         return await self._read(lambda view, catalog: stored.excerpt(view, catalog, source, start, end, around))
 
     async def afingerprint(self) -> str:
-        """A digest of the sources in scope. It changes when one is added, edited or removed, and not otherwise."""
-        return await self._read(lambda view, _: stored.fingerprint(view))
+        """A digest of the sources in scope. It changes when one is added, edited or removed, or the schema is."""
+        return await self._read(stored.fingerprint)
 
     async def acopy_to(self, target: "Collection") -> IngestReport:
         """Copy every source into another store, with its vectors, so that nothing is embedded again."""
@@ -68,7 +78,7 @@ class Collection(Writing):
 
     async def asearch(self, query: str, mode: Mode = "hybrid", k: int = 5) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
-        from tallyhop.answering.citing import evidence_of
+        from tallyhop.answering.citing import evidence_of, show_ids
 
         if mode not in get_args(Mode) or not 0 < k <= 1000:
             raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
@@ -78,7 +88,9 @@ class Collection(Writing):
                 _, hits = await run.searcher.search(_checked(query), mode, k)
                 for warning in (*run.notices, *run.view.warnings):
                     warnings.warn(warning, stacklevel=2)
-                return [evidence_of(hit, run.catalog) for hit in hits]
+                found = [evidence_of(hit, run.catalog) for hit in hits]
+                await show_ids(run, found)
+                return found
 
         return await fresh(read)
 
@@ -162,6 +174,9 @@ class Collection(Writing):
 
     def catalog(self) -> CatalogSummary:
         return self._loop.run(self.acatalog())
+
+    def schema(self) -> str:
+        return self._loop.run(self.aschema())
 
     def sources(self) -> list[SourceSummary]:
         return self._loop.run(self.asources())

@@ -2,7 +2,7 @@
 
 import json
 
-from tallyhop.catalog.survey import current_catalog
+from tallyhop.catalog.survey import current_catalog, keep_schema, stored_schema
 from tallyhop.core import filters as f
 from tallyhop.core.answer import IngestReport
 from tallyhop.core.data import Source
@@ -20,6 +20,7 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
     """Sources that only the target has stay there."""
     report = IngestReport()
     notes = await origin.recall([EMBEDDER_NOTE, LAYOUT_NOTE, METADATA_NOTE])
+    schema = await stored_schema(origin)
     async with origin.view() as view, target.writer() as writer:
         if view.warnings:
             raise StoreError(f"Nothing was copied. {view.warnings[0]}")
@@ -29,6 +30,8 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
             own = json.loads((await target.recall([METADATA_NOTE])).get(METADATA_NOTE, "{}"))
             notes[METADATA_NOTE] = json.dumps(own | json.loads(notes[METADATA_NOTE]))
         await target.remember({key: value for key, value in notes.items() if value})
+        if schema.kinds and (merged := (await stored_schema(target)).changed_by(schema.entries)):
+            await keep_schema(target, writer, merged)
         there = {source.id: source for source in await writer.sources()}
         sources = await view.sources()
         for done, source in enumerate(sources):

@@ -11,7 +11,7 @@ from tallyhop.core.answer import Step
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
 from tallyhop.core.errors import InputError
-from tallyhop.core.filters import EVERYTHING, Filter
+from tallyhop.core.filters import EVERYTHING, FILE, ID, Equals, Filter, all_of, any_of
 from tallyhop.core.loops import BackgroundLoop, PerLoop
 from tallyhop.core.progress import Progress, silent
 from tallyhop.core.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
@@ -117,13 +117,13 @@ class Resources:
             )
         return self._encoders
 
-    async def _catalog(self, view: View) -> Catalog:
+    async def _catalog(self, view: View, whole: Catalog | None = None) -> Catalog:
         if (known := self._catalogs.get(view.scope)) and known.revision == view.revision:
             return known
         async with self._surveying.get():  # questions that arrive together after a change share one survey
             known = self._catalogs.get(view.scope)
             if known is None or known.revision != view.revision:
-                known = await current_catalog(self._store(), view)
+                known = await current_catalog(self._store(), view, whole)
                 if not view.warnings:
                     self._catalogs[view.scope] = known
             return known
@@ -132,11 +132,13 @@ class Resources:
     async def _view(self) -> AsyncIterator[tuple[View, Catalog]]:
         """The store at this moment, seen only through the scope."""
         scope: Filter = EVERYTHING
+        whole = None
         if self._where:
-            async with self._store().view() as whole:
-                scope = parse_where(self._where, await self._catalog(whole))
+            async with self._store().view() as everything:
+                whole = await self._catalog(everything)
+                scope = await _with_parts(parse_where(self._where, whole), everything, whole)
         async with self._store().view(scope) as view:
-            yield view, await self._catalog(view)
+            yield view, await self._catalog(view, whole)
 
     async def _read(self, work: Callable[[View, Catalog], Awaitable[_T]]) -> _T:
         async def read() -> _T:
@@ -187,6 +189,14 @@ class Resources:
         if self._checkpointer is not None:
             return Thread(self._checkpointer, self._identity(), name)
         return Thread(StoreSaver(self._store()), digest_of(*sorted(self._where)), name)
+
+
+async def _with_parts(scope: Filter, view: View, catalog: Catalog) -> Filter:
+    """A file that is counted whole brings its parts into a scope, since they have its text."""
+    if not catalog.counted_whole:
+        return scope
+    passing = view.records(all_of(scope, Equals(ID, tuple(catalog.counted_whole))))
+    return any_of(scope, Equals(FILE, tuple([record.source_id async for record in passing])))
 
 
 async def fresh(read: Callable[[], Awaitable[_T]]) -> _T:

@@ -1,5 +1,6 @@
 """A collection's sources one by one: list them, show their text, and add some that are on no disk."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Mapping
 from functools import partial
@@ -36,8 +37,9 @@ async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     ]
 
 
-async def fingerprint(view: View) -> str:
-    return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n))
+async def fingerprint(view: View, catalog: Catalog) -> str:
+    schema = [json.dumps(catalog.schema_.entries, sort_keys=True)] if catalog.schema_.kinds else []
+    return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n), *schema)
 
 
 async def excerpt(view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
@@ -95,7 +97,9 @@ class Upload(Sync):
     async def files(self, files: Mapping[str, bytes]) -> None:
         known = {source.id: source for source in await self._writer.sources()}
         for path, data in files.items():
-            source = Source(UPLOADS, path, readers.format_of(path), digest=digest_of(data, self._recipe))
+            source = Source(
+                UPLOADS, path, readers.format_of(path), digest=digest_of(data, self._recipe_of(f"{UPLOADS}/{path}"))
+            )
             try:
                 if (old := known.get(source.id)) and old.origin:
                     raise UnreadableError("a file in a synced folder has that name; rename one of them")

@@ -11,7 +11,8 @@ Operation: TypeAlias = Literal[
     "list", "compare", "table",
 ]  # fmt: skip
 Code: TypeAlias = Literal[
-    "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "more_pages", "not_covered",
+    "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "same_keys", "mixed_units",
+    "more_pages", "not_covered",
     "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
 ]  # fmt: skip
 IN_TEXT = ("not_stated", "not_said", "no_answer")

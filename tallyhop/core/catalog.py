@@ -1,5 +1,7 @@
 """What a collection holds: its kinds of record, their fields, and an index of values."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
@@ -7,11 +9,12 @@ from pydantic import BaseModel
 
 from tallyhop.core.answer import Skipped
 from tallyhop.core.data import Record
-from tallyhop.core.filters import GROUP, Equals, Filter
+from tallyhop.core.filters import FILE, GROUP, Equals, Filter, Not, all_of
+from tallyhop.core.schema import Schema
 from tallyhop.core.text import phrase_key, plural
 
 FieldType: TypeAlias = Literal["text", "list", "number", "date", "version", "boolean", "prose"]
-FALLBACK_NAMES = {"file": "document", "sections": "section", "rows": "row"}
+UNNAMED = "record"
 
 
 class FieldInfo(BaseModel):
@@ -31,6 +34,8 @@ class FieldInfo(BaseModel):
     day_first: bool | None = None
     refers_to: str | None = None
     """The kind whose records its values name."""
+    refers_by: str = ""
+    """The key of that kind's field which has those values. Empty if they are the records' names."""
     via: str = ""
     """The reference through which it is borrowed from a record of another kind."""
     repeats: bool = False
@@ -39,12 +44,24 @@ class FieldInfo(BaseModel):
     """Some value reads as a list."""
     has_time: bool = False
     """Some date has a time of day other than midnight."""
+    has_zones: bool = False
+    """Its times are in more than one zone, so they are compared in UTC."""
     is_code: bool = False
     """Many values start with a number, but they are no amounts: postal codes, or addresses."""
+    is_numeric: bool = False
+    """It is a list of numbers."""
     is_worded: bool = False
     """Its values are phrases or sentences, and not labels of a word or two."""
-    is_unique: bool = False
-    """Most records have a value of their own."""
+    is_key: bool = False
+    """It identifies a record, its own or another. So it is compared exactly, and shown as it is written."""
+    is_declared: bool = False
+    """Its type is the schema's, and not what was found when it was read."""
+    is_fraction: bool = False
+    """It is a percentage that is written as a share of one."""
+    about: str = ""
+    synonyms: list[str] = []
+    evidence: str = ""
+    """Why it is taken for what it is, where that is not plain."""
     range: tuple[float, float] | None = None
     """Its least and its greatest number, in base units."""
 
@@ -62,10 +79,31 @@ class FieldInfo(BaseModel):
         return self.name.lstrip("@")
 
 
+class Measure(BaseModel):
+    """A column that the schema defines by SQL."""
+
+    name: str
+    sql: str
+    unit: str = ""
+    about: str = ""
+    synonyms: list[str] = []
+
+
+class Overlap(BaseModel):
+    """Files whose rows are the same records where their keys are equal."""
+
+    sources: list[str]
+    doubt: str = ""
+    """Set where the rows agree only in part, so that they may be different records."""
+
+
 class Kind(BaseModel):
     """Records that are alike, and are counted together."""
 
     name: str
+    """The noun for one record. No two kinds share it."""
+    table: str = ""
+    """What users call the kind, in the catalog, the schema and SQL."""
     nouns: list[str]
     """Words that file names, headings and columns use for such a record."""
     hints: list[str]
@@ -85,6 +123,26 @@ class Kind(BaseModel):
     """Groups whose records say more about the records of the same names."""
     borrowed: dict[str, FieldInfo] = {}
     """Fields that other kinds hold for its records."""
+    lenders: list[str] = []
+    """Those of `described_in` that are kinds of their own, and only lend the fields that it lacks."""
+    only: list[str] | None = None
+    """The sources that it has, where its groups have others too."""
+    without: list[str] = []
+    """Sources in its groups that it does not have."""
+    key: list[str] = []
+    """The keys of the fields that identify a record."""
+    is_key_declared: bool = False
+    name_field: str = ""
+    """The field by which a record is shown, if not by its own name."""
+    overlaps: list[Overlap] = []
+    measures: list[Measure] = []
+    evidence: list[str] = []
+    doubts: list[str] = []
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether one record may be made of several that are stored."""
+        return bool(self.described_in or self.overlaps)
 
     @property
     def plural(self) -> str:
@@ -92,14 +150,36 @@ class Kind(BaseModel):
 
     @property
     def is_unnamed(self) -> bool:
-        return self.name.split()[0] in FALLBACK_NAMES.values()
+        return self.name.split()[0] == UNNAMED
 
     @property
     def filter(self) -> Filter:
-        return Equals(GROUP, tuple(self.groups))
+        return self.filter_on(self.groups)
+
+    def filter_on(self, groups: Sequence[str]) -> Filter:
+        only = [] if self.only is None else [Equals(FILE, tuple(self.only))]
+        without = [Not(Equals(FILE, tuple(self.without)))] if self.without else []
+        return all_of(Equals(GROUP, tuple(groups)), *only, *without)
+
+    @property
+    def has_rows(self) -> bool:
+        return any(group.startswith("rows") for group in self.groups)
+
+    def has(self, record: Record) -> bool:
+        return self.takes(record.group, record.source_id)
+
+    def takes(self, group: str, source_id: str) -> bool:
+        return group in self.groups and (self.only is None or source_id in self.only) and source_id not in self.without
+
+    def key_of(self, record: Record) -> str:
+        """The values of its key, or nothing if it lacks one."""
+        texts = [field.text for key in self.key for field in record.all(key)[:1]]
+        return ", ".join(texts) if len(texts) == len(self.key) else ""
 
     def name_of(self, record: Record) -> str:
         """A name that tells the record from the others: the file's stem, where titles repeat."""
+        if self.name_field and (fields := record.all(self.name_field)):
+            return fields[0].text
         if not self.repeated or phrase_key(record.name) not in self.repeated:
             return record.name
         stem = PurePosixPath(record.source_id).stem
@@ -116,6 +196,18 @@ class Sheet(BaseModel):
     span: tuple[int, int] | None = None
     group: str = ""
     count: int = 0
+    table: str = ""
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.source_id).stem
+
+
+class Misfit(BaseModel):
+    """An entry of the schema that the data does not bear out."""
+
+    path: list[str]
+    cause: str
 
 
 class TableSummary(BaseModel):
@@ -126,16 +218,24 @@ class TableSummary(BaseModel):
 
 class FieldSummary(BaseModel):
     name: str
-    type: FieldType
+    type: Literal["text", "list", "number", "date", "version", "boolean", "prose", "computed"]
     unit: str | None
     count: int
     values: list[str]
     """The commonest few."""
     refers_to: str | None
+    refers_by: str | None = None
+    evidence: str = ""
+    about: str = ""
+    sql: str | None = None
 
 
 class KindSummary(BaseModel):
     name: str
+    noun: str = ""
+    key: list[str] = []
+    evidence: list[str] = []
+    doubts: list[str] = []
     count: int
     examples: list[str]
     fields: list[FieldSummary]
@@ -150,6 +250,7 @@ class CatalogSummary(BaseModel):
     tables: list[TableSummary] = []
     languages: dict[str, int]
     skipped: list[Skipped]
+    doubts: list[str] = []
 
 
 class Catalog(BaseModel):
@@ -160,6 +261,14 @@ class Catalog(BaseModel):
     sheets: list[Sheet] = []
     row_fields: dict[str, dict[str, FieldInfo]] = {}
     """The fields of each group of rows by itself, with only their commonest values."""
+    copies: dict[str, str] = {}
+    """Files that have the same text as another, each with that other. Their records are not counted."""
+    counted_whole: list[str] = []
+    """Files that were cut into parts, but count as one record each, as their neighbours do."""
+    ambiguous: list[str] = []
+    """Files with a record whose key some other record has too. The ids of their records start with their paths."""
+    schema_: Schema = Schema()
+    misfits: list[Misfit] = []
     files: int = 0
     roots: list[str] = []
     languages: dict[str, int] = {}
@@ -168,33 +277,31 @@ class Catalog(BaseModel):
     stale: dict[str, str] = {}
     """Files of which an older version is stored, because the newest could not be read."""
 
-    def summary(self) -> CatalogSummary:
-        kinds = [
-            KindSummary(
-                name=kind.name,
-                count=kind.count,
-                examples=kind.names[:5],
-                fields=[
-                    FieldSummary(
-                        name=i.name,
-                        type=i.type,
-                        unit=i.unit or None,
-                        count=i.count,
-                        values=list(i.values)[:10],
-                        refers_to=i.refers_to,
-                    )
-                    for i in sorted(kind.fields.values(), key=lambda info: -info.count)
-                    if i.key[0] != "@"
-                ],
-            )
-            for kind in self.kinds
-        ]
-        skipped = [Skipped(source=source, reason=reason) for source, reason in (self.missing | self.stale).items()]
-        records = sum(kind.count for kind in kinds)
-        return CatalogSummary(files=self.files, records=records, kinds=kinds, languages=self.languages, skipped=skipped)
-
     def kind_of(self, record: Record) -> Kind | None:
-        return next((kind for kind in self.kinds if record.group in kind.groups), None)
+        return next((kind for kind in self.kinds if kind.has(record)), None)
+
+    def copies_in(self, kind: Kind) -> dict[str, str]:
+        return {c: first for c, first in self.copies.items() if c in kind.without or first in (kind.only or ())}
+
+    def counts(self, record: Record) -> bool:
+        """Whether it is a record of some kind, or says more about one."""
+        is_description = any(record.group in kind.described_in for kind in self.kinds)
+        return self.kind_of(record) is not None or (is_description and record.source_id not in self.copies)
+
+    def id_of(self, record: Record) -> str:
+        """The id that users see. It outlives an edit, a sort and a new file name, unless it has to hold the path."""
+        kind = self.kind_of(record)
+        if kind and kind.is_key_declared and (key := kind.key_of(record)):
+            own = f"{','.join(kind.key).replace(' ', '_')}={key}"
+        else:
+            own = record.key
+        if not own:
+            return record.id
+        return f"{record.source_id}#{own}" if not kind or record.source_id in self._ambiguous else own
+
+    @cached_property
+    def _ambiguous(self) -> frozenset[str]:
+        return frozenset(self.ambiguous)
 
     def path_of(self, source_id: str) -> str:
         """How a source is shown: its root is named only where there are several."""

@@ -47,6 +47,8 @@ class Source:
     pages: tuple[int, ...] = ()
     """The offset at which each page starts."""
     headers: tuple[Header, ...] = ()
+    content: str = ""
+    """A digest of its text and of the metadata given for it. Copies of a file share it."""
 
     @property
     def id(self) -> str:
@@ -91,6 +93,14 @@ class Record:
     hints: tuple[str, ...] = ()
     """What its text seems to call it."""
     fields: tuple[Field, ...] = ()
+    key: str = ""
+    """What it is known by, wherever it stands and whatever its file is called. Users see this as its id."""
+    keyed_by: tuple[str, ...] = ()
+    """The keys of the fields that identify it, if any do."""
+
+    @property
+    def is_file(self) -> bool:
+        return self.id == self.source_id
 
     def all(self, key: str) -> list[Field]:
         return [field for field in self.fields if label_key(field.name) == key]

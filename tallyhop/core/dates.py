@@ -39,7 +39,10 @@ _SPELLINGS = [
     )
 ]
 _CENTURY_PIVOT = 69  # two-digit years follow POSIX: 69 is 1969 and 68 is 2068
-_CLOCK = re.compile(r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AaPp])\.?[Mm]\b)?")
+_CLOCK = re.compile(
+    r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AaPp])\.?[Mm]\b)?"
+    r"(?: ?(Z|UTC|GMT|[-+](?:[01]\d|2[0-3])(?::?[0-5]\d)?)\b)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,3 +118,12 @@ def time_in(text: str) -> timedelta:
         return timedelta()
     hours = int(match[1]) if not match[4] else int(match[1]) % 12 + 12 * (match[4].lower() == "p")
     return timedelta(hours=hours, minutes=int(match[2]), seconds=float(match[3] or 0))
+
+
+def offset_in(text: str) -> timedelta | None:
+    """How far the clock of a time of day was ahead of UTC, if it says."""
+    match = _CLOCK.search(text) if ":" in text else None
+    if not match or not match[5]:
+        return None
+    digits = re.sub(r"\D", "", match[5]).ljust(4, "0")
+    return timedelta(hours=int(digits[:2]), minutes=int(digits[2:])) * (-1 if match[5][0] == "-" else 1)

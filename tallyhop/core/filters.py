@@ -100,8 +100,14 @@ def member(key: str, texts: Iterable[str]) -> Filter:
     return any_of(Equals(key, folded), Equals(parts_key(key), folded))
 
 
+def keyed(keys: Iterable[str]) -> Filter:
+    """The records that have one of these for their `key`."""
+    return Equals(ID, tuple(f"={key}" for key in keys))
+
+
 def record_entries(record: Record) -> list[Entry]:
     found: list[Entry] = [(ID, record.id), (GROUP, record.group), (FILE, record.source_id)]
+    found += [(ID, f"={record.key}")] if record.key else []
     found += [(NAME, key) for name in (record.name, *record.aliases) if (key := phrase_key(name))]
     for field in record.fields:
         key = field.key

@@ -174,7 +174,10 @@ def show_number(number: float) -> str:
     return f"{number:,.2f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{number:.3g}"
 
 
-def show_value(value: object, unit: str = "") -> str:
+def show_value(value: object, unit: str = "", *, is_amount: bool = False) -> str:
+    """A whole number with no unit may be an id, so its thousands stand apart only if it is known to be an amount."""
+    if type(value) is int and not (unit or is_amount):
+        return str(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

@@ -43,6 +43,8 @@ class Row:
     unit: str = ""
     number: float | None = None
     """In base units, for ordering and arithmetic."""
+    is_amount: bool = False
+    """Its value is a count or a total."""
     labels: tuple[str, ...] = ()
     """The keys of a group."""
     record_ids: tuple[str, ...] = ()

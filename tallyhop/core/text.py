@@ -96,7 +96,7 @@ def singular(noun: str) -> str:
         return noun
     if noun.endswith("ies") and len(noun) > 4:
         return noun[:-3] + "y"
-    return noun[:-2] if re.search(r"(ss|x|ch|sh|tus)es$", noun) else noun[:-1]
+    return noun[:-2] if re.search(r"(ss|x|ch|sh|tus|pus|nus|rus)es$", noun) else noun[:-1]
 
 
 def is_plural(noun: str) -> bool:
@@ -247,3 +247,8 @@ def clip(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def key_text(text: str) -> str:
+    """The form in which a reference is set against a key. A program that knows only floats writes 7 as 7.0."""
+    return fold(text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text)

@@ -154,3 +154,8 @@ def unit_label(unit: str, amount: float = 2) -> str:
     if not unit.isalpha() or not unit.islower() or unit in ("mph", "psi", "bar", "rpm", "hertz", "horsepower"):
         return unit.replace("**2", "²").replace("**3", "³").replace("deg", "°")
     return unit if amount == 1 else {"foot": "feet", "inch": "inches"}.get(unit, unit + "s")
+
+
+def unit_called(name: str) -> str | None:
+    """By one of its spellings, or by the name that results give it."""
+    return name if name in SPELLINGS.values() else unit_named(name)

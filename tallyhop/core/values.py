@@ -18,6 +18,7 @@ _LONGEST_TYPED = 300  # past this a value is running text, whatever it starts wi
 BLANKS = wordset("- -- — – ? n/a n.a #n/a null nan tbd tbc unknown") | {"", "not stated", "not known"}
 _HEDGE = re.compile(r"(?:about|approx\.?|approximately|around|roughly|circa|ca?\.|every|~|≈|\+|[A-Z][a-z]+day,?|"
                     r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?)? ?", re.IGNORECASE)  # fmt: skip
+_PHONE = re.compile(r"\+\d{7,}")
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,2})?")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF0B, 0xFF1A)}  # full-width digits, signs and points
 # A spreadsheet that has lost a date's format shows its count of days. These are the years 1954 to 2064.
@@ -116,6 +117,8 @@ def read_fields(label: str, text: str, start: int, end: int, style: Style = Styl
 def _typed(field: Field, first: str, unit: str, scale: float, style: Style) -> Field:
     if "version" in field.key and (version := version_number(first)) is not None:
         return replace(field, number=version, dimension=VERSION)
+    if _PHONE.fullmatch(field.text):
+        return field
     lead = hedge.end() if (hedge := _HEDGE.match(field.text)) else 0
     days = find_dates(field.text, style.day_first)
     if days and days[0].start in (0, lead):
@@ -153,7 +156,8 @@ def _named_quantities(field: Field, parts: tuple[str, ...], style: Style) -> Ite
         before, after = part[: quantity.start].strip(" :+=≈~"), part[quantity.end :].strip()
         label = before or (after if len(parts) > 1 else "")
         is_label = re.fullmatch(r"[^\W\d]{2,}(?: [^\W\d]+)?", label) and label.split()[-1].lower() not in STOPWORDS
-        is_named = quantity.unit or len(parts) > 1 or " " in label or re.search(r"[:+=]", part)
+        is_street = " " in label and label.istitle() and len(parts) == 1  # "Berliner Platz 43"
+        is_named = quantity.unit or re.search(r"[:+=]", part) or (not is_street and (len(parts) > 1 or " " in label))
         if is_label and is_named and not (before and after) and not _HEDGE.fullmatch(label):
             text = part[quantity.start : quantity.end]
             name = f"{field.name} > {label}"

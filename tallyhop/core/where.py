@@ -10,7 +10,7 @@ from tallyhop.core.dates import Period, find_dates, period_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.text import fold, label_key, phrase_key
-from tallyhop.core.units import DATE, VERSION, dimension_of, to_base
+from tallyhop.core.units import DATE, VERSION, dimension_of, from_base, tidy, to_base
 from tallyhop.core.values import label_unit, version_number
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
@@ -73,7 +73,13 @@ def field_filter(info: FieldInfo, op: str, value: str) -> f.Filter:
         unit = quantities[0].unit or info.unit
         if dimension_of(unit) == info.dimension or info.dimension.isupper():  # any currency is its own field
             key = f.number_key(info.key, dimension_of(unit))
-            return f.Compare(key, comparison, to_base(quantities[0].amount, unit))
+            number = to_base(quantities[0].amount, unit)
+            if info.is_declared and info.dimension and dimension_of(unit) == info.dimension:  # its numbers may be bare
+                bare = f.Compare(f.number_key(info.key, ""), comparison, from_base(number, info.unit))
+                return f.any_of(f.Compare(key, comparison, number), bare)
+            return f.Compare(key, comparison, number)
+        if info.is_fraction and unit == "%":
+            return f.Compare(f.number_key(info.key, ""), comparison, tidy(quantities[0].amount / 100))
     if op == "=":
         return f.Equals(info.key, (text,))
     holds = {"date": "dates, such as 2024-03-31", "number": f"numbers{info.unit and ' in ' + info.unit}"}

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
+from tallyhop.catalog.joined import text_filter
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit
 from tallyhop.core.quantities import find_quantities, plain_number
@@ -101,7 +102,7 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     where: f.Filter = f.EVERYTHING
     given = [hit.passage for number in step.beside for hit in results[number].evidence[:3]]
     if step.within is not None:
-        where = f.Equals(f.ID, tuple(row.record_id or "" for row in results[step.within].rows))
+        where = text_filter(run.records[row.record_id] for row in results[step.within].rows if row.record_id)
         given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
     if not step.retriever and (reason := await absent(run, question)):
         run.report("find", "keyword", question, reason)

@@ -50,11 +50,11 @@ def find_labelled(text: str, blocks: Sequence[Block]) -> list[Cell]:
         if block.kind == "text":
             cells = _labelled_lines(text, block, early=block.start - blocks[0].start < _OPENING)
             if len(cells) == 1 and not cells[0].text and i + 1 < len(blocks):
-                cells = _with_body(text, cells[0].label, block, blocks[i + 1], lists_only=True)
+                cells = _with_body(text, cells[0].label, block, blocks[i + 1], is_label=True)
         elif block.kind == "table":
             cells = small_table(block)
         elif block.kind == "heading" and i and _has_one_block(blocks, i):
-            cells = _with_body(text, clean_title(block.title), block, blocks[i + 1], lists_only=False)
+            cells = _with_body(text, clean_title(block.title), block, blocks[i + 1], is_label=False)
         found += [cell for cell in cells if cell.text and (cell.label == SECTION or label_key(cell.label) not in seen)]
         seen.update(label_key(cell.label) for cell in cells if cell.text)
     return found
@@ -64,13 +64,16 @@ def _has_one_block(blocks: Sequence[Block], i: int) -> bool:
     return [block.kind for block in blocks[i + 1 : i + 3]] in (["text"], ["text", "heading"])
 
 
-def _with_body(text: str, label: str, head: Block, body: Block, lists_only: bool) -> list[Cell]:
+def _with_body(text: str, label: str, head: Block, body: Block, is_label: bool) -> list[Cell]:
     if body.kind != "text" or len(label.split()) > 4 or _labelled_lines(text, body, early=True):
         return []
     items = [item.text for item in list_items(text, body)]
     if items and max(map(len, items)) <= _SHORT_SECTION:
         return [Cell(label, "; ".join(items), head.start, body.end)]
-    if lists_only or body.end - body.start > _SHORT_SECTION:
+    is_value = not is_label or (
+        text[head.start : head.end].count("\n") == 0 and not text[body.start : body.end].rstrip().endswith((".", ":"))
+    )
+    if not is_value or body.end - body.start > _SHORT_SECTION:
         return []
     return [Cell(label, strip_markup(text[body.start : body.end]).removesuffix("."), head.start, body.end)]
 
@@ -122,7 +125,7 @@ def _continues(last: Cell, line: str) -> bool:
     """Whether a line that is not indented still belongs to the value above it."""
     if _ITEM.fullmatch(line):
         return not last.text or (last.end - last.start > len(last.label) + len(last.text) + 2 > 0 and "; " in last.text)
-    return last.text.endswith(",")
+    return last.text.endswith(",") or (not last.text and 0 < len(line.strip("- ")) <= _SHORT_SECTION)
 
 
 def _labelled_line(line: str, start: int) -> tuple[Cell | None, bool]:

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from tallyhop.core.dates import MONTHS
 from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular, words, wordset
 from tallyhop.core.units import unit_named
+from tallyhop.ingest.headers import header_words
 
 _NUMBERING = re.compile(
     (
@@ -30,6 +32,8 @@ _NOT_THINGS = STOPWORDS | wordset(
     "time way case point reason one end first last next rest top bottom other part number kind sort thing turn "
     "result outcome effect fact side section chapter document page book text edition following morning afternoon night"
 )
+_CALENDAR = wordset("monday tuesday wednesday thursday friday saturday sunday") | MONTHS.keys()
+_COPY_MARK = re.compile(r"(?i)^copy of |[ _-]*(?:\(\d+\)|\b(?:copy|kopie|kopia|copie)\b(?: ?\(?\d+\)?)?)$")
 _POINTING = 4  # how much more "this" or "each" counts than "the"
 _MOST_HINTS = 6
 
@@ -68,6 +72,17 @@ def nouns_in(*titles: str) -> list[str]:
     return found
 
 
+def series_name(stem: str) -> str:
+    """What like files' names have in common: the words, less any numbers, months and marks of a copy."""
+    parts = header_words(re.sub(r"(?i)(?<![a-z])[qhv]?\d+", " ", without_copy_mark(stem)))
+    return " ".join(word for word in parts if word not in _CALENDAR)
+
+
+def without_copy_mark(stem: str) -> str:
+    """`orders (1)` and `Copy of orders` are `orders` again."""
+    return _COPY_MARK.sub("", stem) or stem
+
+
 def folder_nouns(source_id: str) -> list[str]:
     return nouns_in(PurePosixPath(source_id).parent.name)
 
@@ -83,7 +98,7 @@ def shared_word(names: Sequence[str]) -> list[str]:
         elif len(parts) > 1:
             edges.update({parts[0], parts[-1]})
     common = [word for word, count in edges.most_common(2) if count >= max(2, 0.6 * len(names))]
-    return [singular(word) for word in common if word.isalpha() and len(word) > 2 and word not in STOPWORDS]
+    return [singular(w) for w in common if w.isalpha() and len(w) > 2 and w not in STOPWORDS and w not in _CALENDAR]
 
 
 def hints_in(texts: Iterable[str], around: str = "") -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 
 from tallyhop.core import filters
-from tallyhop.core.data import Field, Parsed, Passage, Record, Source
-from tallyhop.core.text import label_key, phrase_key, singular, words
+from tallyhop.core.data import Field, Parsed, Passage, Record, Source, digest_of
+from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
 from tallyhop.ingest import identity, naming
 from tallyhop.ingest.chunking import chunk
@@ -18,13 +18,17 @@ from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip
 from tallyhop.ingest.language import language_of
 from tallyhop.ingest.leads import LEAD, lead_values
 from tallyhop.ingest.readers.grid import column_names, is_total
-from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS, row_records
+from tallyhop.ingest.rows import row_records
 from tallyhop.ingest.sections import Runs, Section, outline
+from tallyhop.ingest.titles import title_of
 
 LISTED_UNDER = "listed under"
 _MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
 _CONTENTS = re.compile(r"(?:^| > )(?:table of )?contents$", re.IGNORECASE)
-_LONGEST_TITLE = 120
+STANDBY = "whole"
+ABOUT = "#about"
+"""Ends the group of a file that is about its folder, and is not one of the things in it."""
+_ABOUT_A_FOLDER = wordset("readme index _index license licence contributing changelog template todo summary")
 Entry = tuple[Record, list[Passage]]
 
 
@@ -46,6 +50,7 @@ def parse(source: Source, document: Document, layout: Layout, given: Mapping[str
         language=language_of(document.text),
         pages=tuple(document.pages),
         length=len(document.text),
+        content=digest_of(document.text, *(part for pair in sorted((given or {}).items()) for part in pair)),
         headers=() if layout.records == "file" else tuple(document.headers),
     )
     return Parsed(source, document.text, _entries(source, document, layout, given or {}))
@@ -73,24 +78,26 @@ class _Splitter:
         self.paths = self._heading_paths()
         self.identity = identity.identify(source.path, document, given)
         self.about = self._fields(self.identity.cells)
+        self._keys = Counter[str]()
         self.overridden = {label_key(label) for label in given}
 
     def entries(self) -> Iterator[Entry]:
         if self.layout.records == "file":
             yield self._file(counted=True)
             return
+        runs = self._runs() if self.blocks else []
+        tables = self._tables() if self.blocks and not runs else []
+        if runs:
+            yield self._around(runs)
+        elif self.blocks:
+            in_tables = sum(block.end - block.start for block in self.blocks if block.kind == "table") if tables else 0
+            is_table = in_tables * 2 > len(self.text) and len(find_labelled(self.text, self.blocks)) < 2
+            only_rows = bool(self.document.sheets or (tables and self.layout.records == "rows"))
+            yield self._file(counted=not (is_table or only_rows))
         for n, sheet in enumerate(self.document.sheets):
             yield from self._rows(lambda: sheet.cells(self.text), sheet.title, n, sheet.decimal_comma)  # noqa: B023
-        if not self.blocks:
-            return
-        if runs := self._runs():
+        if runs:
             yield from self._sections(runs)
-            return
-        tables = self._tables()
-        in_tables = sum(block.end - block.start for block in self.blocks if block.kind == "table") if tables else 0
-        is_table = in_tables * 2 > len(self.text) and len(find_labelled(self.text, self.blocks)) < 2
-        only_rows = bool(self.document.sheets or (tables and self.layout.records == "rows"))
-        yield self._file(counted=not (is_table or only_rows))
         for n, rows in enumerate(tables, len(self.document.sheets)):
             above = [s.title for s in self.sections if self.blocks[s.first].start < rows[0][0].start]
             yield from self._rows(rows.copy, above[-1] if above else "", n, decimal_comma=False)
@@ -149,18 +156,37 @@ class _Splitter:
 
     def _file(self, counted: bool) -> Entry:
         cells = find_labelled(self.text, self.blocks)
-        title, others = self._title(cells)
         if self.identity.is_report:
-            return self._report(title, cells, counted)
+            return self._report(title_of(self.document, self.sections, self.stem, cells).cell, cells, counted)
+        return self._whole(self._file_record(cells, range(len(self.blocks)), counted))
+
+    def _around(self, runs: Sequence[Sequence[Section]]) -> Entry:
+        """The file itself, with what it says outside its sections. They have the passages."""
+        inside = {i for run in runs for section in run for i in range(section.first, section.end)}
+        outside = [i for i in range(len(self.blocks)) if i not in inside]
+        cells = find_labelled(self.text, [self.blocks[i] for i in outside]) if outside else []
+        return self._finish(self._file_record(cells, outside, counted=False), [])
+
+    def _file_record(self, cells: list[Cell], indexes: Sequence[int], counted: bool) -> Record:
+        """One that is not counted stands by: the catalog counts it, in place of its parts, if its neighbours are."""
+        title = title_of(self.document, self.sections, self.stem, cells)
         lead = re.match(r"[^\W\d_]+(?=[-_ ]?\d)", self.stem)
-        group = f"file:{PurePosixPath(self.source.id).parent}:{lead[0].lower() if lead else ''}" if counted else ""
-        record = Record(
-            self.source.id, self.source.id, title.text, group, title.start, title.end,
-            naming.aliases_of(title.text, self.stem, *others),
-            tuple(naming.folder_nouns(self.source.id)), naming.hints_in([self.text]),
-            self._fields(cells + self._subheadings(range(len(self.blocks)))),
-        )  # fmt: skip
-        return self._whole(record)
+        sort = ABOUT if self.stem.lower() in _ABOUT_A_FOLDER else lead[0].lower() if lead else ""
+        form = "file" if counted else STANDBY if self.layout.records == "auto" else ""
+        return Record(
+            id=self.source.id,
+            source_id=self.source.id,
+            name=title.cell.text,
+            group=form and f"{form}:{PurePosixPath(self.source.id).parent}:{sort}",
+            start=title.cell.start,
+            end=title.cell.end,
+            aliases=naming.aliases_of(title.cell.text, self.stem, *title.others),
+            nouns=tuple(naming.folder_nouns(self.source.id)),
+            hints=naming.hints_in([self.text]),
+            fields=self._fields(cells + self._subheadings(indexes)),
+            key=title.key,
+            keyed_by=title.keyed_by,
+        )
 
     def _report(self, title: Cell, cells: Sequence[Cell], counted: bool) -> Entry:
         """Reports are one kind, wherever they lie. Labels deep in one are about its parts, not about the whole."""
@@ -170,6 +196,7 @@ class _Splitter:
             self.source.id, self.source.id, self.identity.name, identity.REPORTS * counted, title.start, title.end,
             naming.aliases_of(self.identity.name, self.stem), ("report", "filing"), (),
             self._fields(opening * (not self.document.pages) + self._subheadings(everything)),
+            key=self.identity.name,
         )  # fmt: skip
         return self._whole(record)
 
@@ -177,35 +204,6 @@ class _Splitter:
         if self.layout.records == "file" and self.document.sheets:
             return self._finish(record, self._passages(record, 0, len(self.text), ""))
         return self._finish(record, self._block_passages(record, range(len(self.blocks))))
-
-    def _title(self, cells: Sequence[Cell]) -> tuple[Cell, list[str]]:
-        """The file's name for itself, and the codes by which it is also known."""
-        short = [cell for cell in cells if len(cell.text) <= 2 * _LONGEST_TITLE and cell.label != filters.SECTION]
-        keys = {label_key(cell.label): cell for cell in reversed(short)}
-        codes = [cell.text for key, cell in keys.items() if key.split()[-1] in ID_WORDS and len(cell.text) > 2]
-        title = next((keys[key] for key in NAME_WORDS[:4] if key in keys), None) or self._title_line()
-        numbered = next((c for c in short[:1] if c.text.isdigit() and label_key(c.label) in words(self.stem)), None)
-        if numbered:  # "RFC: 12" in rfc-0012.txt
-            code = f"{numbered.label} {numbered.text}"
-            return (title._replace(text=f"{code}: {title.text}") if title else numbered._replace(text=code)), codes
-        first = next(iter(re.finditer(r"\S[^\n]{0,120}", self.text)))
-        return title or Cell("", self.stem, first.start(), first.start() + len(first[0].rstrip())), codes
-
-    def _title_line(self) -> Cell | None:
-        for block in self.blocks[:2]:
-            if block.kind == "heading":
-                alone = sum(section.level <= block.level for section in self.sections) == 1
-                return (
-                    Cell("", block.title, block.start, block.end)
-                    if (alone or not block.start) and not re.match(r"\d+:\d\d", block.title)
-                    else None
-                )
-            if block.kind == "text" and len(self.blocks) > 1:
-                line = strip_markup(self.text[block.start : block.end])
-                is_line = "\n" not in self.text[block.start : block.end].strip() and 0 < len(line) <= _LONGEST_TITLE
-                is_title = is_line and line[-1] not in ".,;:!?。" and not re.match(r"(Dear|Hi|Hello)\b", line)
-                return Cell("", line, block.start, block.end) if is_title else None
-        return None
 
     def _sections(self, runs: list[list[Section]]) -> Iterator[Entry]:
         owners: list[Section | None] = [None] * len(self.blocks)
@@ -243,9 +241,15 @@ class _Splitter:
         head = self.blocks[indexes[0]]
         record = replace(
             template, id=f"{self.source.id}#{head.start}", name=name, start=head.start, end=head.end,
-            aliases=naming.aliases_of(name), fields=self._fields(cells),
+            aliases=naming.aliases_of(name), fields=self._fields(cells), key=self._key_at(indexes[0]),
         )  # fmt: skip
         return self._finish(record, self._block_passages(record, indexes))
+
+    def _key_at(self, index: int) -> str:
+        """Its headings without their numbers, which an inserted section would change."""
+        path = " > ".join(map(naming.clean_title, self.paths[index].split(" > ")))
+        self._keys[path] += 1
+        return f"{path}~{self._keys[path]}" if self._keys[path] > 1 or not path else path
 
     def _remainder(self, indexes: list[int]) -> Iterator[Entry]:
         """Text between the records can be searched and cited, but is not counted."""

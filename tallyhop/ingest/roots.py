@@ -2,13 +2,14 @@
 
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tallyhop.core.data import Source, digest_of
 from tallyhop.core.errors import InputError
-from tallyhop.core.text import wordset
+from tallyhop.core.text import fold, wordset
 from tallyhop.ingest.readers import LARGEST_FILE, format_of
 from tallyhop.store.protocol import STORE_FILE
 
@@ -100,12 +101,27 @@ def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe: s
             hidden = folder.is_relative_to(origin) and not all(map(_is_visible, folder.relative_to(origin).parts))
             if folder.is_relative_to(origin) and not hidden:
                 return Root(name, Path(origin))
+            if same := _spelled_otherwise(folder, origin):
+                return Root(name, same)
     parts = [_storable(part) for part in folder.parts[1:]] or ["root"]
     for length in range(1, len(parts) + 1):  # two folders called docs become docs and b-docs
         root = Root("-".join(parts[-length:]), folder)
         if root.name not in roots or _is_same_folder(root, files, roots[root.name], recipe):
             return root
     return Root(f"{parts[-1]}-{digest_of(str(folder))[:8]}", folder)
+
+
+def _spelled_otherwise(folder: Path, origin: str) -> Path | None:
+    """The folder, or the one above it, that is a root's own under another spelling, where the disk allows that."""
+    for above in (folder, *folder.parents):
+        if (
+            fold(str(above)) == fold(origin)
+            and str(above) != origin
+            and os.path.exists(origin)
+            and above.samefile(origin)
+        ):
+            return above
+    return None
 
 
 def _is_same_folder(root: Root, files: Sequence[Path], stored: Sequence[Source], recipe: str) -> bool:
@@ -125,3 +141,17 @@ def _digest(file: Path, recipe: str) -> str | None:
         return digest_of(file.read_bytes(), recipe) if file.stat().st_size <= LARGEST_FILE else None
     except OSError:
         return None
+
+
+def moved_away(stored: Sequence[Source], new: Sequence[Source]) -> set[str]:
+    """The stored files that are gone from their places, and have come again among the new ones.
+
+    Where most of a root has, and its folder is gone, the folder itself was moved, and all of it is.
+    """
+    arrived = {source.content for source in new if source.content}
+    found = [s for s in stored if s.origin and s.content in arrived and not Path(s.origin, s.path).exists()]
+    moved, sizes = {source.id for source in found}, Counter((s.root, s.origin) for s in stored)
+    for (root, origin), count in Counter((source.root, source.origin) for source in found).items():
+        if count * 2 > sizes[root, origin] and not Path(origin).exists():
+            moved |= {source.id for source in stored if (source.root, source.origin) == (root, origin)}
+    return moved

@@ -13,12 +13,13 @@ from tallyhop.core.answer import IngestReport, Skipped
 from tallyhop.core.data import Parsed, Source, digest_of
 from tallyhop.core.errors import InputError, UnreadableError
 from tallyhop.core.progress import Progress
+from tallyhop.core.schema import Schema
 from tallyhop.core.settings import Settings
 from tallyhop.ingest import frameworks, readers
 from tallyhop.ingest.document import Document
 from tallyhop.ingest.metadata import Given, given_for, names_for, read_metadata
 from tallyhop.ingest.records import Entry, Layout, parse
-from tallyhop.ingest.roots import GIVEN_MARK, locate, walk
+from tallyhop.ingest.roots import GIVEN_MARK, locate, moved_away, walk
 from tallyhop.store.protocol import Store, Writer
 
 LAYOUT_NOTE, METADATA_NOTE = "layout", "metadata"
@@ -49,12 +50,26 @@ class Sync:
     """One run over some paths, under the store's write lock."""
 
     def __init__(
-        self, writer: Writer, layout: Layout, progress: Progress, own_folder: Path | None, metadata: Given | None = None
+        self,
+        writer: Writer,
+        layout: Layout,
+        progress: Progress,
+        own_folder: Path | None,
+        metadata: Given | None = None,
+        schema: Schema | None = None,
     ) -> None:
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
-        self._metadata = metadata or {}
+        self._metadata, self._schema = metadata or {}, schema or Schema()
         self.report = IngestReport()
+
+    def _layout_of(self, source_id: str) -> Layout:
+        return replace(self._layout, records=self._schema.records_of(source_id) or self._layout.records)
+
+    def _recipe_of(self, source_id: str) -> str:
+        """All but its content that decides what is stored for a file."""
+        own = self._schema.records_of(source_id)
+        return f"{self._recipe} {own}" if own else self._recipe
 
     def _given(self, source: Source) -> str:
         """Ends a digest or a stamp, so that a file is stored again when its row of metadata changes."""
@@ -84,7 +99,9 @@ class Sync:
             before.pop(source.id, None)
             await self._file(file, source, known.get(source.id))
         self._progress("Reading files", len(files), len(files))
-        for folder, stored in _emptied_folders(root.folder, list(before.values())).items():
+        now = await self._writer.sources() if self.report.added else []
+        moved = await asyncio.to_thread(moved_away, list(known.values()), [s for s in now if s.id not in known])
+        for folder, stored in _emptied_folders(root.folder, [s for s in before.values() if s.id not in moved]).items():
             if _looks_unmounted(folder, stored):
                 problems[folder] = (
                     "the folder is empty, as an unmounted drive is; its files are kept until you remove them"
@@ -92,7 +109,7 @@ class Sync:
         for folder, reason in problems.items():  # what is in a folder that cannot be listed is kept
             self.report.skipped.append(Skipped(source=root.source(folder).path, reason=reason))
             before = {id_: source for id_, source in before.items() if not root.covers(source, folder)}
-        for source in before.values():
+        for source in (before | {id_: known[id_] for id_ in moved}).values():
             await self._writer.remove(source.id)
             self.report.removed += bool(source.digest)
 
@@ -100,7 +117,7 @@ class Sync:
         """Add or replace documents that a framework loaded. No sync removes them."""
         known = {source.id: source for source in await self._writer.sources()}
         for source, parts in frameworks.sources_of(documents):
-            source = replace(source, digest=digest_of(source.digest, self._recipe))
+            source = replace(source, digest=digest_of(source.digest, self._recipe_of(source.id)))
             try:
                 await self._put(source, known.get(source.id), partial(frameworks.document_of, parts))
             except UnreadableError as error:
@@ -110,13 +127,13 @@ class Sync:
         try:
             status = file.stat()
             readers.check_readable(source.path, status.st_size)
-            stamp = digest_of(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe)
+            stamp = digest_of(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe_of(source.id))
             stamp += self._given(source)
             if old and not old.problem and (old.stamp, old.origin) == (stamp, source.origin):
                 self.report.unchanged += 1
                 return
             held = [await asyncio.to_thread(file.read_bytes)]  # handed to the reader, and so freed before the writing
-            source = replace(source, stamp=stamp, digest=digest_of(held[0], self._recipe))
+            source = replace(source, stamp=stamp, digest=digest_of(held[0], self._recipe_of(source.id)))
             await self._put(source, old, lambda: readers.read(source.path, held.pop()))
         except UnreadableError as error:
             await self._skip(source, old, str(error))
@@ -130,7 +147,9 @@ class Sync:
             await self._writer.note(replace(old, stamp=source.stamp, origin=source.origin, problem=""))
             self.report.unchanged += 1
             return
-        parsed = await asyncio.to_thread(lambda: parse(source, read(), self._layout, given_for(self._metadata, source)))
+        parsed = await asyncio.to_thread(
+            lambda: parse(source, read(), self._layout_of(source.id), given_for(self._metadata, source))
+        )
         await self._writer.put(Parsed(parsed.source, parsed.text, _guarded(parsed)))
         if old and old.digest:
             self.report.updated += 1

@@ -38,6 +38,7 @@ def ingest(
         bool, typer.Option("--reindex", help="Make all vectors again, as a new embedder needs.")
     ] = False,
     records: o.Records = None,
+    schema: o.Schema = None,
     metadata: o.Metadata = None,
     chunk_tokens: o.ChunkTokens = None,
     chunk_overlap: o.ChunkOverlap = None,
@@ -48,7 +49,7 @@ def ingest(
     flags: o.Flags = {"store": store, "embedder": embedder, "no_vectors": no_vectors, "metadata": metadata}
     flags |= {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}
     with open_collection(flags) as collection:
-        report = collection.ingest(*paths, reindex=reindex)
+        report = collection.ingest(*paths, reindex=reindex, schema=schema)
     from tallyhop.interfaces.terminal import show_ingest
 
     print(report.model_dump_json()) if as_json else show_ingest(report)
@@ -127,31 +128,47 @@ def catalog(
     store: o.Store = None,
     where: o.Where = None,
     records: o.Records = None,
+    schema: o.Schema = None,
+    out: Annotated[Path | None, typer.Option(help="Write the schema to this YAML file, to edit it.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Write over a file that is there.")] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Show the kinds of record that were found, and their fields."""
-    with open_collection({"docs": docs, "store": store, "where": where, "records": records}) as collection:
-        found = collection.catalog()
-    from tallyhop.interfaces.terminal import show_catalog
+    """Show the kinds of record that were found, with their keys, fields and references."""
+    from tallyhop.batch.files import check_output, replace_file
+    from tallyhop.interfaces.terminal import note, show_catalog
 
-    print(found.model_dump_json()) if as_json else show_catalog(found)
+    if out:
+        check_output(out, force or (schema is not None and out.exists() and schema.exists() and out.samefile(schema)))
+    flags = {"docs": docs, "store": store, "where": where, "records": records, "schema": schema}
+    with open_collection(flags) as collection:
+        found = collection.catalog()
+        if out:
+            replace_file(out, collection.schema().encode())
+            note(f"Wrote the schema to {out}. Edit it, and give it back with --schema.")
+    if as_json:
+        print(found.model_dump_json())
+    elif not out:
+        show_catalog(found)
 
 
 @app.command()
 def show(
     file: Path,
     records: o.Records = None,
+    schema: o.Schema = None,
     chunk_tokens: o.ChunkTokens = None,
     chunk_overlap: o.ChunkOverlap = None,
     as_json: o.Json = False,
 ) -> None:
     """Show what the readers make of one file. Needs no store and no model."""
     from tallyhop.catalog.preview import preview
+    from tallyhop.collection.schemas import read_schema
+    from tallyhop.core.schema import Schema
     from tallyhop.core.settings import Settings
     from tallyhop.interfaces.terminal import show_preview
 
     flags = {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}
-    found = preview(file, Settings.load(flags))
+    found = preview(file, Settings.load(flags), Schema().changed_by(read_schema(schema)) if schema else Schema())
     print(found.model_dump_json()) if as_json else show_preview(found)
 
 

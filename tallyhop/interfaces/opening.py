@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) -> "Iterator[Collection]":
     """The collection that a command's flags describe, synced first if they name documents."""
     from tallyhop.collection import Collection
+    from tallyhop.collection.schemas import read_schema
     from tallyhop.interfaces import terminal
 
     settings = dict(flags)
-    docs, store, where = (settings.pop(name, None) for name in ("docs", "store", "where"))
+    docs, store, where, schema = (settings.pop(name, None) for name in ("docs", "store", "where", "schema"))
     settings["vectors"] = False if settings.pop("no_vectors", False) else None
     if docs and not store:
         store = _store_for(docs, settings)
@@ -27,7 +28,9 @@ def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) 
         Collection(store, where=where, progress=progress, **settings) as collection,
     ):
         if docs:
-            terminal.show_problems(collection.ingest(docs, vectors_now=vectors_now))
+            terminal.show_problems(collection.ingest(docs, vectors_now=vectors_now, schema=schema))
+        elif schema:
+            terminal.show_problems(collection._loop.run(collection._set_schema(read_schema(schema))))
         yield collection
 
 

@@ -28,6 +28,7 @@ MaxSteps = Annotated[int | None, Option(help="Steps for a question (default 24).
 MaxSeconds = Annotated[float | None, Option(help="Seconds for a question (default 600).", rich_help_panel=_LIMITS)]
 
 Records = Annotated[str | None, Option(help="auto, file, rows or heading:N.", rich_help_panel=_LAYOUT)]
+Schema = Annotated[Path | None, Option(help="A YAML file that says what the data means.", rich_help_panel=_LAYOUT)]
 Metadata = Annotated[Path | None, Option(help="A CSV file of fields for the files.", rich_help_panel=_LAYOUT)]
 ChunkTokens = Annotated[int | None, Option(help="The largest passage (default 256).", rich_help_panel=_LAYOUT)]
 ChunkOverlap = Annotated[int | None, Option(help="Tokens repeated (default 32).", rich_help_panel=_LAYOUT)]
@@ -37,7 +38,7 @@ _OF_ASK = {
     "docs": Docs, "store": Store, "where": Where, "strategy": Strategy, "no_vectors": NoVectors, "model": Model,
     "base_url": BaseUrl, "embedder": Embedder, "instructions": Instructions, "prompts": Prompts,
     "context_tokens": ContextTokens, "max_tokens": MaxTokens, "max_steps": MaxSteps, "max_seconds": MaxSeconds,
-    "records": Records, "metadata": Metadata,
+    "records": Records, "metadata": Metadata, "schema": Schema,
 }  # fmt: skip
 
 

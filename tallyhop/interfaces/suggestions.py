@@ -18,18 +18,18 @@ def suggest(catalog: CatalogSummary) -> list[str]:
 
 
 def _about(kind: KindSummary) -> Iterator[str]:
-    many = plural(kind.name)
+    many = plural(kind.noun)
     usual = [
         f for f in kind.fields if f.count * 2 > kind.count > 1 and f.name.replace(" ", "").replace("_", "").isalpha()
     ]
     groups = [f for f in usual if f.type == "text" and 1 < len(f.values) <= min(_MOST_GROUPS, f.count - 1)]
     amounts = [
-        f for f in usual if f.type == "number" and _name(f).split()[-1].lower() not in (*_NOT_AMOUNTS, kind.name)
+        f for f in usual if f.type == "number" and _name(f).split()[-1].lower() not in (*_NOT_AMOUNTS, kind.noun)
     ]
     if groups:
         yield f"Break the {many} down by {_name(groups[0])}"
     if amounts:
-        yield f"Which {kind.name} has the highest {_name(amounts[-1])}?"
+        yield f"Which {kind.noun} has the highest {_name(amounts[-1])}?"
     if groups and amounts:
         yield f"What is the average {_name(amounts[0])} of the {many} by {_name(groups[0])}?"
     if groups and len(value := groups[-1].values[0]) <= 40:

@@ -180,21 +180,37 @@ def show_catalog(catalog: CatalogSummary) -> None:
     say(f"{catalog.records:,} records in {catalog.files:,} files", "bold")
     for kind in catalog.kinds:
         say(f"\n{kind.name}: {kind.count:,}, such as {clip('; '.join(kind.examples[:3]), 160)}")
+        for line in kind.evidence:
+            say(line, "dim")
+        for doubt in kind.doubts:
+            say(f"Doubtful: {doubt}", "yellow")
         rows = [
             (
                 f.name,
-                f"{f.refers_to} reference" if f.refers_to else f.type,
+                ", ".join(
+                    filter(
+                        None, [f.type, "key" if f.name in kind.key else "", f.refers_to and f"refers to {f.refers_to}"]
+                    )
+                ),
                 f.unit or "",
                 f"{f.count:,}",
-                clip("; ".join(f.values[:4]), 70),
+                clip(f.sql or "; ".join(f.values[:4]), 70),
+                " ".join(filter(None, [f.about, f.evidence])),
             )
             for f in kind.fields
         ]
         if rows:
-            _table("", ("Field", "Type", "Unit", "Records", "Values"), rows)
-    rows_of_tables = [(table.name, f"{table.count:,}", clip(", ".join(table.columns), 300)) for table in catalog.tables]
+            _table("", ("Field", "Type", "Unit", "Records", "Values", "Notes"), rows)
+    for doubt in catalog.doubts[sum(len(kind.doubts) for kind in catalog.kinds) :]:
+        say(doubt, "yellow")
+    kinds = {kind.name for kind in catalog.kinds}
+    rows_of_tables = [
+        (table.name, f"{table.count:,}", clip(", ".join(table.columns), 300))
+        for table in catalog.tables
+        if table.name not in kinds
+    ]
     if rows_of_tables:
-        _table("Tables for `tallyhop query`", ("Table", "Rows", "Columns"), rows_of_tables)
+        _table("Parts of kinds, for `tallyhop query`", ("Table", "Rows", "Columns"), rows_of_tables)
     show_problems(IngestReport(skipped=catalog.skipped))
 
 

@@ -123,7 +123,7 @@ def _contents(catalog: CatalogSummary) -> str:
         return ", ".join(json.dumps(clip(text, 40), ensure_ascii=False) for text in texts)
 
     kinds = [
-        f"{kind.count:,} {clip(kind.name if kind.count == 1 else plural(kind.name), 40)} "
+        f"{kind.count:,} {clip(kind.noun if kind.count == 1 else plural(kind.noun), 40)} "
         + (
             f"(fields {quoted([field.name for field in kind.fields[:8]])})"
             if kind.fields

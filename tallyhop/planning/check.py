@@ -52,7 +52,8 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str, is_accounted: bool) -> str | 
     if isinstance(operand, Quantity):
         is_sole = leaf.measure == "length" and operand.amount == 1 and not SOLELY.isdisjoint(words(question))
         if (
-            operand.amount not in {*amounts, *([0] if leaf.op == ">" else [])}
+            operand.amount
+            not in {*amounts, *([0] if leaf.op == ">" else []), *(a / 100 for a in amounts if info.is_fraction)}
             and operand.base not in bases
             and not is_sole
         ):

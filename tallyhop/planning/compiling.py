@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tallyhop.catalog.joined import ids_of, whole_records
 from tallyhop.catalog.tables import Tables
+from tallyhop.core import filters as f
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import Conditions, Source, listed, name, text
 from tallyhop.run import Run
@@ -36,9 +37,16 @@ class _Select:
 
 async def compile_step(run: Run, plan: p.Plan, number: int) -> str:
     tables, own_ids = run.derive(Tables), dict[str, str]()
-    for kind in {plan.kind_of(n) or "" for n in plan.lineage(number)}:
-        if (described := tables.of_kind(kind).kind).described_in:
-            own_ids |= {id_: record.id for record in await whole_records(run.view, described) for id_ in ids_of(record)}
+    leaves = [leaf for n in plan.lineage(number) for leaf in p.leaves(plan.where_of(n))]
+    named = [id_ for leaf in leaves if isinstance(leaf, p.Named) for id_ in leaf.ids]
+    named += [
+        x.record_id for leaf in leaves if isinstance(leaf, p.FieldTest) and isinstance(x := leaf.operand, p.Relative)
+    ]
+    kinds = [tables.of_kind(name).kind for name in {plan.kind_of(n) or "" for n in plan.lineage(number)}]
+    if any(named) and any(kind.groups for kind in kinds):
+        own_ids = {r.id: run.catalog.id_of(r) async for r in run.view.records(f.Equals(f.ID, tuple(named)))}
+        for kind in (kind for kind in kinds if kind.is_joined):
+            own_ids |= {id_: run.catalog.id_of(r) for r in await whole_records(run.view, kind) for id_ in ids_of(r)}
     return _Compiler(plan, tables, own_ids).query(number).sql
 
 
@@ -58,7 +66,14 @@ class _Compiler:
         self._conditions = Conditions(self._inner, own_ids)
 
     def _source(self, number: int, depth: int) -> Source:
-        return Source(self._tables.of_kind(self._plan.kind_of(number) or ""), depth)
+        table, steps = self._tables.of_kind(self._plan.kind_of(number) or ""), self._plan.lineage(number)
+        asks = [leaf.ask for n in steps for leaf in p.leaves(self._plan.where_of(n)) if isinstance(leaf, p.Reads)]
+        asks += [
+            step.attribute.ask
+            for n in steps
+            if isinstance(step := self._plan.steps[n], p.Extract) and step.attribute.ask
+        ]
+        return Source(table, depth, noun=asks[-1].noun if asks else "")
 
     def _inner(self, number: int, outer: Source) -> tuple[Source, list[str]]:
         source = self._source(number, outer.depth + 1)

@@ -64,9 +64,13 @@ class Source:
     table: Table
     depth: int
     subquery: str = ""
+    noun: str = ""
+    """What the question calls a record. A reader is told it through the alias."""
 
     @property
     def alias(self) -> str:
+        if self.noun != self.table.kind.name and len(self.noun) > 2 and name(self.noun) == self.noun.lower():
+            return f"{self.noun}{self.depth or ''}{'_' if self.noun in self.table.columns else ''}"
         first = self.table.name[0].lower()
         alias = f"{first if first.isascii() and first.isalpha() else 't'}{self.depth or ''}"
         return f"{alias}_" if alias in self.table.columns else alias
@@ -169,7 +173,9 @@ class Source:
 
 
 class Conditions:
-    """`inner` gives the table of an earlier step, and the tests of its set. `own_ids` maps a namesake to its record."""
+    """`inner` gives the table of an earlier step, and the tests of its set. `own_ids` has the id that SQL knows a
+    record by.
+    """
 
     def __init__(self, inner: Callable[[int, Source], tuple[Source, list[str]]], own_ids: Mapping[str, str]) -> None:
         self._inner, self._own_ids = inner, own_ids

@@ -6,7 +6,7 @@ from tallyhop.core.data import Record
 from tallyhop.core.english import IDS
 from tallyhop.core.results import Result, Row
 from tallyhop.core.text import phrase_key
-from tallyhop.ingest.rows import ID_WORDS
+from tallyhop.ingest.headers import ID_WORDS
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.plan import FieldTest

@@ -5,7 +5,7 @@ SELECT orders.id AS id, orders."unit price" AS "unit price" FROM orders AS order
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from sqlglot import exp
@@ -35,6 +35,8 @@ class Bound:
     """For each table, by the names that the tree has for them."""
     names: list[str]
     """Of the result's columns, as the query or the file spelled them."""
+    units: dict[int, str] = field(default_factory=dict)
+    """Those that the schema gives to columns of the result, by their places."""
 
     def column_of(self, node: exp.Expr) -> Column | None:
         table = node.meta.get(t.TABLE) if isinstance(node, exp.Column) else None
@@ -91,12 +93,16 @@ def _tables(tree: exp.Query, known: Tables) -> dict[str, Table]:
         if not isinstance(node.this, exp.Identifier) or name in {cte.alias.lower() for cte in t.visible_ctes(node)}:
             continue
         if name not in known.by_name:
-            near = _nearest(name, (table.name for table in known.by_name.values()), "tables")
+            near = _nearest(name, dict.fromkeys(table.name for table in known.by_name.values()), "tables")
             raise InputError(f"The collection has no table {clip(node.name, 80)!r}. {near}")
         if node.alias_column_names:
             raise InputError(f"The columns of {node.name} cannot be renamed in FROM. Rename them in a SELECT.")
-        node.meta[t.TABLE] = name
-        found[name] = known.by_name[name]
+        table = known.by_name[name]
+        if table.name.lower() != name:  # one of its other names
+            node.set("alias", node.args.get("alias") or exp.TableAlias(this=node.this.copy()))
+            node.set("this", exp.to_identifier(table.name, quoted=True))
+        node.meta[t.TABLE] = table.name.lower()
+        found[table.name.lower()] = table
     return found
 
 
@@ -114,7 +120,7 @@ def _mark_text_calls(tree: exp.Query, tables: dict[str, Table]) -> None:
             and (t.name_of(node) not in ("theme", "about") or name not in tables[named[name]].columns)
         ):
             first.replace(exp.column(ID, first.this))
-        elif signature:
+        elif signature and not (isinstance(first, exp.Column) and first.name == ID):
             raise InputError(f"Write {signature}, where t is the name or the alias of one of the collection's tables.")
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tallyhop.catalog.tables import unit_called
 from tallyhop.core.english import MONEY, POWER
 from tallyhop.core.errors import InputError
-from tallyhop.core.units import DATE, LENGTH, MASS, TIME, dimension_of
+from tallyhop.core.units import DATE, LENGTH, MASS, TIME, dimension_of, unit_called
 from tallyhop.query import tree as t
 from tallyhop.reading.scan import Ask
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from tallyhop.catalog.joined import Joined
 from tallyhop.core.results import Place
 from tallyhop.query.frame import Frames
 
@@ -31,16 +32,34 @@ def of_record(frames: Frames, number: int) -> list[Place]:
     return merged
 
 
-def by_name(frames: Frames, number: int) -> Place:
-    return Place.of(frames.record(number))
+def by_name(frames: Frames, number: int) -> list[Place]:
+    """In each file that has it."""
+    record = frames.record(number)
+    return [*(record.places if isinstance(record, Joined) else ()), Place.of(record)]
+
+
+def _with_copies(frames: Frames, places: Iterable[Place]) -> tuple[Place, ...]:
+    """A copy is not counted, but it is cited."""
+    copies = {first: own for frame in frames.values() for first, own in frame.copies.items()}
+    found: list[Place] = []
+    for place in places:
+        found += [replace(place, span=place.span._replace(source_id=c)) for c in copies.get(place.span.source_id, ())]
+        found.append(place)
+    return tuple(dict.fromkeys(found))
 
 
 def by_file(frames: Frames, numbers: Iterable[int]) -> tuple[Place, ...]:
-    """One for each file: the most telling cell of its first record."""
-    firsts: dict[str, int] = {}
-    for number in sorted(numbers):
-        firsts.setdefault(frames.record(number).source_id, number)
-    return tuple((of_record(frames, number) or [by_name(frames, number)])[-1] for number in firsts.values())
+    """One for each file: the most telling cell of the first of these records that is in it."""
+    firsts: dict[object, int] = {}
+    for number in numbers:
+        record = frames.record(number)
+        others = [place.span.source_id for place in record.places] if isinstance(record, Joined) else []
+        firsts.setdefault((record.source_id, *others), number)
+    found: dict[str, Place] = {}
+    for number in firsts.values():
+        places = of_record(frames, number) or by_name(frames, number)
+        found = {place.span.source_id: place for place in places} | found
+    return _with_copies(frames, sorted(found.values(), key=lambda place: place.span))
 
 
 def of_listed(frames: Frames, numbers: Sequence[int], shared: Sequence[Place] = ()) -> tuple[Place, ...]:
@@ -52,5 +71,5 @@ def of_listed(frames: Frames, numbers: Sequence[int], shared: Sequence[Place] = 
         before = [place for number in others for place in of_record(frames, number)]
     else:
         before = list(by_file(frames, others))
-    places = (*shared, *before, *(of_record(frames, own) or ([] if before else [by_name(frames, own)])))
-    return tuple(dict.fromkeys(places))
+    places = (*shared, *before, *(of_record(frames, own) or ([] if before else by_name(frames, own))))
+    return _with_copies(frames, places)

@@ -10,10 +10,10 @@ from sqlglot import exp
 from tallyhop.core.answer import Coverage
 from tallyhop.query import tree as t
 from tallyhop.query.database import Database
-from tallyhop.query.doubt import possible
+from tallyhop.query.doubt import flags_in, possible
 from tallyhop.query.frame import Frame, Frames
 from tallyhop.query.lineage import traced
-from tallyhop.query.shape import filter_of, is_count
+from tallyhop.query.shape import filter_of, is_count, key_of, ranking_of
 
 
 @dataclass(slots=True)
@@ -23,7 +23,9 @@ class Account:
     frame: Frame
     coverage: Coverage
     matched: list[tuple[object, list[int]]]
-    """For each: the value that it gives to the figure, and its number followed by those of the records that it rests on."""
+    """For each: the value that it gives to the figure, and its number followed by those of the records that it rests
+    on.
+    """
     unsure: list[int] = field(default_factory=list)
     silent: list[int] = field(default_factory=list)
     lacking: int = 0
@@ -68,11 +70,29 @@ def _arguments(select: exp.Select) -> list[exp.Expr]:
     return list(dict.fromkeys(v for v in values if not any(c.table in unnested for c in v.find_all(exp.Column))))
 
 
+def _taken(argument: exp.Expr, frames: Frames) -> exp.Expr:
+    """A record that CASE WHEN turns away is rejected, and not silent."""
+    if (
+        isinstance(argument, exp.Case)
+        and len(argument.args["ifs"]) == 1
+        and not (argument.this or argument.args.get("default"))
+    ):
+        branch = argument.args["ifs"][0]
+        return t.all_of([branch.this, stated(branch.args["true"], frames)])
+    return stated(argument, frames)
+
+
 async def account_for(select: exp.Select, frames: Frames, database: Database) -> Account:
     source = t.sources_of(select)[0]
     frame, number = frames[source.meta[t.TABLE]], t.column(source.alias_or_name, t.NUMBER)
     arguments, part = _arguments(select), filter_of(select)
-    needs = [t.any_of(stated(each, frames) for each in arguments)] if arguments else []
+    needs = [t.any_of(_taken(each, frames) for each in arguments)] if arguments else []
+    if (
+        (ranking := ranking_of(select))
+        and not t.is_aggregated(select)
+        and not (key := key_of(ranking[0], select)).find(exp.Window)
+    ):
+        needs.append(stated(key, frames))
     needs += [stated(join.this.expressions[0], frames) for join in select.args.get("joins") or () if not join.side]
     whole = t.where_of(select)
     condition = t.all_of([whole, *([part] if part else []), *needs])
@@ -94,7 +114,8 @@ async def account_for(select: exp.Select, frames: Frames, database: Database) ->
         [(account.coverage.total,)] = await database.rows(
             over(exp.Count(this=exp.Star()), where=possible(whole)).order_by("1", append=False)
         )
-    is_unsure = t.any_of([possible(condition), *([exp.not_(t.is_true(whole))] if part else [])])
+    is_doubted = t.all_of([possible(condition, takes_silence=True), t.any_of(flags_in(condition))])
+    is_unsure = t.any_of([possible(condition), is_doubted, *([exp.not_(t.is_true(whole))] if part else [])])
     passes = t.is_true(t.where_of(select, guards=False))
     for own, is_doubtful, is_lacking in await database.rows(over(number, is_unsure, passes, where=is_left)):
         (account.unsure if is_doubtful else account.silent).append(own - frame.first)

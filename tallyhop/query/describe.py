@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tallyhop.catalog.tables import ID, NAME, unit_called
+from tallyhop.catalog.tables import ID, NAME
 from tallyhop.core.quantities import show_value
 from tallyhop.core.text import clip
+from tallyhop.core.units import unit_called
 from tallyhop.ingest.leads import LEAD
 from tallyhop.query import tree as t
 from tallyhop.query.bind import Bound
 from tallyhop.query.calls import call_of
 from tallyhop.query.pushdown import named_ids
-from tallyhop.query.shape import core_of, filter_of, is_count, ranking_of, shape_of
+from tallyhop.query.shape import core_of, filter_of, is_count, key_of, ranking_of, shape_of
 
 _SIGNS: dict[type[exp.Expr], str] = {
     exp.EQ: "=", exp.NEQ: "is not", exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<=", exp.Add: "+", exp.Sub: "-",
@@ -36,6 +37,8 @@ class Description:
     where: str = ""
     by: str = ""
     """The first key of its groups."""
+    shown: str = ""
+    """Its last column."""
 
 
 class Describer:
@@ -49,7 +52,11 @@ class Describer:
             return Description(self.query(query))
         keys = t.keys_of(driver)
         return Description(
-            self.query(query), self._about(driver), self._where(driver), self.say(keys[0]) if keys else ""
+            self.query(query),
+            self._about(driver),
+            self._where(driver),
+            self.say(key_of(keys[0], driver)) if keys else "",
+            self.say(driver.expressions[-1]),
         )
 
     def query(self, query: exp.Expr) -> str:
@@ -62,7 +69,7 @@ class Describer:
             return t.sql_of(query)
         shape, rows, about = shape_of(query), self._rows(query), self._about(query)
         shown = ", ".join(self.say(each) for each in query.expressions[shape.keys :])
-        if keys := t.keys_of(query):
+        if keys := [key_of(key, query) for key in t.keys_of(query)]:
             rows = f"by {' and '.join(map(self.say, keys))} of {rows}"
             having = f", if {self.say(query.args['having'].this)}" if query.args.get("having") else ""
             rows = f"{shown or 'list'} {rows}{having}"
@@ -77,7 +84,10 @@ class Describer:
         if shape.operation == "distinct":
             return f"count the distinct values: {about} of {rows}"
         if shape.operation in ("count", "any") or (shape.operation == "list" and about == "name" and not shape.keys):
-            return f"{_VERBS.get(shape.operation, shape.operation)} {f'{about} of ' if about and shape.is_figure else ''}{rows}"
+            return (
+                f"{_VERBS.get(shape.operation, shape.operation)} "
+                f"{f'{about} of ' if about and shape.is_figure else ''}{rows}"
+            )
         if shape.is_aggregated:
             return f"{', '.join(map(self.say, query.expressions))}{f' of {rows}' if rows else ''}"
         is_named = t.bare(query.expressions[0]).name == NAME
@@ -90,9 +100,7 @@ class Describer:
         ranking = ranking_of(select)
         last = core_of(select.expressions[-1])
         if ranking and not t.is_aggregated(select) and shape_of(select).operation != "table":
-            key = ranking[0].this
-            named = (each for each in select.expressions if each.alias == key.name and not key.args.get("table"))
-            return self.say(next(named, key))
+            return self.say(key_of(ranking[0], select))
         given = [each.this for each in t.aggregates(last) if not is_count(each) and isinstance(each.this, exp.Expr)]
         if given:
             return self.say(given[0].expressions[0] if isinstance(given[0], exp.Distinct) else given[0])
@@ -108,11 +116,15 @@ class Describer:
         for source in t.sources_of(select):
             if t.TABLE in source.meta:
                 table = self._bound.tables[source.meta[t.TABLE]]
-                names.append(table.name.replace("_", " ") if table.header else table.kind.plural)
+                names.append(
+                    table.name.replace("_", " ") if table.header or table.kind.is_unnamed else table.kind.plural
+                )
             elif (inner := t.query_behind(source)) is not None:
-                names.append(source.name if isinstance(source, exp.Table) else f"({self.query(inner)})")
+                names.append(source.name if any(each is source for each in inner.walk()) else f"({self.query(inner)})")
         where = self._where(select)
-        return " joined to ".join(names) + (f" where {where}" if where else "")
+        tested = (join for join in select.args.get("joins") or () if join.is_semi_or_anti_join)
+        matches = "".join(f" with {'no' if join.kind == 'ANTI' else 'a'} match in {join.this.name}" for join in tested)
+        return " joined to ".join(names) + matches + (f" where {where}" if where else "")
 
     def _part(self, node: exp.Expr) -> str:
         return f"({self.say(node)})" if isinstance(node, exp.Or) else self.say(node)
@@ -148,7 +160,10 @@ class Describer:
                 column = self._bound.column_of(node.this)
                 return f"{self.say(node.this)} {'names' if column and column.is_link else '='} {self._options(node)}"
             case exp.Exists():
-                return f"there are ({self._rows(node.this) if isinstance(node.this, exp.Select) else self.query(node.this)})"
+                return (
+                    f"there are "
+                    f"({self._rows(node.this) if isinstance(node.this, exp.Select) else self.query(node.this)})"
+                )
             case exp.Subquery() | exp.Select():
                 return f"({self.query(node)})"
             case exp.Filter():

@@ -17,6 +17,8 @@ _STOPS = (
     exp.Alias, exp.Query, exp.Where, exp.Join, exp.Ordered, exp.Window, exp.Group, exp.Having, exp.Qualify,
     exp.Distinct, exp.Filter, exp.Connector, exp.Not, exp.Unnest, exp.Explode, exp.Lambda, exp.Tuple, exp.Interval,
 )  # fmt: skip
+READ = "#read"
+"""Starts the name of each column that was read."""
 IsOpen = Callable[[exp.Expr], bool]
 
 
@@ -25,17 +27,24 @@ def flags_in(node: exp.Expr) -> list[exp.Expr]:
     return [t.column(*each) for each in sorted(found)]
 
 
-def possible(condition: exp.Expr, is_open: IsOpen = lambda test: False, value: bool = True) -> exp.Expr:
-    """True where the condition could have this value, were its unsure cells known and its open tests decided."""
+def possible(
+    condition: exp.Expr, is_open: IsOpen = lambda test: False, value: bool = True, *, takes_silence: bool = False
+) -> exp.Expr:
+    """True where the condition could have this value, were its unsure cells known and its open tests decided.
+
+    With `takes_silence`, so could a test of something that a reader did not find: it may have missed it.
+    """
     condition = t.bare(condition)
     if isinstance(condition, exp.Not) and not condition.meta.get(t.GUARD):
-        return possible(condition.this, is_open, not value)
+        return possible(condition.this, is_open, not value, takes_silence=takes_silence)
     if isinstance(condition, exp.And | exp.Or):
-        parts = [possible(part, is_open, value) for part in condition.flatten()]
+        parts = [possible(part, is_open, value, takes_silence=takes_silence) for part in condition.flatten()]
         return t.all_of(parts) if isinstance(condition, exp.And) == value else t.any_of(parts)
     if is_open(condition):
         return exp.true()
     other = [t.is_true(condition.meta[t.OTHERWISE], value)] if t.OTHERWISE in condition.meta else []
+    if takes_silence and any(each.meta.get(t.CELLS, "").startswith(READ) for each in t.own(condition, exp.Column)):
+        other.append(exp.paren(condition).is_(exp.null()))
     return t.any_of([t.is_true(condition, value), *other, *flags_in(condition)])
 
 

@@ -1,20 +1,21 @@
 """One query, from its text to its rows and the records behind them."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from tallyhop.catalog.tables import Tables
+from tallyhop.catalog.joined import Joined
+from tallyhop.catalog.tables import ID, Tables
 from tallyhop.core.answer import Notice
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip
 from tallyhop.query import load, mistakes
 from tallyhop.query import tree as t
-from tallyhop.query.bind import Bound, bind
+from tallyhop.query.bind import Bound
 from tallyhop.query.calls import call_of
-from tallyhop.query.check import check
 from tallyhop.query.coverage import Account, account_for, write_guards
 from tallyhop.query.database import Database
 from tallyhop.query.describe import Describer, Description
@@ -22,11 +23,13 @@ from tallyhop.query.doubt import doubt_subquery, feeds, settle
 from tallyhop.query.forms import COMPARISONS, choose_forms
 from tallyhop.query.frame import Cells, Frame, Frames
 from tallyhop.query.lineage import behind_all, traced
+from tallyhop.query.load import public_id
+from tallyhop.query.measures import bind_with_measures
 from tallyhop.query.output import Output, output_of
 from tallyhop.query.pushdown import narrowing_of
 from tallyhop.query.read import Reader
 from tallyhop.query.shape import Shape, counted_rows, driver_of, shape_of
-from tallyhop.query.units import unit_of
+from tallyhop.query.units import mixed_units, unit_of
 from tallyhop.run import Run
 
 _MOST_FRAMED = 1000  # records; past so many, the records behind a window's row are those of all its rows
@@ -60,7 +63,7 @@ class Executed:
 async def execute(run: Run, sql: str) -> Executed:
     """Raises InputError for a query that is refused, or that cannot be run within the limits."""
     try:
-        bound = bind(check(sql), run.derive(Tables))
+        bound = bind_with_measures(sql, run.derive(Tables))
         for node in filter(t.is_text_call, bound.tree.walk()):
             call_of(node)
         database = await asyncio.to_thread(Database, lambda: run.budget.seconds_left, run.settings.max_seconds)
@@ -92,12 +95,18 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Exec
     account = await account_for(driver, frames, database) if driver else None
 
     doubts += await mistakes.repeated_rows(tree, database) + await mistakes.lost_nulls(tree, database)
+    doubts += mixed_units(tree, frames)
     if is_fed and not (account and account.unsure):
         doubts.append(Notice(code="unsure_cells", text="Some cells that this rests on are unsure, and were left out."))
     if output.has_infinity:
         doubts.append(Notice(code="doubt", text="A division by zero gave no number, so that cell is empty."))
     ids = {literal.name for literal in plain.find_all(exp.Literal) if literal.is_string}
-    names = {r.id: f.table.kind.name_of(r) for f in frames.values() for r in f.records if r.id in ids}
+    records = ((frame, record) for frame in frames.values() if ID in frame.cells for record in frame.records)
+    names = {id_: f.table.kind.name_of(r) for f, r in records if (id_ := public_id(run, f.table, r)) in ids}
+    behind = list(dict.fromkeys(n for rows in shared for row in rows for n in row[-1] or () if n is not None))
+    doubts += _contested(frames, [*output.lineage, behind], account)
+    for place, unit in bound.units.items():
+        output.units[place] = unit
     return Executed(
         sql=sql,
         description=Describer(bound, names).describe(plain, driver_of(plain)),
@@ -105,7 +114,7 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Exec
         names=bound.names,
         output=output,
         frames=frames,
-        shared=list(dict.fromkeys(n for rows in shared for row in rows for n in row[-1] or () if n is not None)),
+        shared=behind,
         account=account,
         member_unit=unit_of(account.value, frames) if account and account.value else "",
         shown=[_cells_of(t.bare(each), frames) if driver is tree else None for each in tree.selects],
@@ -123,6 +132,8 @@ async def _loaded(run: Run, bound: Bound, database: Database) -> Frames:
     frames, tables = Frames(), run.derive(Tables)
     for number, (name, wanted) in enumerate(choose_forms(bound).items()):
         frame = frames[name] = Frame(bound.tables[name], number, [])
+        for copy, first in run.catalog.copies_in(frame.table.kind).items():
+            frame.copies.setdefault(first, []).append(copy)
         await load.fetch(run, database, frame, narrowings[name], (column for column, _ in wanted.values()))
         made = [await load.cells_of(run, tables, frame, key, column, form) for key, (column, form) in wanted.items()]
         await frame.store(database, *made)
@@ -141,6 +152,16 @@ async def _decide(tree: exp.Query, frames: Frames, database: Database, reader: R
         if not doubt_subquery(select):
             is_fed = is_fed or await feeds(select, database)
     return is_fed
+
+
+def _contested(frames: Frames, lineage: Sequence[Sequence[int]], account: Account | None) -> list[Notice]:
+    """Rows of two files that were taken for one record, though they may be two."""
+    if not any(overlap.doubt for frame in frames.values() for overlap in frame.table.kind.overlaps):
+        return []
+    records = [frames.record(number) for numbers in lineage for number in numbers]
+    records += [account.frame.records[index] for index in account.unsure] if account else []
+    texts = dict.fromkeys(record.doubt for record in records if isinstance(record, Joined) and record.doubt)
+    return [Notice(code="same_keys", text=text) for text in texts]
 
 
 def _ancestors(node: exp.Expr) -> list[exp.Expr]:

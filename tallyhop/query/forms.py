@@ -57,6 +57,12 @@ def _form(node: exp.Column, column: Column, bound: Bound) -> Form:
     others = list(others_of(node))
     types = {other.type for other in map(bound.column_of, others) if other}
     is_cast = isinstance(parent, exp.Cast)
+    if column.info and column.info.type == "boolean" and column.type != "list":
+        is_text = is_cast and isinstance(parent, exp.Cast) and parent.to.is_type(*exp.DataType.TEXT_TYPES)
+        if isinstance(parent, _ON_NUMBERS) or any(other.is_number for other in others):
+            return "number"
+        if column.type == "boolean":
+            return "text" if is_text or isinstance(parent, _ON_TEXT) else "boolean"
     if column.type == "text":
         is_ordered = not isinstance(parent, exp.EQ | exp.NEQ | exp.In)
         is_counted = is_ordered and (any(other.is_number for other in others) or "number" in types)

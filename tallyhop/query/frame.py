@@ -79,6 +79,10 @@ class Cells:
                 self.values[index] = known[value]
 
     def sql_type(self) -> str:
+        info = self.column.info if self.column and not self.column.is_link else None
+        if self.form == "list" and info and info.is_numeric:
+            is_whole = not any("." in each for value in self.values if isinstance(value, list) for each in value)
+            return "BIGINT[]" if is_whole else "DOUBLE[]"
         if self.form != "number":
             return _TYPES.get(self.form, "BOOLEAN")
         options = (option for cell in self.notes.values() for option in cell.options)
@@ -98,6 +102,8 @@ class Frame:
     rejected: int = 0
     """Records that the store found to fail the query's conditions, and that were not fetched."""
     cells: dict[str, Cells] = field(default_factory=dict)
+    copies: dict[str, list[str]] = field(default_factory=dict)
+    """For a file, the others that have the same text."""
     cited: list[str] = field(default_factory=list)
     """The cells that a record of a result is cited by, the most telling last."""
     _stored: set[str] = field(default_factory=set)

@@ -19,8 +19,8 @@ _NUMBERS = wordset(
 )
 _TEXTS = wordset(
     """ascii char_length chr concat concat_ws contains damerau_levenshtein ends_with format instr jaccard
-    jaro_similarity jaro_winkler_similarity lcase left len length levenshtein lower lpad ltrim md5 nfc_normalize position
-    prefix printf regexp_extract regexp_extract_all regexp_full_match regexp_matches regexp_replace
+    jaro_similarity jaro_winkler_similarity lcase left len length levenshtein lower lpad ltrim md5 nfc_normalize
+    position prefix printf regexp_extract regexp_extract_all regexp_full_match regexp_matches regexp_replace
     regexp_split_to_array repeat replace reverse right rpad rtrim split split_part starts_with str_split
     str_split_regex string_split string_split_regex string_to_array strip_accents strlen strpos substr substring suffix
     translate trim ucase unicode upper version_number"""

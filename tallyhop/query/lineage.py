@@ -29,7 +29,7 @@ def behind_all(tree: exp.Expr, *, by_frame: bool) -> Iterator[exp.Query]:
     """Queries whose records stand behind every row. Frames grow with the square of a table, so large ones are here."""
     for node in tree.find_all(exp.Select, exp.SetOperation):
         holder = _holder(node)
-        if isinstance(holder, exp.CTE) and _is_recursive(holder):
+        if _is_untraced(holder):
             for table in (each for each in node.find_all(exp.Table) if t.TABLE in each.meta):
                 yield exp.select(exp.true()).from_(table.copy())
         elif t.is_correlated(node):
@@ -61,6 +61,11 @@ def _is_in_expression(query: exp.Expr) -> bool:
 def _is_recursive(cte: exp.CTE) -> bool:
     is_named = any(table.name == cte.alias and t.TABLE not in table.meta for table in cte.this.find_all(exp.Table))
     return is_named and bool(cte.parent and cte.parent.args.get("recursive"))
+
+
+def _is_untraced(cte: exp.Expr) -> bool:
+    """A recursion that stops when rows repeat would never stop with a column that grows."""
+    return isinstance(cte, exp.CTE) and _is_recursive(cte) and bool(cte.this.args.get("distinct", True))
 
 
 def _function_of(window: exp.Window) -> exp.Expr:
@@ -113,6 +118,9 @@ class _Tracer:
         for cte in query.ctes:
             if not _is_recursive(cte):
                 cte.set("this", self.query(cte.this))
+            elif not _is_untraced(cte):
+                for side in ("this", "expression"):
+                    cte.this.set(side, self.query(cte.this.args[side]))
         return self._select(query) if isinstance(query, exp.Select) else self._set(query)
 
     def _select(self, select: exp.Select) -> exp.Select:
@@ -138,7 +146,7 @@ class _Tracer:
         if t.TABLE in source.meta:
             return exp.Array(expressions=[t.column(source.alias_or_name, t.NUMBER)])
         behind = t.query_behind(source)
-        if behind is None or (isinstance(cte := _holder(behind), exp.CTE) and _is_recursive(cte)):
+        if behind is None or _is_untraced(_holder(behind)):
             return None
         if not isinstance(source, exp.Table):
             source.set("this", self.query(source.this))

@@ -9,13 +9,13 @@ from decimal import Decimal
 
 from tallyhop.catalog import tables as names
 from tallyhop.catalog.cells import Form, cell_of, fields_of
-from tallyhop.catalog.joined import by_name, whole_records, with_referred
+from tallyhop.catalog.joined import Referred, whole_records, with_referred
 from tallyhop.catalog.tables import Column, Table, Tables
 from tallyhop.core import filters as f
+from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.data import Field, Record
 from tallyhop.core.memory import in_bulk
 from tallyhop.core.results import Cell
-from tallyhop.core.text import phrase_key
 from tallyhop.query.database import Database
 from tallyhop.query.frame import Cells, Frame
 from tallyhop.query.pushdown import Narrowing
@@ -28,8 +28,8 @@ _BETWEEN_CHECKS = 1000  # records
 async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing, columns: Iterable[Column]) -> None:
     table, deadline = frame.table, database.deadline()
     infos = [column.info for column in columns if column.info]
-    keys = {f.SECTION, *(key for info in infos for key in (info.key, info.via))}
-    is_whole = bool(table.kind.described_in) or not table.kind.groups
+    keys = {f.SECTION, table.kind.name_field, *table.kind.key, *(key for info in infos for key in (info.key, info.via))}
+    is_whole = table.kind.is_joined or not table.kind.groups
     ids = None if narrowing.ids is None else set(narrowing.ids)
     spans = {sheet.source_id: sheet.span for sheet in table.sheets}
     if len(spans) < len(table.sheets):  # like sheets of one name in one file are one table
@@ -37,7 +37,7 @@ async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing
     async for record in _records(run, table, narrowing):
         if (span := spans.get(record.source_id)) and not span[0] <= record.start < span[1]:
             continue
-        if ids is not None and record.id not in ids:
+        if ids is not None and public_id(run, table, record) not in ids:
             continue
         if len(frame.records) >= KEPT_WHOLE:
             record = replace(record, aliases=(), nouns=(), hints=(), fields=_only(record.fields, keys))
@@ -53,14 +53,24 @@ async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing
         frame.rejected = table.kind.count - len(frame.records)
 
 
+def public_id(run: Run, table: Table, record: Record) -> str:
+    return run.catalog.id_of(record) if table.kind.groups else record.id
+
+
+def _with_ids(ids: Sequence[str], kind: Kind) -> f.Filter:
+    """An id is a record's key, alone or after a path. In a store of an earlier format, it is the stored id."""
+    keys = [*ids, *(id_[at + 1 :] for id_ in ids for at, mark in enumerate(id_) if mark == "#")]
+    return f.EVERYTHING if kind.is_key_declared else f.any_of(f.keyed(keys), f.Equals(f.ID, tuple(ids)))
+
+
 def _only(fields: Sequence[Field], keys: set[str]) -> tuple[Field, ...]:
     return tuple(field for field in fields if field.key in keys)
 
 
 async def _records(run: Run, table: Table, narrowing: Narrowing) -> AsyncIterator[Record]:
     kind = table.kind
-    if kind.groups and not kind.described_in:
-        chosen = narrowing.open if narrowing.ids is None else f.Equals(f.ID, narrowing.ids)
+    if kind.groups and not kind.is_joined:
+        chosen = narrowing.open if narrowing.ids is None else _with_ids(narrowing.ids, kind)
         async for record in run.view.records(f.all_of(table.filter, chosen)):
             yield record
     elif not kind.groups and kind.name == names.FIGURE_KIND:
@@ -91,20 +101,23 @@ async def _files(run: Run) -> list[Record]:
 async def cells_of(run: Run, tables: Tables, frame: Frame, name: str, column: Column, form: Form) -> Cells:
     info, kind = column.info, frame.table.kind
     if info and info.via and not any(cells.column and cells.column.info is info for cells in frame.cells.values()):
-        target = tables.of_kind(kind.fields[info.via].refers_to or "").kind
-        frame.records = await with_referred(run.view, frame.records, info, target)
+        frame.records = with_referred(frame.records, info, await _referred(run, tables, kind.fields[info.via]))
     cells = frame.cells[name] = Cells(name, form, [None] * len(frame.records), column=column)
     cells.unit = column.shown_unit if form == "number" else ""
     if info and column.is_link:
-        target = tables.of_kind(info.refers_to or "").kind
-        named = by_name(await whole_records(run.view, target), target)
+        referred = await _referred(run, tables, info)
         for index, record in enumerate(frame.records):
-            cells.put(index, _link(fields_of(record, column), named, is_list=form == "list"))
+            cells.put(index, _link(run, fields_of(record, column), referred, is_list=form == "list"))
     elif info:
         await asyncio.to_thread(_fill, cells, frame.records, column, form, are_rivals=not kind.groups)
     else:
         cells.values = _built_in(run, frame, column.name, form)
     return cells
+
+
+async def _referred(run: Run, tables: Tables, link: FieldInfo) -> Referred:
+    target = tables.of_kind(link.refers_to or "").kind
+    return Referred(await whole_records(run.view, target), link, target)
 
 
 def _fill(cells: Cells, records: Sequence[Record], column: Column, form: Form, are_rivals: bool) -> None:
@@ -115,10 +128,10 @@ def _fill(cells: Cells, records: Sequence[Record], column: Column, form: Form, a
             cells.spell_alike()
 
 
-def _link(fields: Sequence[Field], named: dict[str, list[Record]], is_list: bool) -> object:
+def _link(run: Run, fields: Sequence[Field], referred: Referred, is_list: bool) -> object:
     """The ids of the records that some fields name. A name that no record has gives an empty text."""
     texts = (text for field in fields for text in (field.text, *field.parts))
-    ids = list(dict.fromkeys(record.id for text in texts for record in named.get(phrase_key(text), ())))
+    ids = list(dict.fromkeys(run.catalog.id_of(record) for text in texts for record in referred.by(text)))
     if is_list:
         return ids
     if len(ids) > 1:
@@ -130,7 +143,7 @@ def _built_in(run: Run, frame: Frame, name: str, form: Form) -> list[object]:
     records, seen = frame.records, Counter[str]()
     match name:
         case names.ID:
-            return [record.id for record in records]
+            return [public_id(run, frame.table, record) for record in records]
         case names.NAME:
             return [frame.table.kind.name_of(record) for record in records]
         case names.SOURCE:

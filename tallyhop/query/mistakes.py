@@ -12,6 +12,7 @@ from tallyhop.core.text import clip, fold
 from tallyhop.core.units import dimension_of, from_base, to_base
 from tallyhop.query import tree as t
 from tallyhop.query.database import Database
+from tallyhop.query.doubt import flags_in
 from tallyhop.query.forms import others_of
 from tallyhop.query.frame import Cells, Frame, Frames
 from tallyhop.run import Run
@@ -70,7 +71,7 @@ async def _is_held(run: Run, frame: Frame, cells: Cells, literal: exp.Expr) -> b
         return True
     if len(frame.records) == frame.table.kind.count or not frame.table.kind.groups:
         return any(cell.is_unsure for cell in cells.notes.values())
-    if not column.info or column.is_link or column.info.key in frame.table.kind.borrowed:
+    if not column.info or column.is_link or column.info.is_declared or column.info.key in frame.table.kind.borrowed:
         return column.info is not None or column.name != "_id"
     if cells.form == "number":
         number = to_base(float(literal.to_py()) * column.scale, column.unit)
@@ -97,27 +98,48 @@ def _held(cells: Cells, column: Column, frame: Frame) -> str:
 async def repeated_rows(tree: exp.Query, database: Database) -> list[Notice]:
     """A sum or a mean over a join that gives some row more than once in one group."""
     found = []
-    totals = [node for node in tree.find_all(exp.Sum, exp.Avg) if t.is_aggregate(node)] if tree.find(exp.Join) else []
-    for place, total in enumerate(totals):
-        copy = [node for node in tree.copy().find_all(exp.Sum, exp.Avg) if t.is_aggregate(node)][place]
-        select = copy.parent_select
-        if select is None or t.is_correlated(select) or isinstance(total.this, exp.Distinct):
+    for place in range(len(_summed(tree)) if tree.find(exp.Join) else 0):
+        total, term = _summed(tree.copy())[place]
+        select, window = total.parent_select, t.window_of(total)
+        if select is None or t.is_correlated(select) or (window and t.is_aggregated(select)):
             continue
-        if not (rows := list(dict.fromkeys(row for each in t.own(copy, exp.Column) for row in _rows_of(each, select)))):
+        names = ", ".join(dict.fromkeys(each.name.partition("#")[0] or "a reading" for each in t.own(term, exp.Column)))
+        if not (rows := list(dict.fromkeys(row for each in t.own(term, exp.Column) for row in _rows_of(each, select)))):
             continue
-        summed = t.all_of([t.where_of(select), exp.paren(copy.this).is_(exp.null()).not_()])
-        query = t.over_rows(select, exp.true(), where=summed).group_by(
-            *(k.copy() for k in t.keys_of(select) if not isinstance(k, exp.Rollup | exp.Cube | exp.GroupingSets)), *rows
+        keys = (window.args.get("partition_by") or []) if window else t.keys_of(select)
+        keys = [each for key in keys for each in (key.find_all(exp.Column) if isinstance(key, t.GROUPINGS) else [key])]
+        tests = [
+            t.where_of(select),
+            exp.paren(total.this).is_(exp.null()).not_(),
+            exp.paren(term).is_(exp.null()).not_(),
+        ]
+        tests += (
+            [term.parent.this]
+            if isinstance(term.parent, exp.If) and term.parent.parent and not term.parent.parent.this
+            else []
         )
+        tests += [total.parent.expression.this] if isinstance(total.parent, exp.Filter) else []
+        query = t.over_rows(select, exp.true(), where=t.all_of(tests)).group_by(*(k.copy() for k in keys), *rows)
         if await database.rows(query.having(exp.Count(this=exp.Star()) > 1).limit(1)):
-            names = ", ".join(
-                dict.fromkeys(each.name.partition("#")[0] or "a reading" for each in t.own(total, exp.Column))
-            )
-            text = (
-                f"A join repeats rows, so {total.key}({names}) takes some values more than once. Group before joining."
-            )
+            text = f"A join repeats rows, so {total.key}({names}) takes some values twice. Group before joining."
             found.append(Notice(code="repeated_rows", text=text))
     return found
+
+
+def _summed(tree: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
+    """Each sum or mean, with each of the values that it adds."""
+
+    def terms(node: exp.Expr) -> list[exp.Expr]:
+        if isinstance(node, exp.Paren | exp.Cast | exp.Round | exp.Coalesce):
+            return terms(node.this)
+        if isinstance(node, exp.Add):
+            return [*terms(node.left), *terms(node.right)]
+        if isinstance(node, exp.Case):
+            values = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
+            return [term for value in values if value is not None for term in terms(value)]
+        return [] if isinstance(node, exp.Distinct) else [node]
+
+    return [(total, term) for total in tree.find_all(exp.Sum, exp.Avg) for term in terms(total.this)]
 
 
 def _rows_of(node: exp.Column, select: exp.Select) -> Iterator[exp.Expr]:
@@ -150,12 +172,15 @@ async def lost_nulls(tree: exp.Query, database: Database) -> list[Notice]:
             changed = exp.paren(where)
             negation = _negations(changed)[place]
             negation.replace(exp.Coalesce(this=negation.copy(), expressions=[exp.true()]))
-            lost = t.all_of([t.is_true(changed), exp.not_(t.is_true(where))])
+            lost = t.all_of([t.is_true(changed), exp.not_(t.is_true(where)), *map(exp.not_, flags_in(negation))])
             [(count,)] = await database.rows(t.over_rows(select, exp.Count(this=exp.Star()), where=lost))
             if count:
                 is_in = isinstance(t.bare(negation.this), exp.In)
                 remedy = "Use NOT EXISTS, or say IS NULL" if is_in else "Use IS NOT TRUE"
-                text = f"{'NOT IN' if is_in else 'NOT'} leaves out {count:,} {'row' if count == 1 else 'rows'} only because a value is missing. {remedy} to keep such rows."
+                text = (
+                    f"{'NOT IN' if is_in else 'NOT'} leaves out {count:,} {'row' if count == 1 else 'rows'} "
+                    f"only because a value is missing. {remedy} to keep such rows."
+                )
                 found.append(Notice(code="lost_nulls", text=text))
     return found
 

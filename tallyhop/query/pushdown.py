@@ -68,7 +68,7 @@ def _may_pass(test: exp.Expr, column: Column) -> f.Filter:
     if column.type == "list":
         is_member = isinstance(test, exp.ArrayContains) and test.expression.is_string
         return f.member(key, [test.expression.name]) if is_member else f.EVERYTHING
-    if column.info.repeats:
+    if column.type == "boolean" or column.info.has_zones or column.info.repeats or column.info.is_declared:
         return f.EVERYTHING
     if column.type == "text":
         texts = tuple(map(fold, _texts(test)))

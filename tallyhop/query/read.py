@@ -18,7 +18,7 @@ from tallyhop.core.units import dimension_of
 from tallyhop.query import tree as t
 from tallyhop.query.calls import Call, call_of
 from tallyhop.query.database import Database
-from tallyhop.query.doubt import certain, possible, settle
+from tallyhop.query.doubt import READ, certain, possible, settle
 from tallyhop.query.frame import Cells, Frame, Frames
 from tallyhop.query.functions import OVER_TEXT
 from tallyhop.query.pushdown import named_ids
@@ -73,7 +73,7 @@ class Reader:
         use = _Use(call, frame, bounds, _is_negated(whole))
         is_claim = call.function == "holds" or call.type == "boolean"
         key = (frame.name, call.subject.table, t.sql_of(node), bounds, (is_claim or bool(bounds)) and use.is_negated)
-        cells = self._made.get(key) or Cells(f"#read{len(self._made)}", "boolean", [None] * len(frame.records))
+        cells = self._made.get(key) or Cells(f"{READ}{len(self._made)}", "boolean", [None] * len(frame.records))
         is_again = key in self._made and call.function in ("theme", "about")
         if not is_again and ((indexes := [n for n in indexes if n not in cells.notes]) or key not in self._made):
             for index, cell in zip(indexes, await self._cells(use, node, indexes, cells), strict=True):
@@ -102,7 +102,7 @@ class Reader:
 
         where, condition = t.where_of(select, guards=False), _condition_of(node)
         if condition is not None and condition.parent is select:
-            tests = [possible(where, is_open), exp.not_(certain(where, is_open))]
+            tests = [possible(where, is_open, takes_silence=True), exp.not_(certain(where, is_open))]
         else:
             tests = [possible(where, is_open) if any(map(is_open, t.conjuncts(where))) else t.is_true(where)]
             if condition is not None:
@@ -128,7 +128,8 @@ class Reader:
             found = await self._by_meaning(use, node, indexes)
             return [found.get(record.id) or Cell() for record in records]
         self.tools["scan"] = None
-        ask = call.ask(kind.name)
+        alias = call.subject.table.rstrip("_0123456789")
+        ask = call.ask(alias if alias.isalpha() and len(alias) > 2 and alias != use.frame.name else kind.name)
         if not _has_prose(use.frame, run.caller is not None):
             cells.form = (
                 "boolean" if use.bounds or ask.want == "claim" else "number" if ask.want == "quantity" else "text"
@@ -198,7 +199,7 @@ def _has_prose(frame: Frame, has_model: bool) -> bool:
         c.info for c in frame.table.columns.values() if c.type in ("text", "list") and not (c.is_key or c.is_hidden)
     )
     is_worded = any(info and not info.is_code and (info.is_worded or has_model) for info in infos)
-    return is_worded or not frame.table.has_rows or bool(frame.table.kind.described_in)
+    return is_worded or not frame.table.kind.has_rows or bool(frame.table.kind.described_in)
 
 
 def _holds_a_call(nodes: Sequence[exp.Expr]) -> bool:

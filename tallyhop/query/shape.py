@@ -20,6 +20,7 @@ class Shape:
     top: int = 0
     """Of a ranking: how many places it shows, or which."""
     is_nth: bool = False
+    is_ordered: bool = False
     is_choice: bool = False
     """HAVING picks some of the groups, so one that is left alone is the answer."""
 
@@ -69,9 +70,26 @@ def ranking_of(select: exp.Select) -> tuple[exp.Ordered, int, bool] | None:
         top = int(tests[0].expression.to_py())
         return window.args["order"].expressions[0], top, top > 1 and (len(tests) > 1 or isinstance(tests[0], exp.EQ))
     limit, order = select.args.get("limit"), select.args.get("order")
-    if order and isinstance(limit, exp.Limit) and limit.expression.is_int and not select.args.get("offset"):
+    if (
+        order
+        and isinstance(limit, exp.Limit)
+        and limit.expression.is_int
+        and not limit.args.get("limit_options")
+        and not select.args.get("offset")
+    ):
         return order.expressions[0], int(limit.expression.to_py()), False
     return None
+
+
+def key_of(key: exp.Expr, select: exp.Select) -> exp.Expr:
+    """What a key of ORDER BY or GROUP BY stands for, where it is a column's name or place."""
+    key = key.this if isinstance(key, exp.Ordered) else key
+    if key.is_int and 0 < int(key.name or 0) <= len(select.expressions):
+        return t.bare(select.expressions[int(key.name) - 1])
+    named = (
+        each for each in select.expressions if isinstance(key, exp.Column) and not key.table and each.alias == key.name
+    )
+    return t.bare(next(named, key))
 
 
 def shape_of(tree: exp.Expr) -> Shape:
@@ -82,6 +100,8 @@ def shape_of(tree: exp.Expr) -> Shape:
     shown = [t.bare(each) for each in tree.expressions]
     if (t.is_aggregated(tree) and not tree.args.get("group")) or not t.sources_of(tree):
         return Shape(_figure(tree) if len(shown) == 1 else "table", is_aggregated=True)
+    if any(isinstance(key, t.GROUPINGS) for key in t.own(tree, exp.Expr)):
+        return Shape("table", is_aggregated=True)
     is_grouped, keys = t.is_aggregated(tree) or bool(tree.args.get("distinct")), 0
     if is_grouped:
         keys = next((n for n, each in enumerate(shown) if t.aggregates(each) or each.find(exp.Window)), len(shown))
@@ -106,7 +126,7 @@ def shape_of(tree: exp.Expr) -> Shape:
         )
     if len(shown) == 1:
         return Shape("list")
-    return Shape("compare" if len(shown) == 2 else "table")
+    return Shape("compare" if len(shown) == 2 else "table", is_ordered=bool(tree.args.get("order")))
 
 
 def _rests_on_groups(select: exp.Select) -> bool:

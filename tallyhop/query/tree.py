@@ -28,6 +28,7 @@ GUARD = "guard"
 """On an `x IS NOT NULL` that only leaves out the records which do not state a value that the select uses."""
 OTHERWISE = "otherwise"
 """On a test of a subquery: the same test with the subquery's unsure records decided the other way."""
+GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 _E = TypeVar("_E", bound=exp.Expr)
 
 

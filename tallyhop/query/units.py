@@ -1,10 +1,11 @@
-"""The unit of each column of a result. Where arithmetic may have changed it, there is none, unless the name gives one."""
+"""The unit of each column of a result. Where arithmetic may have changed it, only the column's name can give one."""
 
 import re
 
 from sqlglot import exp
 
-from tallyhop.catalog.tables import unit_called
+from tallyhop.core.answer import Notice
+from tallyhop.core.units import unit_called
 from tallyhop.query import tree as t
 from tallyhop.query.frame import Frames
 
@@ -13,6 +14,7 @@ _KEEPING = (
     exp.Cast, exp.Window, exp.Filter, exp.Lag, exp.Lead, exp.First, exp.Last, exp.FirstValue, exp.LastValue,
     exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.Stddev, exp.Nullif, exp.PercentileCont, exp.IgnoreNulls,
 )  # fmt: skip
+_ALIKE = (exp.Add, exp.Sub, exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _DAY = "day"
 
 
@@ -74,3 +76,14 @@ def unit_at(query: exp.Expr, place: int, frames: Frames) -> str:
         left, right = unit_at(query.left, place, frames), unit_at(query.right, place, frames)
         return left if left == right else ""
     return _unit(query.expressions[place], frames) if place < len(query.expressions) else ""
+
+
+def mixed_units(tree: exp.Query, frames: Frames) -> list[Notice]:
+    """Amounts in two units that the query adds, compares or puts in one column."""
+    pairs = [
+        (_unit(n.left, frames), _unit(n.right, frames)) for n in tree.find_all(*_ALIKE) if isinstance(n, exp.Binary)
+    ]
+    for union in tree.find_all(exp.SetOperation):
+        pairs += [(unit_at(union.left, n, frames), unit_at(union.right, n, frames)) for n in range(len(union.selects))]
+    mixed = dict.fromkeys((a, b) for a, b in pairs if a and b and a != b and "date" not in (a, b))
+    return [Notice(code="mixed_units", text=f"The query sets {a} against {b}, and converts neither.") for a, b in mixed]

@@ -17,11 +17,11 @@ from tallyhop.store.protocol import View
 
 async def mentioning(run: Run, kind: Kind, records: Sequence[Record], phrase: str) -> list[Cell]:
     groups = (*kind.groups, *kind.described_in)
-    found = await mentions(
-        run.view, f.Equals(f.GROUP, groups) if groups else f.EVERYTHING, phrase, run.searcher.languages
-    )
-    if not groups:
-        found = {place.span.source_id: place for place in reversed(found.values())}
+    files = tuple(record.source_id for record in records if record.is_file and not record.group.startswith("file"))
+    where = f.any_of(f.Equals(f.GROUP, groups), f.Equals(f.FILE, files)) if groups else f.EVERYTHING
+    found = await mentions(run.view, where, phrase, run.searcher.languages)
+    first_in = {place.span.source_id: place for place in reversed(found.values())}
+    found |= {source: first_in[source] for source in files if source in first_in}
     places = (tuple(found[id_] for id_ in ids_of(record) if id_ in found)[:1] for record in records)
     return [Cell(bool(own), places=own) for own in places]
 

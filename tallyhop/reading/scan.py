@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from tallyhop.catalog.joined import ids_of
+from tallyhop.catalog.joined import ids_of, text_filter
 from tallyhop.core import filters as f
 from tallyhop.core.data import Passage, Record
 from tallyhop.core.quantities import Quantity
@@ -121,9 +121,8 @@ def phrase_pattern(phrase: str) -> re.Pattern[str]:
 async def with_sentences(view: View, records: Sequence[Record]) -> list[tuple[Record, list[Sentence]]]:
     owners = {id_: record.id for record in records for id_ in ids_of(record)}
     own: dict[str, list[Passage]] = {record.id: [] for record in records}
-    files = {record.id for record in records if record.group == f.FILE}
-    async for passage in view.passages(f.Equals(f.FILE if files else f.ID, tuple(owners))):
-        own[owners[passage.source_id if files else passage.record_id]].append(passage)
+    async for passage in view.passages(text_filter(records)):
+        own[owners.get(passage.record_id) or owners[passage.source_id]].append(passage)
     return await asyncio.to_thread(lambda: [(record, sentences_in(own[record.id])) for record in records])
 
 

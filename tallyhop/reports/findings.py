@@ -10,6 +10,7 @@ from tallyhop.reports.document import Block, Cell, Paragraph, Quote, Table, clea
 
 _MARKS = re.compile(r" ?((?:\[\d+\])+)")
 _MEMBERSHIP = ("count", "list", "share", "any", "every", "distinct")  # their items are members, and no series to draw
+_AMOUNTS = ("count", "distinct", "sum", "mean", "median", "tally", "group")
 _MOST_NAMED = 20
 
 
@@ -190,7 +191,9 @@ class Finding:
         return clean(item.name if item.value is None else f"{item.name}: {_shown(item.value, item.unit)}")
 
     def _value(self, value: Value, unit: str | None, cited: Iterable[int]) -> Cell:
-        return Cell(clean(_shown(value, unit)), self._refs(cited), _number(value), unit or "")
+        return Cell(
+            clean(_shown(value, unit, self._operation in _AMOUNTS)), self._refs(cited), _number(value), unit or ""
+        )
 
     def _refs(self, cited: Iterable[int]) -> tuple[int, ...]:
         return tuple(self._sources.number(self._citations[n]) for n in cited if n in self._citations)
@@ -200,9 +203,9 @@ def _number(value: Value) -> float | None:
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
-def _shown(value: Value, unit: str | None) -> str:
+def _shown(value: Value, unit: str | None, is_amount: bool = False) -> str:
     """A quantity has its thousands apart from 1,000 on, so that a column reads evenly. A bare number may be a year."""
-    text = show_value(value, unit or "")
+    text = show_value(value, unit or "", is_amount=is_amount)
     return re.sub(r"^(-?\d)(\d{3})\b", r"\1,\2", text) if unit and _number(value) is not None else text
 
 

@@ -4,10 +4,11 @@ import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from tallyhop.catalog.joined import ids_of, whole_records
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.errors import InputError
 from tallyhop.core.filters import EVERYTHING, Filter, all_of
-from tallyhop.core.text import fold, label_key, plural
+from tallyhop.core.text import fold, label_key, plural, singular
 from tallyhop.core.where import parse_where
 from tallyhop.reports.spec import Ask, Each, SectionSpec, Spec, fill, mistake, placeholders
 from tallyhop.store.protocol import View
@@ -116,8 +117,14 @@ class Unroller:
     async def _members(self, each: Each, where: Filter) -> list[str]:
         """A kind's records in the order of the documents, or a field's values in their own order."""
         kinds = self._catalog.kinds
-        if kind := next((k for k in kinds if fold(each.name) in (fold(k.name), fold(k.plural))), None):
-            names = [kind.name_of(record) async for record in self._view.records(all_of(kind.filter, where))]
+        if kind := next((k for k in kinds if fold(each.name) in map(fold, (k.name, k.plural, k.table))), None) or next(
+            (k for k in kinds if singular(fold(each.name)) in k.nouns and label_key(each.name) not in k.fields), None
+        ):
+            records = [record async for record in self._view.records(all_of(kind.filter, where))]
+            if kind.is_joined:
+                passing = {record.id for record in records}
+                records = [r for r in await whole_records(self._view, kind) if not passing.isdisjoint(ids_of(r))]
+            names = [kind.name_of(record) for record in records]
             return list(dict.fromkeys(names))
         wanted = label_key(each.name)
         fields = [
@@ -125,7 +132,7 @@ class Unroller:
         ]
         fields = [(k, info) for k, info in fields if info.key != f"@{wanted}"] or fields  # a user's field comes first
         if not fields:
-            known = [k.name for k in kinds] + [info.label for k in kinds for info in k.fields.values()]
+            known = [k.table for k in kinds] + [info.label for k in kinds for info in k.fields.values()]
             close = difflib.get_close_matches(each.name, known, n=1)
             remedy = f"Did you mean {close[0]!r}?" if close else "`tallyhop catalog` lists them."
             raise mistake(each.place, f"the collection has no kind or field named {each.name!r}. {remedy}")

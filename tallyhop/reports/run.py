@@ -13,6 +13,7 @@ from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import answering
 from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.journal import journal_beside
+from tallyhop.catalog.summary import summary_of
 from tallyhop.collection import Collection
 from tallyhop.core.errors import InputError
 from tallyhop.reports.layout import Layout, Provenance
@@ -73,7 +74,7 @@ async def awrite_report(
     async with answering(collection, questions, limits or Limits(), saved, fresh) as work:
         await work.run()
     work.require_all()
-    made = Provenance(read.origin, work.setup, work.corpus, catalog.summary(), datetime.now().astimezone())
+    made = Provenance(read.origin, work.setup, work.corpus, summary_of(catalog), datetime.now().astimezone())
     for outline, own in zip(outlines, targets, strict=True):
         document = Layout(outline, work.answers, made).document()
         for file in own:

@@ -18,13 +18,17 @@ def dump_record(record: Record) -> str:
         for f in record.fields
     ]
     head = (record.id, record.source_id, record.name, record.group, record.start, record.end)
-    return json.dumps([*head, record.aliases, record.nouns, record.hints, fields], ensure_ascii=False)
+    return json.dumps(
+        [*head, record.aliases, record.nouns, record.hints, fields, record.key, record.keyed_by], ensure_ascii=False
+    )
 
 
 def load_record(data: str) -> Record:
-    id_, source_id, name, group, start, end, aliases, nouns, hints, rows = json.loads(data)
+    id_, source_id, name, group, start, end, aliases, nouns, hints, rows, *known_by = json.loads(data)
     fields = tuple(Field(*r) if len(r) == 4 else Field(r[0], r[1], r[2], r[3], tuple(r[4]), *r[5:]) for r in rows)
-    return Record(id_, source_id, name, group, start, end, tuple(aliases), tuple(nouns), tuple(hints), fields)
+    key, keyed_by = known_by or ("", ())
+    names = tuple(aliases), tuple(nouns), tuple(hints)
+    return Record(id_, source_id, name, group, start, end, *names, fields, key, tuple(keyed_by))
 
 
 def dump_source(source: Source) -> str:

@@ -92,6 +92,9 @@ class Writer(Protocol):
     async def remove(self, source_id: str) -> None:
         """Forget a source, with its vectors and cached readings."""
 
+    async def touch(self) -> None:
+        """Move the revision on, after a note that changes what the records mean."""
+
     async def drop_vectors(self) -> None: ...
 
 

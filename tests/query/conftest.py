@@ -3,7 +3,8 @@ import pytest
 from tallyhop import Collection
 
 SHOP = {
-    "customers.csv": "customer_id,name,city,zip\nC1,Avon,Hull,01234\nC2,Brig,York,20500\nC3,Cole,hull,SW1 2AB\nC4,Dale,,30100\n",
+    "customers.csv": "customer_id,name,city,zip\nC1,Avon,Hull,01234\nC2,Brig,York,20500\n"
+    "C3,Cole,hull,SW1 2AB\nC4,Dale,,30100\n",
     "orders.csv": (
         "order_id,customer_id,Placed,Price (EUR),weight,status,notes\n"
         "O-1,C1,2024-01-05,0.10,5 kg,open,\n"

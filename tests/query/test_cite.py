@@ -16,7 +16,8 @@ def quotes(answer, row=0):
         ("SELECT count(*) FROM orders WHERE weight > 1", ["weight: 5 kg", "weight: 2 kg"]),
         ("SELECT sum(quantity) FROM lines", ["quantity: 2"]),
         ("SELECT * FROM customers", ["customer_id: C1\nname: Avon\ncity: Hull\nzip: 01234"]),
-        ("SELECT name FROM customers c WHERE NOT EXISTS (FROM orders WHERE customer_id = c.customer_id)", ["customer_id: C4", "name: Dale"]),
+        ("SELECT name FROM customers c WHERE NOT EXISTS (FROM orders "
+         "WHERE customer_id = c.customer_id)", ["customer_id: C4", "name: Dale"]),
         ("SELECT count(*) FROM orders WHERE status = 'lost'", ["status: open"]),
     ],
 )  # fmt: skip
@@ -28,8 +29,10 @@ def test_a_row_quotes_the_cells_that_were_used(shop, sql, cited):
     ("sql", "behind"),
     [
         ("SELECT city, sum(price) FROM customers JOIN orders USING (customer_id) GROUP BY 1", "Avon Cole O-1 O-2 O-4"),
-        ("SELECT name FROM customers WHERE customer_id IN (SELECT customer_id FROM orders WHERE weight > 4)", "Avon O-1"),
-        ("SELECT order_id FROM orders WHERE weight > (SELECT avg(weight) FROM orders WHERE status = 'open')", "O-1 O-3 O-5"),
+        ("SELECT name FROM customers WHERE customer_id IN (SELECT "
+         "customer_id FROM orders WHERE weight > 4)", "Avon O-1"),
+        ("SELECT order_id FROM orders WHERE weight > (SELECT avg(weight) "
+         "FROM orders WHERE status = 'open')", "O-1 O-3 O-5"),
         ("SELECT customer_id FROM customers INTERSECT SELECT customer_id FROM orders", "Avon O-1 O-2"),
         ("SELECT DISTINCT status FROM orders ORDER BY 1", "O-2 O-4"),
         ("SELECT sum(weight) OVER (PARTITION BY customer_id) FROM orders", "O-1 O-2"),

@@ -52,7 +52,8 @@ TOTALS = [
 OTHERS = [
     "SELECT * FROM sales s WHERE {}",
     "SELECT DISTINCT colour, month(sold) FROM sales s WHERE {}",
-    "SELECT h.shop_id, avg(price) FROM shops h LEFT JOIN sales s ON s.shop_id = h.shop_id WHERE {} OR s.id IS NULL GROUP BY 1",
+    "SELECT h.shop_id, avg(price) FROM shops h LEFT JOIN sales s ON s.shop_id "
+     "= h.shop_id WHERE {} OR s.id IS NULL GROUP BY 1",
     "SELECT id, rank() OVER (ORDER BY units), sum(price) OVER (PARTITION BY colour) FROM sales s WHERE {}",
     "SELECT id FROM sales s WHERE {} AND units >= (SELECT avg(units) FROM sales)",
     "SELECT colour FROM sales s WHERE {} GROUP BY 1 HAVING count(*) > 1 QUALIFY rank() OVER (ORDER BY max(units)) = 1",

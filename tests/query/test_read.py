@@ -31,8 +31,10 @@ def server(encoders):
         ("SELECT count(*) FROM pumps p WHERE holds(p, 'Does it leak?') OR power > 1", range(1, 8), [0, 1]),
         ("SELECT _name, holds(pumps, 'Does it leak?') FROM pumps WHERE power >= 6", [6, 7], [6, 7]),
         ("SELECT count(*) FILTER (WHERE power = 5 AND holds(p, 'Does it leak?')) FROM pumps p", [5], [5]),
-        ("SELECT count(*) FROM pumps p WHERE holds(p, 'Does it leak?') IS NOT TRUE AND NOT mentions(p, 'south')", [0, 2], [0, 1, 2, 3]),
-        ("SELECT p._name FROM pumps p JOIN files f ON f.path = p._source WHERE f.path LIKE '%7.md' AND holds(p, 'Does it leak?')", [7], [7]),
+        ("SELECT count(*) FROM pumps p WHERE holds(p, 'Does it leak?') "
+         "IS NOT TRUE AND NOT mentions(p, 'south')", [0, 2], [0, 1, 2, 3]),
+        ("SELECT p._name FROM pumps p JOIN files f ON f.path = p._source WHERE "
+         "f.path LIKE '%7.md' AND holds(p, 'Does it leak?')", [7], [7]),
     ],
 )  # fmt: skip
 def test_only_the_records_that_other_conditions_leave_open_are_read(collect, server, sql, members, read):

@@ -35,11 +35,14 @@ from tests.support import names
         ("SELECT order_id FROM orders EXCEPT SELECT order_id FROM lines ORDER BY 1 DESC LIMIT 1", [["O-5"]]),
         ("SELECT item FROM lines INTERSECT ALL SELECT 'bolt' FROM orders", [["bolt"], ["bolt"]]),
         ("SELECT DISTINCT item FROM lines ORDER BY item DESC", [["nut"], ["bolt"]]),
-        ("SELECT sum(quantity) OVER (ORDER BY _row), lag(item) OVER (ORDER BY _row) FROM lines", [[2, None], [5, "bolt"], [15, "nut"]]),
+        ("SELECT sum(quantity) OVER (ORDER BY _row), lag(item) "
+         "OVER (ORDER BY _row) FROM lines", [[2, None], [5, "bolt"], [15, "nut"]]),
         ("SELECT item, sum(quantity) FROM lines GROUP BY ROLLUP (item)", [["bolt", 12], ["nut", 3], [None, 15]]),
-        ("WITH RECURSIVE n(i) AS (SELECT min(quantity) FROM lines UNION SELECT i % 3 + 1 FROM n) SELECT sum(i) FROM n", [[6]]),
+        ("WITH RECURSIVE n(i) AS (SELECT min(quantity) FROM lines UNION "
+         "SELECT i % 3 + 1 FROM n) SELECT sum(i) FROM n", [[6]]),
         ("WITH orders AS (SELECT item FROM lines) SELECT count(DISTINCT item) FROM orders", [[2]]),
-        ("SELECT name, (SELECT count(*) FROM orders WHERE customer_id = c.customer_id) FROM customers c LIMIT 2", [["Avon", 2], ["Brig", 1]]),
+        ("SELECT name, (SELECT count(*) FROM orders WHERE customer_id "
+         "= c.customer_id) FROM customers c LIMIT 2", [["Avon", 2], ["Brig", 1]]),
         ("SELECT list(item ORDER BY item) FROM lines", [[["bolt", "bolt", "nut"]]]),
         ("SELECT path FROM files WHERE mentions(files, 'bolt')", [["lines.csv"]]),
     ],
@@ -54,7 +57,10 @@ def test_a_query_gives_its_rows_and_cites_each(shop, sql, rows):
 def test_columns_keep_their_headers_and_their_units(shop):
     table = shop.query("SELECT * FROM orders").table
     assert [column.name for column in table.columns][2:5] == ["Placed", "Price (EUR)", "weight"]
-    sql = "SELECT sum(Price), avg(w) AS Mean, max(w) * 2, count(*), max(placed) - min(placed) FROM (SELECT *, weight w FROM orders)"
+    sql = (
+        "SELECT sum(Price), avg(w) AS Mean, max(w) * 2, count(*), max(placed) - "
+        "min(placed) FROM (SELECT *, weight w FROM orders)"
+    )
     table = shop.query(sql).table
     assert [column.unit for column in table.columns] == ["EUR", "kilogram", None, None, "day"]
     assert [column.name for column in table.columns][:2] == ["sum(Price)", "Mean"]
@@ -141,9 +147,11 @@ def test_an_unsure_cell_widens_a_count_and_makes_any_other_result_partial(collec
     [
         ("SELECT count(*) FROM orders WHERE status = 'lost'", "answered", "never_held", "are Open, closed"),
         ("SELECT count(*) FROM lines WHERE quantity = 1997", "answered", "never_held", "1997"),
-        ("SELECT sum(price) FROM orders JOIN lines USING (order_id)", "partial", "repeated_rows", "sum(price)"),
-        ("WITH j AS (FROM orders JOIN lines USING (order_id)) SELECT avg(weight) FROM j", "partial", "repeated_rows", "weight"),
-        ("SELECT name FROM customers WHERE customer_id NOT IN (SELECT customer_id FROM orders)", "partial", "lost_nulls", "1 row "),
+        ("SELECT sum(price) FROM orders JOIN lines USING (order_id)", "partial", "repeated_rows", "sum(price"),
+        ("WITH j AS (FROM orders JOIN lines USING (order_id)) "
+         "SELECT avg(weight) FROM j", "partial", "repeated_rows", "weight"),
+        ("SELECT name FROM customers WHERE customer_id NOT IN "
+         "(SELECT customer_id FROM orders)", "partial", "lost_nulls", "1 row "),
         ("SELECT count(*) FROM customers WHERE NOT city = 'York'", "partial", "lost_nulls", "1 row "),
         ("SELECT sum(quantity) / 0 FROM lines", "partial", "doubt", "zero"),
     ],

@@ -21,7 +21,10 @@ from tallyhop import Collection, run_batch
 from tests.support import names, servers
 
 SAVED = Path(__file__).parent / "formats" / "upgrade"
-ORDERS = f"order,note,Weight (kg),region\nO-1,,5,north\nO-2,{'All is well. ' * 100}Please refund it,7,south\nO-3,fine,9,north\n"
+ORDERS = (
+    f"order,note,Weight (kg),region\nO-1,,5,north\nO-2,{'All is well. ' * 100}Please "
+    f"refund it,7,south\nO-3,fine,9,north\n"
+)
 QUESTIONS = ["How many orders are there in each region?", "What is the note of O-1?"]
 
 

@@ -8,6 +8,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from tallyhop.collection import Collection
+from tallyhop.collection.schemas import parse_schema
 from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.settings import LONGEST_QUESTION
@@ -43,6 +44,12 @@ class Search(BaseModel):
     query: str = Field(min_length=1, max_length=LONGEST_QUESTION)
     mode: Mode = "hybrid"
     k: int = Field(5, ge=1, le=1000)
+
+
+class SchemaText(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    yaml: str = Field(examples=["version: 1"])
 
 
 class Sources(BaseModel):
@@ -85,6 +92,17 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     async def catalog() -> CatalogSummary:
         """The kinds of record, with their fields."""
         return await collection.acatalog()
+
+    @router.get("/schema")
+    async def schema() -> SchemaText:
+        """The schema in YAML, with the catalog's guesses as comments."""
+        return SchemaText(yaml=await collection.aschema())
+
+    @router.post("/schema")
+    async def set_schema(body: SchemaText) -> IngestReport:
+        """Change the schema by these entries. If one is wrong, nothing is changed."""
+        check_writable()
+        return await collection._set_schema(parse_schema(body.yaml, "The schema"))
 
     @router.get("/suggestions")
     async def suggestions() -> list[str]:

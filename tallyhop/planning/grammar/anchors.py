@@ -132,7 +132,8 @@ class Anchors:
         if info.type == "version":
             written = self.words.text[limit.start : limit.end]
             return FieldTest(info.key, "is", (written,)) if op == "=" else FieldTest(info.key, op, written)
-        plain = Quantity(limit.amount, limit.unit if info.dimension else "")
+        amount = limit.amount / 100 if info.is_fraction and limit.unit == "%" else limit.amount
+        plain = Quantity(amount, limit.unit if info.dimension else "")
         return FieldTest(info.key, op, plain, "length" if info.type == "list" else "value")
 
     def value(
@@ -216,7 +217,7 @@ class Anchors:
             if is_named and self.words.content(naming.tokens):
                 at = range(min(naming.tokens), min(naming.tokens) + 1)
                 if info.type == "boolean":
-                    return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y")), naming.tokens, info)
+                    return Anchor(at, FieldTest(info.key, "is", ("yes", "true", "y", "1")), naming.tokens, info)
                 empty = tuple(text for text in info.values if fold(text) in ("none", "no", "n", "false", "0"))
                 filled = tuple(text for text in info.values if text not in empty)
                 test = FieldTest(info.key, "is", filled) if empty and info.complete else FieldTest(info.key, "exists")

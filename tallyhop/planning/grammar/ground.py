@@ -6,6 +6,7 @@ from datetime import date
 
 from tallyhop.core import english as en
 from tallyhop.core import filters as f
+from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Record
 from tallyhop.core.dates import MONTHS, Period, find_dates, period_of
 from tallyhop.core.quantities import Quantity, find_quantities
@@ -68,9 +69,14 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
         for n, i in enumerate(words.find(pattern) or ()):
             words[i].low = "so" if n else verb
     await _mend_spelling(found, vocabulary, searcher)
-    found.names = await _names(words, view)
+    found.names = await _names(words, view, vocabulary.catalog)
     named = {i for name in found.names if len(name.at) > 1 for i in name.at}
     found.amounts = [amount for amount in _amounts(words) if not named & set(amount.at)]
+    for at in (range(i, i + n) for n in (3, 2) for i in range(len(words) - n + 1)):  # "order details" are no orders
+        noun = " ".join([*(words.low(i) for i in at[:-1]), singular(words.low(at[-1]))])
+        if named.isdisjoint(at) and (index := kind_called(noun, vocabulary)):
+            found.kinds.append((at[-1], index))
+            named |= set(at)
     for i, token in enumerate(words.tokens):
         is_label = any(f"{token.low} {words.low(i + 1)}" in kind.fields for kind in vocabulary.catalog.kinds)
         index = kind_called(singular(token.low), vocabulary)
@@ -78,6 +84,7 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
         is_label |= counted is not None and counted.type == "number"
         if i not in named and not is_label and index:
             found.kinds.append((i, index))
+    found.kinds.sort(key=lambda pair: pair[0])
     for i, token in enumerate(words.tokens):
         called = [index for index in vocabulary.kinds if singular(token.low) in index.label_nouns]
         is_label = singular(words.low(i + 1)) in en.OF_A_RECORD
@@ -166,7 +173,7 @@ def phrases(words: Words, within: range) -> list[range]:
     return found
 
 
-async def _names(words: Words, view: View) -> list[Name]:
+async def _names(words: Words, view: View, catalog: Catalog) -> list[Name]:
     spelled = {at: phrase_key(" ".join(words[i].low for i in at)) for at in phrases(words, range(len(words)))}
     # "X v2" may be written "X-2.0".
     short = {at: _SHORT_VERSION.fullmatch(key) for at, key in spelled.items()}
@@ -176,7 +183,8 @@ async def _names(words: Words, view: View) -> list[Name]:
     async for record in view.records(
         f.all_of(f.Equals(f.NAME, tuple(sorted(wanted))), f.Not(f.Equals(f.GROUP, ("",))))
     ):
-        for key in {phrase_key(name) for name in (record.name, *record.aliases)} & wanted:
+        keys = {phrase_key(name) for name in (record.name, *record.aliases)}
+        for key in keys & wanted if catalog.counts(record) else ():
             holders.setdefault(key, []).append(record)
     found: list[Name] = []
     for at, key in spelled.items():

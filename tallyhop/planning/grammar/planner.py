@@ -10,7 +10,7 @@ from tallyhop.finding.steps import Find
 from tallyhop.finding.syntax.clauses import clauses_in
 from tallyhop.finding.syntax.descriptions import Description, innermost
 from tallyhop.finding.syntax.parts import is_name
-from tallyhop.ingest.rows import ID_WORDS, NAME_WORDS
+from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
 from tallyhop.planning.grammar.facts import masked, plan_search
 from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.frames import plan_records

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tallyhop.catalog.joined import text_filter
+from tallyhop.core import filters as f
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Passage, Record, digest_of
 from tallyhop.core.results import Place, Row
@@ -36,11 +38,14 @@ async def texts_of(run: Run, kind: Kind, given: Sequence[Record], keys: Sequence
             place = Place.of(record, max(fields, key=lambda field: len(field.text)))
             found[record.id] = _text(kind, record, " ".join(field.text for field in fields), place)
     if not keys:
-        async for passage in run.view.passages(kind.filter):
-            known = found.get(passage.record_id)
-            if passage.record_id not in records or (known and len(known.text) > _LONGEST // 4):
+        cut = [record for record in given if record.source_id in run.catalog.counted_whole and record.is_file]
+        whole = {record.id for record in cut}
+        async for passage in run.view.passages(f.any_of(kind.filter, text_filter(cut)) if cut else kind.filter):
+            owner = passage.source_id if passage.source_id in whole else passage.record_id
+            known = found.get(owner)
+            if owner not in records or (known and len(known.text) > _LONGEST // 4):
                 continue
-            record = records[passage.record_id]
+            record = records[owner]
             if (start := _body_start(record, passage)) < len(passage.text):
                 place = known.row.places[0] if known else Place.within(passage, start, len(passage.text))
                 text = f"{known.text if known else ''} {passage.text[start:]}".strip()

@@ -40,6 +40,9 @@ class SqliteWriter:
 
         await self._connection.write(forget)
 
+    async def touch(self) -> None:
+        await self._connection.write(lambda db: db.execute("UPDATE state SET revision = revision + 1"))
+
     async def drop_vectors(self) -> None:
         def drop(db: sqlite3.Connection) -> None:
             db.execute("DELETE FROM vectors")

@@ -114,9 +114,11 @@ class WeaviateWriter:
 
     async def put(self, parsed: Parsed) -> None:
         born, drafts, written = await self._begin(), _drafts(parsed), 0
+        known = (stored.source for stored in self._stored.values())
+        reuse = any(each.id == parsed.source.id or each.content == parsed.source.content for each in known)
         try:
             while batch := await asyncio.to_thread(lambda: list(islice(drafts, _BATCH))):
-                await self._write(batch, born, written, reuse=parsed.source.id in self._stored)
+                await self._write(batch, born, written, reuse)
                 written += len(batch)
         except Exception:
             await self.abandon()
@@ -148,6 +150,9 @@ class WeaviateWriter:
             Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))])
         )
         await self._commit(source_id, None)
+
+    async def touch(self) -> None:
+        await self._move(replace(self._head, revision=self._head.revision + 2))
 
     async def drop_vectors(self) -> None:
         head = replace(self._head, epoch=self._head.epoch + 1)

@@ -1,0 +1,115 @@
+"""Which columns of a table identify a row, and which name it."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+from tallyhop.core.dates import find_dates
+from tallyhop.core.text import label_key
+from tallyhop.ingest.headers import NAME_WORDS, header_words, is_code, is_id_header, stands_for, subject_of
+
+LONGEST_NAME = 120
+_FEWEST_NAMED = 10  # rows; in fewer, any column may happen to have no value twice
+_PAIR_AMONG = 4  # columns, from the left
+_GIVEN, _FAMILY = (
+    ("first name", "firstname", "fname", "given name"),
+    ("last name", "lastname", "lname", "surname", "family name"),
+)
+
+
+class Column:
+    def __init__(self, label: str) -> None:
+        self.label, self.key, self.words = label, label_key(label), header_words(label)
+        self.filled = self.longest = 0
+        self.first = ""
+        self.hashes = array("q")
+        self.telling: dict[str, str] = {}
+
+    def add(self, text: str) -> None:
+        self.filled += 1
+        self.first = self.first or text
+        self.longest = max(self.longest, len(text))
+        self.hashes.append(hash(text))
+        if len(text) <= 40 and text[-1:].isascii() and not text.isalnum() and any(map(str.isdigit, text[:5])):
+            # One value of each shape is enough to settle a style. Whether a pair is above 12 is part of the shape.
+            shape = re.sub(r"[1-9]", "1", re.sub(r"\b(?:1[3-9]|[23]\d)\b", "Dd", text))
+            self.telling.setdefault(shape, text)
+
+    @cached_property
+    def distinct(self) -> int:
+        """To be asked once every value has been added."""
+        return len(set(self.hashes))
+
+    def distinct_with(self, other: "Column") -> int:
+        """Of the pairs of values, where both columns are full."""
+        return len(set(map(hash, zip(self.hashes, other.hashes, strict=True))))
+
+    @property
+    def unique(self) -> bool:
+        return self.distinct == self.filled
+
+    @property
+    def is_wording(self) -> bool:
+        return self.longest <= LONGEST_NAME and any(map(str.isalpha, self.first)) and not find_dates(self.first)
+
+
+def key_columns(columns: Sequence[Column], total: int, nouns: Sequence[str]) -> list[Column]:
+    """One column whose values hardly repeat, or a pair. `nouns` are what the file calls a row."""
+    short = [column for column in columns if column.longest <= LONGEST_NAME]
+    called = [c for c in short if is_id_header(c.label, nouns)]
+    own = [c for c in called if all(any(stands_for(word, noun) for noun in nouns) for word in subject_of(c.label))]
+    own = [c for c in own if subject_of(c.label) or c.words == ["id"]]
+    first = [
+        c
+        for c in short[:1]
+        if c in called
+        or (c.key.endswith("id") and c.first.isdigit())
+        or (c.is_wording and is_code(c.first))
+        or _is_numbering(c, nouns)
+    ]
+    is_link = len(first) == 1 and not own and len(called) > 1 and short[:2] == called[:2] and not first[0].unique
+    is_named_for_two = len(own) == 2 and all(len(subject_of(c.label)) == 1 and c.filled == total for c in own)
+    if (
+        is_named_for_two
+        and subject_of(own[0].label) != subject_of(own[1].label)
+        and own[0].distinct_with(own[1]) == total
+    ):
+        return own  # train_station.csv ties trains to stations
+    for column in (*own, *first, *(() if is_link else (c for c in called if c.unique))):
+        if column.distinct * 10 >= total * 9:
+            return [column]
+    full = [c for c in short[:_PAIR_AMONG] if c.filled == total and (c in called or c in first)]
+    return next(([a, b] for a, b in combinations(full, 2) if a.distinct_with(b) == total), [])
+
+
+def _is_numbering(column: Column, nouns: Sequence[str]) -> bool:
+    """Whole numbers under the rows' own noun, or ones too long to be counts of anything."""
+    is_own = bool(column.words) and all(any(stands_for(word, noun) for noun in nouns) for word in column.words)
+    return column.first.isdigit() and column.unique and (is_own or (column.label.isupper() and len(column.first) > 5))
+
+
+def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequence[str]) -> list[Column]:
+    """What a person would call a row by, if anything but its key."""
+    others = [c for c in columns if c not in key and c.longest <= 2 * LONGEST_NAME]
+    halves = [next((c for c in others if _ends_with(c, names)), None) for names in (_GIVEN, _FAMILY)]
+    if halves[0] and halves[1]:
+        return [halves[0], halves[1]]
+    by_words = {" ".join(c.words): c for c in reversed(others) if c.distinct * 2 > c.filled}
+    subjects = [*nouns, *(" ".join(subject_of(c.label)) for c in key[:1] if len(key) == 1)]
+    wanted = (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", "name", " title", "")))
+    if named := next((by_words[words] for words in wanted if words in by_words), None):
+        return [named]
+    # Any other name is the row's own only if no two rows share it: a company's is, and a shipper's is not.
+    if named := next((c for c in others if c.words[-1:] in (["name"], ["title"]) and c.unique and c.is_wording), None):
+        return [named] if len(key) == 1 or named is columns[0] or named.filled >= _FEWEST_NAMED else []
+    worded = [column for column in columns[:3] if column.is_wording and column.unique and column not in key]
+    if key:  # beside a code, only a column of proper names that follows it names the rows
+        is_next = len(columns) > 1 and columns[0] is key[0] and worded[:1] == [columns[1]]
+        return worded[:1] if is_next and worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED else []
+    return worded[:1]
+
+
+def _ends_with(column: Column, names: Sequence[str]) -> bool:
+    return any(f" {' '.join(column.words)}".endswith(f" {name}") for name in names)
