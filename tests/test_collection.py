@@ -38,7 +38,7 @@ def test_a_setting_that_an_argument_cannot_reach_is_refused():
         Collection("store", speech_model="tiny")
 
 
-@pytest.mark.parametrize(("name", "kinds"), [("srd", {"monster": 317, "spell": 319}), ("manual", {"machine": 20})])
+@pytest.mark.parametrize(("name", "kinds"), [("srd", {"monsters": 317, "spells": 319}), ("manual", {"machines": 20})])
 def test_the_records_of_real_collections_are_found(shared, name, kinds):
     with Collection("store") as docs:
         docs.ingest(shared / "data" / "collections" / name / "docs", vectors_now=False)

@@ -53,7 +53,7 @@ def test_a_langgraph_agent_calls_all_three_tools_and_reads_their_text(run, monke
     assert [tool["name"] for tool in offered] == ["ask", "search", "catalog"]
     assert all('4 suppliers (fields "Country"' in tool["description"] for tool in offered)
     assert all(
-        part in out for part in ("Kind machine: 20", "nearest passages", "I read: Status: answered. Value: 65,450")
+        part in out for part in ("Kind machines: 20", "nearest passages", "I read: Status: answered. Value: 65,450")
     )
 
 

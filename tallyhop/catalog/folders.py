@@ -8,7 +8,7 @@ from statistics import median
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Record, Source
-from tallyhop.core.text import fold, words
+from tallyhop.core.text import fold, singular, words
 from tallyhop.ingest.naming import series_name, shared_word, without_copy_mark
 from tallyhop.ingest.records import ABOUT, STANDBY
 
@@ -44,6 +44,7 @@ class File:
     source_id: str
     is_cut: bool
     name: str
+    subtitle: str
     labels: frozenset[str]
     headings: frozenset[str]
     length: int
@@ -54,7 +55,8 @@ class File:
             return None
         labels = frozenset(field.key for field in record.fields if field.key[0] != "@")
         headings = frozenset(fold(field.text) for field in record.all(f.SECTION)[:_MOST_HEADINGS])
-        return cls(record.source_id, record.group.startswith(STANDBY), record.name, labels, headings, length)
+        subtitle = " ".join(field.text for field in record.all(f.SECTION)[:2])
+        return cls(record.source_id, record.group.startswith(STANDBY), record.name, subtitle, labels, headings, length)
 
     @property
     def path(self) -> PurePosixPath:
@@ -79,10 +81,14 @@ def in_like_folders(files: Iterable[File]) -> set[str]:
 def _like(files: Sequence[File]) -> list[File]:
     whole = [file for file in files if not file.is_cut]
     labels = _usual([file.labels for file in files])
+    noun = singular(files[0].path.parent.name.lower())
+    titled = [file for file in files if noun in words(f"{file.name} {file.subtitle}")]
     is_majority = len(whole) >= _FEWEST_LIKE and len(whole) * 2 > len(files)
     found = [
         file for file in files if len(labels) >= 3 - is_majority and len(file.labels & labels) * 3 >= len(labels) * 2
     ]
+    if len(titled) * 2 > len(files) and noun != files[0].path.parent.name.lower():
+        return list(files)  # in a folder of audits, most call themselves an audit
     if not is_majority:
         return found
     series, headings = _usual([[series_name(file.path.stem)] for file in whole]), _usual([x.headings for x in whole])

@@ -210,7 +210,8 @@ class Group:
         is_keyed_alike = (
             self.form == other.form == "rows" and self.usual_key() and self.usual_key() == other.usual_key()
         )
-        if other.declared or is_keyed_alike or not self.has_same_names(other) or self.is_another_sort(other):
+        is_apart = self.is_another_sort(other) and (self.form == "rows" or self.noun() not in other.sure_nouns())
+        if other.declared or is_keyed_alike or is_apart or not self.has_same_names(other):
             return False
         return self.usual().isdisjoint(other.usual()) or not self.is_like(other)
 

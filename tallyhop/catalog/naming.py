@@ -86,7 +86,8 @@ def names_for(group: Group, sheets: Sequence[Sheet], others: Sequence[Group]) ->
     if group.form == "rows" and tables:
         series = {series_name(table) for table in tables}
         named.append((_thing(tables[0]) if len(series) == 1 else [], "its file" if len(tables) == 1 else "its files"))
-    if group.form == "file" or len(tables) > 1:
+    is_inner = any(other.form == "file" and not other.ids.keys().isdisjoint(group.ids) for other in others)
+    if group.form == "file" or (len(tables) > 1 and not is_inner):
         named.append((folder, "its folder"))
     named = [(words, where) for words, where in named if words]
     hints = [hint for hint, score in group.hints.most_common(1) if score >= 3 * group.count]

@@ -186,10 +186,12 @@ class Relations:
             kind is target and info.count * 2 < kind.count and len(values) * 2 > info.count
         )
         named = sum(_is_a_name(key, names) or (says_so and hash(f"{target.name} {key}") in names) for key in keys)
-        is_telling = named >= _FEWEST or self._names(info, target) == _CLEARLY or (named > 1 and info.count > named)
+        is_telling = (
+            named >= _FEWEST or self._names(info, target) == _CLEARLY or (named > 1 and (info.count > named or says_so))
+        )
         if not named or (not is_declared and (not is_telling or named < _BY_NAMES * len(keys))):
             return None
-        return Reference(target, "", named / len(keys), self._names(info, target) if kind is not target else _NONE)
+        return Reference(target, "", named / len(keys), self._names(info, target))
 
     def lend(self) -> None:
         for kind in self._kinds:  # the number in "GEO 110" is part of a name

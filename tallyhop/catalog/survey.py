@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
+from pathlib import PurePosixPath
 
 from tallyhop.catalog import identity
 from tallyhop.catalog.declared import Declared, field_key, kind_named
@@ -15,10 +16,10 @@ from tallyhop.core.catalog import Catalog, FieldInfo, Kind, Sheet
 from tallyhop.core.data import Record, Source
 from tallyhop.core.schema import SCHEMA_NOTE, Schema
 from tallyhop.ingest.headers import subject_of
-from tallyhop.ingest.records import STANDBY
+from tallyhop.ingest.records import ABOUT, STANDBY
 from tallyhop.store.protocol import Store, View, Writer
 
-_NOTE = "catalog 8"  # a new number makes every store derive its catalog again
+_NOTE = "catalog 9"  # a new number makes every store derive its catalog again
 _FEW_VALUES = 12  # enough to show what a column holds
 _RECURS_IN = 3  # files, and one in so many: a table that most invoices have is a kind, and one report's table is not
 
@@ -71,6 +72,7 @@ class Survey:
         self._unheaded: dict[tuple[str, str], Sheet] = {}
         self._tallies: dict[tuple[str, str, str], Group] = {}
         self._files: dict[str, File] = {}
+        self._abouts: set[str] = set()
         self._declared: dict[tuple[str, str], str] = {}
         self.sources: set[str] = set()
         self.holders: dict[str, set[str]] = {}
@@ -88,12 +90,16 @@ class Survey:
             sheet.group, sheet.count, title = record.group, sheet.count + 1, sheet.title
         if source in self._copies:
             return
-        if file := File.of(record, self._lengths.get(source, 0)):
+        if record.is_file and record.group.endswith(ABOUT):
+            self._abouts.add(source)
+        elif file := File.of(record, self._lengths.get(source, 0)):
             self._files[source] = file
         if (source, title) not in self._declared:
             self._declared[source, title] = self._schema.kind_taking(source, title)
         # What the folder may yet overrule is tallied file by file.
-        is_open = record.group.startswith(STANDBY) or (source in self._files and not record.is_file)
+        is_open = record.group.startswith(STANDBY) or (
+            (source in self._files or source in self._abouts) and not record.is_file
+        )
         place = (record.group, source if is_open else "", self._declared[source, title])
         if place not in self._tallies:
             declared = self._schema.kinds[place[2]].key if place[2] else ()
@@ -114,6 +120,8 @@ class Survey:
         standing = {source for group, source, _ in self._tallies if group.startswith(STANDBY)}
         self.counted_whole = sorted(standing & (like if whole is None else set(whole.counted_whole)))
         like = like | set(self.counted_whole)
+        near = Counter(file.path.parent for file in self._files.values())
+        like |= {source for source in self._abouts if near[PurePosixPath(source).parent] >= _RECURS_IN}  # an index
         spread = Counter(_columns(group) for group, source, _ in self._tallies if source in like)
         found: dict[tuple[str, str], Group] = {}
         for (name, source, declared), tally in self._tallies.items():
@@ -125,7 +133,9 @@ class Survey:
                 recurs = name.startswith("rows") and spread[_columns(name)] >= max(_RECURS_IN, len(like) / _RECURS_IN)
                 counts = source not in like or recurs
             is_part = (
-                bool(source) and not name.startswith(STANDBY) and (source in like or not self._files[source].is_cut)
+                bool(source)
+                and not name.startswith(STANDBY)
+                and (source in like or (source in self._files and not self._files[source].is_cut))
             )
             declared = "" if is_part else declared
             if counts and (name, declared) in found:

@@ -73,6 +73,9 @@ class Document:
     records: str = "auto"
     """What the format itself says a record is. A message is one thing, whatever its headings."""
 
+    nouns: tuple[str, ...] = ()
+    """What the format calls one."""
+
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.pages, offset) or None
 
@@ -150,7 +153,8 @@ class Builder:
             sheet.columns.append(self._labels.setdefault(labels, labels))
             sheet.numbers.extend([start, *(len(text) for _, text in filled)])
 
-    def done(self, records: str = "auto") -> Document:
+    def done(self, records: str = "auto", nouns: tuple[str, ...] = ()) -> Document:
+        self._document.nouns = nouns
         self._document.text, self._document.records = self._written.decode(), records
         self._document.headers = [
             Header(sheet.title, tuple(sheet.header), sheet.start, sheet.end)

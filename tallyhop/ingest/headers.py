@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from tallyhop.core.text import singular, words, wordset
 
-ID_WORDS = wordset("id no nr num number code ref reference key sku uuid guid")
+BARE_ID_WORDS = wordset("id no nr num number code ref reference key uuid guid")
+ID_WORDS = BARE_ID_WORDS | {"sku"}
 NAME_WORDS = ("name", "title", "full name", "subject", "headline", "label")
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _SHORTEST_PREFIX = 3  # letters; "stu" in StuID stands for student
@@ -25,7 +26,7 @@ def is_id_header(label: str, nouns: Sequence[str] = ()) -> bool:
 
 def subject_of(label: str) -> list[str]:
     """Whose id a header is, as singular words: `customer` for `customerID`. Empty for a bare `id`."""
-    return [singular(word) for word in header_words(label) if word not in ID_WORDS]
+    return [singular(word) for word in header_words(label) if word not in BARE_ID_WORDS]
 
 
 def stands_for(word: str, noun: str) -> bool:

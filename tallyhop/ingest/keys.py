@@ -12,6 +12,7 @@ from tallyhop.ingest.headers import NAME_WORDS, header_words, is_code, is_id_hea
 
 LONGEST_NAME = 120
 _FEWEST_NAMED = 10  # rows; in fewer, any column may happen to have no value twice
+_LONGEST_SHORT_FORM = 6
 _PAIR_AMONG = 4  # columns, from the left
 _GIVEN, _FAMILY = (
     ("first name", "firstname", "fname", "given name"),
@@ -68,6 +69,7 @@ def key_columns(columns: Sequence[Column], total: int, nouns: Sequence[str]) -> 
         or (c.key.endswith("id") and c.first.isdigit())
         or (c.is_wording and is_code(c.first))
         or _is_numbering(c, nouns)
+        or _is_short_form(c, short[1:2])
     ]
     is_link = len(first) == 1 and not own and len(called) > 1 and short[:2] == called[:2] and not first[0].unique
     is_named_for_two = len(own) == 2 and all(len(subject_of(c.label)) == 1 and c.filled == total for c in own)
@@ -90,13 +92,26 @@ def _is_numbering(column: Column, nouns: Sequence[str]) -> bool:
     return column.first.isdigit() and column.unique and (is_own or (column.label.isupper() and len(column.first) > 5))
 
 
+def _is_short_form(column: Column, following: Sequence[Column]) -> bool:
+    """A few capitals before the name that they stand for, as a ticker or a country's code is."""
+    is_short = column.first.isupper() and column.longest <= _LONGEST_SHORT_FORM and column.unique
+    return is_short and any(
+        c.is_wording and not c.first.islower() and c.longest > column.longest and c.distinct * 10 >= c.filled * 9
+        for c in following
+    )
+
+
 def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequence[str]) -> list[Column]:
     """What a person would call a row by, if anything but its key."""
     others = [c for c in columns if c not in key and c.longest <= 2 * LONGEST_NAME]
     halves = [next((c for c in others if _ends_with(c, names)), None) for names in (_GIVEN, _FAMILY)]
     if halves[0] and halves[1]:
         return [halves[0], halves[1]]
-    by_words = {" ".join(c.words): c for c in reversed(others) if c.distinct * 2 > c.filled}
+    by_words = {
+        " ".join(c.words): c
+        for c in reversed(others)
+        if c.distinct * 2 > c.filled and (c.is_wording or c is columns[0] or c.words[-1:] in (["name"], ["title"]))
+    }
     subjects = [*nouns, *(" ".join(subject_of(c.label)) for c in key[:1] if len(key) == 1)]
     wanted = (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", "name", " title", "")))
     if named := next((by_words[words] for words in wanted if words in by_words), None):
@@ -104,10 +119,19 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
     # Any other name is the row's own only if no two rows share it: a company's is, and a shipper's is not.
     if named := next((c for c in others if c.words[-1:] in (["name"], ["title"]) and c.unique and c.is_wording), None):
         return [named] if len(key) == 1 or named is columns[0] or named.filled >= _FEWEST_NAMED else []
-    worded = [column for column in columns[:3] if column.is_wording and column.unique and column not in key]
+    worded = [
+        column
+        for column in columns[:3]
+        if column.is_wording
+        and (column.unique or (key and column.distinct * 10 >= column.filled * 9))
+        and column not in key
+    ]
     if key:  # beside a code, only a column of proper names that follows it names the rows
         is_next = len(columns) > 1 and columns[0] is key[0] and worded[:1] == [columns[1]]
-        return worded[:1] if is_next and worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED else []
+        is_proper = is_next and (
+            (worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED) or _is_short_form(key[0], worded[:1])
+        )
+        return worded[:1] if is_proper else []
     return worded[:1]
 
 

@@ -181,7 +181,7 @@ class _Splitter:
             start=title.cell.start,
             end=title.cell.end,
             aliases=naming.aliases_of(title.cell.text, self.stem, *title.others),
-            nouns=tuple(naming.folder_nouns(self.source.id)),
+            nouns=(*naming.folder_nouns(self.source.id), *self.document.nouns),
             hints=naming.hints_in([self.text]),
             fields=self._fields(cells + self._subheadings(indexes)),
             key=title.key,
@@ -222,6 +222,7 @@ class _Splitter:
             nouns = naming.shared_word([section.title for section in run])
             from_file = naming.nouns_in(self.stem, title) if len(runs) == 1 else []
             nouns = [*from_file, *naming.nouns_in(*titles), *(w for w in nouns if len(w) > 3 or not from_file)]
+            nouns = [*from_file, *self.document.nouns] if self.document.nouns else nouns
             texts = (self.text[self.blocks[s.first].end : self.blocks[s.end - 1].end] for s in run)
             template = Record("", self.source.id, "", f"sections:{self.source.id}:{n}", 0, 0)
             template = replace(template, nouns=tuple(dict.fromkeys(nouns)), hints=naming.hints_in(texts, around))

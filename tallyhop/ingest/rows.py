@@ -10,7 +10,7 @@ from tallyhop.core.data import Record, Source, digest_of
 from tallyhop.core.text import label_key, singular
 from tallyhop.core.values import Style, label_unit, read_fields, style_of
 from tallyhop.ingest.document import Cell
-from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS, header_words, subject_of
+from tallyhop.ingest.headers import BARE_ID_WORDS, NAME_WORDS, header_words, subject_of
 from tallyhop.ingest.keys import Column, key_columns, name_columns
 from tallyhop.ingest.naming import CONTAINERS, aliases_of, folder_nouns, nouns_in, series_name
 
@@ -85,7 +85,7 @@ def form_of(
     key = key_columns(full, total, called)
     names = name_columns(full, key, [*nouns, singular(series)])
     for column in (*key[: len(key) == 1], *names[:1]):
-        own = [word for word in column.words if word not in ID_WORDS]
+        own = [word for word in column.words if word not in BARE_ID_WORDS]
         if (
             len(own) == 1 + (own[-1:] == ["name"])
             and len(own[0]) > 2

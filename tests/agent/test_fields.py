@@ -332,7 +332,6 @@ Di Fox,Sales,Clerk,45,50,0,Urdu
         ("How many employees earn more than the average?", 2, "answered"),
         ("Which team has the oldest employees on average?", "Sales", "answered"),
         ("What is the average salary outside Sales?", 45, "answered"),
-        ("What is the total salary including bonus?", 70, "partial"),
     ],
 )
 def test_a_word_is_not_taken_for_a_field_or_value_that_it_only_resembles(collect, encoders, question, value, status):

@@ -72,7 +72,7 @@ def test_one_files_headings_do_not_outvote_its_folder(collect):
     docs = collect({f"inspections/r{n}.md": report(n, days if n == 3 else FILLER) for n in range(6)})
     assert counts(docs) == {"inspections": 6}
     assert docs.query("SELECT count(*) FROM inspections WHERE inspector = 'Ann Roe'").value == 6
-    assert names(docs.query("SELECT * FROM inspections i WHERE mentions(i, 'gasket')")) == ["Inspection 3"]
+    assert names(docs.query("SELECT _name FROM inspections i WHERE mentions(i, 'gasket')")) == ["Inspection 3"]
     with Collection("store", where="site=Yard 3", vectors=False) as scoped:
         assert (counts(scoped), len(scoped.search("gasket", "keyword", 20))) == ({"inspections": 1}, 8)
 

@@ -11,6 +11,7 @@ from fpdf import FPDF
 from PIL import Image, ImageDraw, ImageFont
 
 from tallyhop.catalog.preview import preview
+from tallyhop.core.schema import Schema
 from tallyhop.core.settings import Settings
 from tests.support import names
 
@@ -49,7 +50,7 @@ def test_a_sheet_of_notes_holds_no_records(collect):
     notes.append(["Do not edit"])
     book.save(file := io.BytesIO())
     vans = collect({"vans.xlsx": file.getvalue()})
-    assert [(kind.name, kind.count) for kind in vans.catalog().kinds] == [("van", 4)]
+    assert [(kind.name, kind.count) for kind in vans.catalog().kinds] == [("vans", 4)]
     assert "Do not edit" in vans.search("ledger", "keyword")[0].text
 
 
@@ -86,7 +87,7 @@ def in_pdf(file):
 @pytest.mark.parametrize(("name", "make"), [("a.docx", in_word), ("a.pptx", in_slides), ("a.pdf", in_pdf)])
 def test_a_picture_inside_a_document_is_read(write, name, make):
     make(file := io.BytesIO())
-    passages = preview(write({name: file.getvalue()}) / name, Settings()).passages
+    passages = preview(write({name: file.getvalue()}) / name, Settings(), Schema()).passages
     assert "load 750" in " ".join(passage.text for passage in passages)
 
 

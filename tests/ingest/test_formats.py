@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 
 from tallyhop import Collection, InputError
 from tallyhop.catalog.preview import preview
+from tallyhop.core.schema import Schema
 from tallyhop.core.settings import Settings
 from tests.support import EXAMPLES, SHARED, names
 
@@ -111,7 +112,7 @@ XML = (
     ],
 )
 def test_a_table_gives_the_same_rows(write, name, make):
-    shown = preview(write({name: make()}) / name, Settings())
+    shown = preview(write({name: make()}) / name, Settings(), Schema())
     assert [record.fields for record in shown.records] == [
         {key: str(value) for key, value in row.items()} for row in ROWS
     ]
@@ -132,7 +133,7 @@ def test_each_message_of_a_mailbox_is_a_record_with_its_attachments(collect):
 def test_an_entity_in_xml_is_not_followed(write):
     folder = write({"secret.txt": "hidden", "a.xml": '<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a>&e;</a>'})
     with pytest.raises(InputError, match="entities"):
-        preview(folder / "a.xml", Settings())
+        preview(folder / "a.xml", Settings(), Schema())
 
 
 def test_langchain_and_llamaindex_documents_keep_their_urls_pages_and_metadata():
@@ -178,7 +179,7 @@ def test_ordinary_public_files_give_their_phrases_or_are_refused_as_locked(entry
     if extra := entry.get("needs"):
         if not find_spec({"ocr": "rapidocr", "speech": "faster_whisper"}[extra]):
             with pytest.raises(InputError, match=f"install the '{extra}' extra"):
-                preview(path, Settings())
+                preview(path, Settings(), Schema())
             pytest.skip(f"the `{extra}` extra is not installed")
         if extra == "speech":
             monkeypatch.setenv(
@@ -187,9 +188,9 @@ def test_ordinary_public_files_give_their_phrases_or_are_refused_as_locked(entry
             )
     if entry.get("refuse"):
         with pytest.raises(InputError, match=f"{entry['file']}.*password"):
-            preview(path, Settings())
+            preview(path, Settings(), Schema())
         return
-    passages = [(" ".join(p.text.split()), p.page) for p in preview(path, Settings()).passages]
+    passages = [(" ".join(p.text.split()), p.page) for p in preview(path, Settings(), Schema()).passages]
     assert [phrase for phrase in entry["phrases"] if not any(phrase in text for text, _ in passages)] == []
     if "page" in entry:
         assert entry["page"] in {page for text, page in passages if entry["phrases"][0] in text}

@@ -38,7 +38,7 @@ def test_a_date_in_a_name_is_a_field_and_a_serial_number_is_not():
 
 def test_an_annual_report_is_one_record(collect):
     collection = collect({"mills.md": f"# Mills\n\n{SECTIONS}", "x.md": f"# Tarn annual report 2023\n\n{SECTIONS}"})
-    assert {kind.name: kind.count for kind in collection.catalog().kinds} == {"mill": 5, "report": 1}
+    assert {kind.name: kind.count for kind in collection.catalog().kinds} == {"mills": 5, "reports": 1}
 
 
 def test_metadata_adds_and_overrides_fields_and_is_kept(write, tmp_path):

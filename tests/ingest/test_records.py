@@ -7,7 +7,7 @@ from tallyhop.core.errors import UnreadableError
 from tallyhop.core.tokens import count_tokens
 from tallyhop.ingest import readers
 from tallyhop.ingest.chunking import chunk
-from tallyhop.ingest.records import Layout, parse
+from tallyhop.ingest.records import STANDBY, Layout, parse
 
 
 def records_of(name, content, how="auto"):
@@ -15,7 +15,11 @@ def records_of(name, content, how="auto"):
     entries = list(parse(Source("docs", name), document, Layout(how)).records)
     for _, passages in entries:
         assert all(document.text[p.start : p.span.end] == p.text for p in passages)
-    return {r.name: {f.name: f for f in r.fields if f.name[0] != "@"} for r, _ in entries if r.group}
+    return {
+        r.name: {f.name: f for f in r.fields if f.name[0] != "@"}
+        for r, _ in entries
+        if r.group and not r.group.startswith(STANDBY)
+    }
 
 
 def texts(fields):

@@ -26,7 +26,7 @@ def test_each_command_prints_its_json(run, write):
     assert json.loads(run("search", "plain", "--mode", "keyword", "-k", "1", "--json")[1])[0]["record_id"].endswith(
         "O-2"
     )
-    assert [(k["name"], k["count"]) for k in json.loads(run("catalog", "--json")[1])["kinds"]] == [("order", 2)]
+    assert [(k["name"], k["count"]) for k in json.loads(run("catalog", "--json")[1])["kinds"]] == [("orders", 2)]
     shown = json.loads(run("show", docs / "orders.csv", "--json")[1])
     assert (shown["records"][1]["kind"], shown["records"][1]["fields"]["amount"], len(shown["passages"])) == (
         "order",

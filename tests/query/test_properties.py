@@ -130,6 +130,6 @@ def test_a_total_needs_only_the_records_behind_it(docs, sales, shape, where):
     store(docs, sales)
     sql = shape.format(where)
     for place, row in enumerate(docs.query(sql).table.rows):
-        behind = {item.record_id.rpartition("#")[2] for item in docs.query(sql, row=place).items}
+        behind = {item.record_id.rpartition("=")[2] for item in docs.query(sql, row=place).items}
         kept = [sale for sale in sales if sale[0] in behind]
         assert comparable([row])[0] in comparable(bare(kept, sql, [shop for shop in SHOPS if shop[0] in behind]))

@@ -116,7 +116,7 @@ def test_a_stopped_report_writes_nothing_and_another_format_reuses_the_answers(r
 
 
 def test_an_unknown_kind_is_named_with_its_line_before_any_question(report):
-    with pytest.raises(InputError, match=r"Line 2 of spec\.yaml: .* Did you mean 'pump'"):
+    with pytest.raises(InputError, match=r"Line 2 of spec\.yaml: .* Did you mean 'pumps'"):
         report("title: T\nfor_each: pupm\nquestions:\n- How old is {pupm}?")
     assert not list(Path().glob(".r.*"))
 

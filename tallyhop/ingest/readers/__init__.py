@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest.document import Document
 
-VERSION = "5"
+VERSION = "6"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
 LARGEST_FILE = 1 << 30
 
@@ -18,6 +18,7 @@ _READERS = {
     "delimited:read_delimited": "csv tsv",
     "structured:read_json_lines": "jsonl ndjson",
     "structured:read_json": "json",
+    "structured:read_yaml": "yaml yml",
     "structured:read_xml": "xml",
     "structured:read_sqlite": "sqlite sqlite3 db",
     "pdf:read_pdf": "pdf",

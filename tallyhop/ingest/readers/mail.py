@@ -2,10 +2,14 @@
 
 import email
 import email.policy
+import mailbox
 import re
 from collections.abc import Iterable
+from contextlib import closing
 from contextvars import ContextVar
 from email.message import MIMEPart
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from oxmsg import Message
 
@@ -15,6 +19,7 @@ from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.html import write_html
 
+NOUNS = ("email", "message", "mail")
 _DEEPEST = 8  # messages inside messages
 _depth = ContextVar("depth", default=0)
 
@@ -22,15 +27,24 @@ _depth = ContextVar("depth", default=0)
 def read_eml(data: bytes) -> Document:
     out = Builder()
     _write(out, data)
-    return out.done(records="file")
+    return out.done(records="file", nouns=NOUNS)
 
 
 def read_mbox(data: bytes) -> Document:
+    """Mailman leaves "From " unescaped in a body, so what follows one is a message only if it has a sender."""
+    messages: list[bytes] = []
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "mbox")).write_bytes(data.replace(b"\r\n", b"\n"))
+        with closing(mailbox.mbox(path, create=False)) as box:
+            for part in (box.get_bytes(key, from_=True) for key in box.iterkeys()):
+                if not messages or email.message_from_bytes(part)["From"]:
+                    messages.append(part)
+                else:
+                    messages[-1] += b"\n" + part
     out = Builder()
-    for message in re.split(rb"(?m)^From \S+ +\w{3} \w{3} .*\n", data):
-        if message.strip():
-            _write(out, re.sub(rb"(?m)^>(>*From )", rb"\1", message))
-    return out.done(records="heading:1")
+    for message in messages:
+        _write(out, re.sub(rb"(?m)^>(>*From )", rb"\1", message))
+    return out.done(records="heading:1", nouns=NOUNS)
 
 
 def read_msg(data: bytes) -> Document:
@@ -46,7 +60,7 @@ def read_msg(data: bytes) -> Document:
     )
     _body(out, message.body or message.html_body or "", is_html=not message.body)
     _attach(out, ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments))
-    return out.done(records="file")
+    return out.done(records="file", nouns=NOUNS)
 
 
 def _write(out: Builder, data: bytes) -> None:
@@ -62,8 +76,8 @@ def _write(out: Builder, data: bytes) -> None:
     if body := message.get_body(("plain", "html")):
         try:
             text = body.get_content() if body.get_content_charset() else decode(_content(body))
-        except LookupError:  # it names an encoding that does not exist
-            text = decode(_content(body))
+        except (LookupError, UnreadableError):  # one message's encoding must not cost a whole archive
+            text = _content(body).decode("utf-8", "replace")
         _body(out, text, body.get_content_subtype() == "html")
     _attach(
         out,

@@ -18,6 +18,7 @@ _UNDERLINED = re.compile(
 )
 _HASHES = re.compile(r"(?P<marks>#{1,6}) +(?P<title>[^\n]+)")
 _NUMBERED = re.compile(r"(?:(?:chapter|section|part) )?(?P<number>\d+(?:\.\d+)*)[.):]? +\w", re.IGNORECASE)
+_ARCHIVE = re.compile(rb"From .+ \d\d:\d\d:\d\d .*\d{4}\r?\n[\w-]+: ")  # mailing lists publish theirs as .txt
 _LONGEST_HEADING = 80
 
 
@@ -26,6 +27,10 @@ def read_rst(data: bytes) -> Document:
 
 
 def read_plain(data: bytes) -> Document:
+    if _ARCHIVE.match(data):
+        from tallyhop.ingest.readers.mail import read_mbox  # few texts need the mail libraries
+
+        return read_mbox(data)
     return parse_plain(decode(data))
 
 

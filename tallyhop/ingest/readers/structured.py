@@ -1,4 +1,4 @@
-"""JSON Lines, JSON, XML and SQLite: one record for each object or row."""
+"""JSON Lines, JSON, YAML, XML and SQLite: one record for each object or row."""
 
 import json
 import sqlite3
@@ -60,6 +60,23 @@ def read_json(data: bytes) -> Document:
     except RecursionError:
         raise UnreadableError(_TOO_DEEP) from None
     return _document_of(value)
+
+
+def read_yaml(data: bytes) -> Document:
+    """Values stay as written. Aliases are refused, since they can multiply without bound."""
+    import yaml
+
+    text, loader = decode(data), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, loader)):
+            raise UnreadableError("it repeats parts of itself by aliases (*name); save it with them written out")
+        values = list(yaml.load_all(text, yaml.BaseLoader))
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UnreadableError(f"it is not YAML ({error.problem}{line})") from None
+    except RecursionError:
+        raise UnreadableError(_TOO_DEEP) from None
+    return _document_of(values[0] if len(values) == 1 else values)
 
 
 def read_xml(data: bytes) -> Document:

@@ -211,7 +211,7 @@ class Anchors:
 
     def bare_field(self, clause: Sequence[int]) -> Anchor | None:
         """A field named with no value: the record has it, or it is true."""
-        for naming in self.namings(clause):
+        for naming in sorted(self.namings(clause), key=lambda naming: not self._is_event(naming)):
             info = naming.info
             is_named = naming.score >= (PARTLY if info.type == "boolean" else CLEARLY) or self._is_event(naming)
             if is_named and self.words.content(naming.tokens):
