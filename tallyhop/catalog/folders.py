@@ -48,6 +48,8 @@ class File:
     labels: frozenset[str]
     headings: frozenset[str]
     length: int
+    has_firm_parts: bool = False
+    """Its parts are plainly records: they have labels of their own, or are rows that fill it."""
 
     @classmethod
     def of(cls, record: Record, length: int) -> "File | None":
@@ -89,6 +91,13 @@ def _like(files: Sequence[File]) -> list[File]:
     ]
     if len(titled) * 2 > len(files) and noun != files[0].path.parent.name.lower():
         return list(files)  # in a folder of audits, most call themselves an audit
+    if len(whole) > 1 and len(whole) * 3 >= len(files):
+        usual = _LONGEST_RATIO * median(file.length for file in whole)
+        found += [
+            x
+            for x in files
+            if not x.has_firm_parts and x.length <= usual and x.path.suffix in _usual([[y.path.suffix] for y in whole])
+        ]
     if not is_majority:
         return found
     series, headings = _usual([[series_name(file.path.stem)] for file in whole]), _usual([x.headings for x in whole])

@@ -13,11 +13,13 @@ from tallyhop.core import filters
 from tallyhop.core.catalog import Overlap
 from tallyhop.core.data import Field, Record
 from tallyhop.core.text import fold, phrase_key, singular
+from tallyhop.ingest.document import MAIL_NOUNS
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
 from tallyhop.ingest.naming import shared_word
 from tallyhop.ingest.records import ABOUT, STANDBY
 
 MOST_NAMES = 6000  # kept as text, for spelling; identity and references go by hashes, and have no cap
+_SAMPLED = 50
 _LABELS_OF_A_SERIES = 4  # fewer, such as a name and a date, fit anything
 _SHARED_NAMES = 0.6  # of the smaller side; below this, two sets of records merely have some names in common
 _SAME_COLUMNS = 0.75  # of those that either table has; an export may gain a column or two
@@ -34,6 +36,8 @@ class Group:
     """The kind that the schema puts these records in."""
     key: tuple[str, ...] = ()
     """The key that the schema gives them."""
+    is_inner: bool = False
+    """Its rows are lists inside files that count whole."""
     count: int = 0
     fields: dict[str, FieldSurvey] = field(default_factory=dict)
     nouns: Counter[str] = field(default_factory=Counter)
@@ -41,8 +45,13 @@ class Group:
     keyed_by: Counter[tuple[str, ...]] = field(default_factory=Counter)
     naming: Counter[str] = field(default_factory=Counter)
     """For each field, the records whose own name or key it gives."""
+    echoes: Counter[str] = field(default_factory=Counter)
+    """The same, in any spelling, among the first few: those that are `sampled`."""
+    sampled: int = 0
     names: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
+    stems: list[tuple[str, str]] = field(default_factory=list)
+    """Of whole files: each one's name, and the stem that it is shown by if that name repeats."""
     name_hashes: "array[int]" = field(default_factory=_hashes)
     alias_hashes: "array[int]" = field(default_factory=_hashes)
     ids: "dict[str, array[int]]" = field(default_factory=dict)
@@ -85,6 +94,7 @@ class Group:
             self.hints[hint] += 10 - rank
         if self.count <= MOST_NAMES or self.form == "file":
             self.names.append(record.name)
+            self.stems += [(record.name, PurePosixPath(record.source_id).stem)] if record.is_file else []
             self.aliases += record.aliases
         self.keyed_by[self.key or record.keyed_by] += 1
         if record.source_id not in self.ids:
@@ -99,6 +109,10 @@ class Group:
         self.naming.update(
             each.key for each in record.fields if each.text == record.name or each.text in record.aliases
         )
+        if self.count <= _SAMPLED:
+            own = {phrase_key(name) for name in (record.name, *record.aliases)}
+            self.echoes.update({each.key for each in record.fields if phrase_key(each.text[:200]) in own})
+            self.sampled += 1
         by_key: dict[str, list[Field]] = {}
         for each in record.fields:
             by_key.setdefault(each.key, []).append(each)
@@ -127,7 +141,7 @@ class Group:
 
     def shared_word(self) -> list[str]:
         """Rows with no name of their own are named after their file, which says nothing new."""
-        return shared_word([name for name in self.names[:500] if not re.search(r" row \d+$", name)])
+        return shared_word([name for name in dict.fromkeys(self.names[:500]) if not re.search(r" row \d+$", name)])
 
     def name_labels(self) -> list[str]:
         """A label under which records give their own names, as in "Country: Chile", says what they are."""
@@ -145,6 +159,8 @@ class Group:
             return self.declared == other.declared
         if (self.form == "rows") != (other.form == "rows"):
             return False
+        if MAIL_NOUNS[0] in self.nouns or MAIL_NOUNS[0] in other.nouns:
+            return MAIL_NOUNS[0] in self.nouns and MAIL_NOUNS[0] in other.nouns
         if self.is_about_a_folder != other.is_about_a_folder and max(self.count, other.count) > 2:
             return self.folders.isdisjoint(other.folders) and self._is_one_series_with(other)
         if self._is_one_series_with(other):
@@ -153,6 +169,8 @@ class Group:
 
     def _is_like_table(self, other: "Group", mentioned: Sequence[str]) -> bool:
         mine, theirs = ({key for key in each.fields if key[0] != "@" and " > " not in key} for each in (self, other))
+        if self.is_inner and other.is_inner:
+            return self.series == other.series
         if self.count == len(self.ids) and other.count == len(other.ids) and not self.folders.isdisjoint(other.folders):
             return len(mine & theirs) * 2 >= max(min(len(mine), len(theirs)), 4)  # a file for each thing
         is_one_name = self.series == other.series or (self.noun() is not None and self.noun() == other.noun())
@@ -210,8 +228,7 @@ class Group:
         is_keyed_alike = (
             self.form == other.form == "rows" and self.usual_key() and self.usual_key() == other.usual_key()
         )
-        is_apart = self.is_another_sort(other) and (self.form == "rows" or self.noun() not in other.sure_nouns())
-        if other.declared or is_keyed_alike or is_apart or not self.has_same_names(other):
+        if other.declared or is_keyed_alike or not self.has_same_names(other) or self.is_another_sort(other):
             return False
         return self.usual().isdisjoint(other.usual()) or not self.is_like(other)
 
@@ -240,9 +257,11 @@ class Group:
             del self.nouns[noun]
         self.hints += other.hints
         self.naming += other.naming
+        self.echoes, self.sampled = self.echoes + other.echoes, self.sampled + other.sampled
         self.keyed_by += other.keyed_by
         self.names += other.names
         self.aliases += other.aliases
+        self.stems += other.stems
         self.name_hashes += other.name_hashes
         self.alias_hashes += other.alias_hashes
         for mine, theirs in ((self.ids, other.ids), (self.identities, other.identities)):

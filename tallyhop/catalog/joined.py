@@ -117,7 +117,8 @@ def _joined(kind: Kind, first: Record, others: Sequence[Record], overlaps: Mappi
         _borrowed(field, field.name, places_of(other, field))
         for other in others
         for field in other.fields
-        if field.key[0] != "@" and not (other.group in kind.lenders and field.key not in kind.borrowed)
+        if field.key[0] != "@"
+        and not (kind.has_rows and other.group in kind.lenders and field.key not in kind.borrowed)
     ]
     aliases = (*first.aliases, *(alias for other in others for alias in other.aliases))
     own = _values(replace(first, fields=(*first.fields, *more), aliases=aliases), Record)

@@ -20,13 +20,13 @@ def kinds_of(groups: Sequence[Group], sheets: Sequence[Sheet], declared: Sequenc
     for group in groups:  # a file that is the whole of a declared kind of its own name keeps that name
         if len(own[group]) == 1 and group.declared.lower() == own[group][0].stem.lower():
             own[group][0].table = group.declared
-    naming.name_sheets([sheet for sheet in sheets if not sheet.table], tables)
+    naming.name_sheets([sheet for sheet in sheets if not sheet.table], groups, tables)
     options = {group: naming.names_for(group, own[group], groups) for group in groups}
 
-    def claim(group: Group) -> tuple[bool, int]:
+    def claim(group: Group) -> tuple[bool, bool, int]:
         """Of two kinds that may be called "order", the one whose whole name that is."""
         names, called, _ = options[group]
-        return not group.declared and naming.noun_of(names[0]) != called[0], -group.count
+        return group.is_inner, not group.declared and naming.noun_of(names[0]) != called[0], -group.count
 
     kinds = {}
     for group in sorted(groups, key=claim):
@@ -83,6 +83,8 @@ def _kind(group: Group, name: str) -> Kind:
         doubts=[overlap.doubt for overlap in group.overlaps if overlap.doubt],
     )
     _find_key(kind, group)
+    if repeated := set(kind.repeated):
+        kind.names = [stem if phrase_key(name) in repeated else name for name, stem in group.stems][:MOST_NAMES]
     if len(names) * 2 <= group.count and group.form == "file":  # they all have the title of their form
         kind.name_field = next((key for key in NAME_WORDS if key in infos and is_unique(group, key)), "")
         kind.names = list(infos[kind.name_field].values) if kind.name_field else kind.names

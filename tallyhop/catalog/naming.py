@@ -50,13 +50,14 @@ def first_free(names: Iterable[str], taken: set[str], gap: str = "_") -> str:
     return name
 
 
-def name_sheets(sheets: Sequence[Sheet], taken: set[str]) -> None:
+def name_sheets(sheets: Sequence[Sheet], groups: Sequence[Group], taken: set[str]) -> None:
     """A file's stem, or the sheet's title where the file has several. Like sheets of one name are one table."""
     in_file = Counter(sheet.source_id for sheet in sheets)
+    kind_of = {name: group.groups[0] for group in groups for name in group.groups}
     alike: dict[tuple[str, str], list[Sheet]] = {}
     for sheet in sheets:
         name = sheet.title if in_file[sheet.source_id] > 1 and sheet.title else PurePosixPath(sheet.source_id).stem
-        alike.setdefault((name, sheet.group), []).append(sheet)
+        alike.setdefault((name, kind_of.get(sheet.group, sheet.group)), []).append(sheet)
     # A file's own stem goes before a sheet's title, and a sheet before a table inside a document.
     for (name, _), own in sorted(alike.items(), key=lambda p: (not p[1][0].span, in_file[p[1][0].source_id] > 1)):
         path = PurePosixPath(own[0].source_id)
@@ -86,8 +87,9 @@ def names_for(group: Group, sheets: Sequence[Sheet], others: Sequence[Group]) ->
     if group.form == "rows" and tables:
         series = {series_name(table) for table in tables}
         named.append((_thing(tables[0]) if len(series) == 1 else [], "its file" if len(tables) == 1 else "its files"))
-    is_inner = any(other.form == "file" and not other.ids.keys().isdisjoint(group.ids) for other in others)
-    if group.form == "file" or (len(tables) > 1 and not is_inner):
+    if group.is_inner and sheets and sheets[0].span:
+        named = [(_thing(sheets[0].title), "its list")]
+    if group.form == "file" or (len(tables) > 1 and not group.is_inner):
         named.append((folder, "its folder"))
     named = [(words, where) for words, where in named if words]
     hints = [hint for hint, score in group.hints.most_common(1) if score >= 3 * group.count]
@@ -98,7 +100,7 @@ def names_for(group: Group, sheets: Sequence[Sheet], others: Sequence[Group]) ->
     plurals = [noun_of(" ".join(words)) for words, _ in named if is_plural(words[-1])]
     others_ = [" ".join(words) for words, where in named if where != "its folder" and len(words) < 4]
     nouns = [*(noun for noun in plurals if noun.count(" ") < 3), *filter(None, [said]), *hints, *others_]
-    names = [identifier(" ".join(words)) for words, _ in named] + [identifier(plural(noun)) for noun in nouns]
+    names = [identifier(" ".join(words)) for words, _ in named] + [identifier(plural(singular(noun))) for noun in nouns]
     source = named[0][1] if named else "the words of its names and labels" if said else "its text" if hints else ""
     return names or [plural(UNNAMED)], nouns or [UNNAMED], source
 

@@ -81,7 +81,9 @@ class Relations:
         seen = self._groups[kind.name].fields[info.key]
         tally = seen.members if info.type == "list" or (info.has_parts and info.ordered) else seen.wholes
         values = [key_text(value) for value in list(tally.counts)[:_SAMPLED] if value not in ("none", "no")]
-        is_own = kind is target and self._groups[kind.name].naming[info.key] * 2 > info.count
+        group = self._groups[kind.name]
+        is_echo = group.naming[info.key] * 2 > info.count or group.echoes[info.key] * 2 > group.sampled
+        is_own = kind is target and (is_echo or [info.key] == kind.key or info.key == kind.name)
         if not values or is_own:
             return None
         found = []

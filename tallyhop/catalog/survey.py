@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -21,6 +22,7 @@ from tallyhop.store.protocol import Store, View, Writer
 
 _NOTE = "catalog 9"  # a new number makes every store derive its catalog again
 _FEW_VALUES = 12  # enough to show what a column holds
+_FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
 _RECURS_IN = 3  # files, and one in so many: a table that most invoices have is a kind, and one report's table is not
 
 
@@ -116,13 +118,22 @@ class Survey:
 
     def groups(self, whole: Catalog | None = None) -> list[Group]:
         """The records that count, by group."""
-        like = in_like_folders(self._files.values())
+        firm = {source for (name, source, _), tally in self._tallies.items() if self._is_firm(name, source, tally)}
+        like = in_like_folders(replace(file, has_firm_parts=id_ in firm) for id_, file in self._files.items())
         standing = {source for group, source, _ in self._tallies if group.startswith(STANDBY)}
         self.counted_whole = sorted(standing & (like if whole is None else set(whole.counted_whole)))
         like = like | set(self.counted_whole)
         near = Counter(file.path.parent for file in self._files.values())
         like |= {source for source in self._abouts if near[PurePosixPath(source).parent] >= _RECURS_IN}  # an index
-        spread = Counter(_columns(group) for group, source, _ in self._tallies if source in like)
+        spread = Counter(
+            mark
+            for mark, _ in {
+                (mark, source)
+                for name, source, _ in self._tallies
+                if source in like and name.startswith("rows")
+                for mark in self._marks(name, source)
+            }
+        )
         found: dict[tuple[str, str], Group] = {}
         for (name, source, declared), tally in self._tallies.items():
             if name.startswith(STANDBY):
@@ -130,19 +141,32 @@ class Survey:
             elif whole is not None:
                 counts = not source or any(kind.takes(name, source) for kind in whole.kinds)
             else:
-                recurs = name.startswith("rows") and spread[_columns(name)] >= max(_RECURS_IN, len(like) / _RECURS_IN)
+                recurs = name.startswith("rows") and max(spread[mark] for mark in self._marks(name, source)) >= max(
+                    _RECURS_IN, len(like) / _RECURS_IN
+                )
                 counts = source not in like or recurs
             is_part = (
                 bool(source)
                 and not name.startswith(STANDBY)
                 and (source in like or (source in self._files and not self._files[source].is_cut))
             )
+            tally.is_inner = is_part and source in like
             declared = "" if is_part else declared
             if counts and (name, declared) in found:
                 found[name, declared].merge(tally)
             elif counts:
                 found[name, declared], tally.declared = tally, declared
         return sorted(found.values(), key=lambda group: (-group.count, group.groups[0]))
+
+    def _is_firm(self, name: str, source: str, tally: Group) -> bool:
+        if name.startswith("rows"):
+            return source in self._files and self._files[source].is_cut
+        return name.startswith("sections") and (len(tally.usual()) >= _FIRM_LABELS or tally.count >= _FIRM_RUN)
+
+    def _marks(self, group: str, source: str) -> list[str]:
+        """What a table has in common with its like in other files: its columns, or a list's name."""
+        _, columns, series = group.split(":", 2)
+        return [columns, *([series] if self._headed.get(source) else [])]
 
     def sheets(self, groups: Sequence[Group]) -> list[Sheet]:
         """A header without rows counts too, and so does a copy: each stem names its table."""
@@ -155,10 +179,6 @@ class Survey:
             or (sheet.count and sheet.span and sheet.source_id in self._copies)
             or (sheet.source_id in self.sources and sheet.span and sheet.span[0] == sheet.span[1])
         ]
-
-
-def _columns(group: str) -> str:
-    return group.split(":")[1]
 
 
 def _row_fields(groups: Sequence[Group]) -> dict[str, dict[str, FieldInfo]]:
@@ -196,11 +216,11 @@ def _folder_kind(group: Group, larger: Sequence[Group]) -> Group | None:
 def _described(groups: Sequence[Group]) -> list[Group]:
     whole: list[Group] = []
     for group in sorted(groups, key=lambda group: group.form == "rows"):  # a text stands for its record
-        if first := next((other for other in whole if other.is_described_by(group)), None):
+        if first := next((other for other in whole if not group.is_inner and other.is_described_by(group)), None):
             first.absorb(group)
         else:
             whole.append(group)
-    return sorted(whole, key=lambda group: -group.count)
+    return sorted(whole, key=lambda group: (group.is_inner, -group.count))
 
 
 async def survey(view: View, schema: Schema, whole: Catalog | None = None) -> Catalog:

@@ -217,13 +217,13 @@ class Tables:
 def _part(name: str, sheets: Sequence[Sheet], catalog: Catalog) -> Table:
     """One file's rows by themselves, with what is known of their kind's keys, types and measures."""
     group, source = sheets[0].group, sheets[0].source_id
-    fields = dict(catalog.row_fields.get(group, {}))
+    fields = {key: info for sheet in sheets for key, info in catalog.row_fields.get(sheet.group, {}).items()}
     whole = next((kind for kind in catalog.kinds if kind.takes(group, catalog.copies.get(source, source))), None)
     for key, info in (whole.fields if whole else {}).items():
         if key in fields:
             fields[key] = info if info.is_declared else fields[key].model_copy(update={"is_key": info.is_key})
     kind = _kind(whole.name if whole else UNNAMED, fields.values(), sum(sheet.count for sheet in sheets))
-    kind.groups = [group or "rows"]
+    kind.groups = list(dict.fromkeys(sheet.group or "rows" for sheet in sheets))
     if whole:
         kind.measures, kind.name_field, kind.is_key_declared = whole.measures, whole.name_field, whole.is_key_declared
     return Table(name, kind, list(dict.fromkeys(column for sheet in sheets for column in sheet.columns)), sheets)

@@ -124,7 +124,7 @@ class Kind(BaseModel):
     borrowed: dict[str, FieldInfo] = {}
     """Fields that other kinds hold for its records."""
     lenders: list[str] = []
-    """Those of `described_in` that are kinds of their own, and only lend the fields that it lacks."""
+    """Those of `described_in` that are kinds of their own. To a table, they lend only the fields that it lacks."""
     only: list[str] | None = None
     """The sources that it has, where its groups have others too."""
     without: list[str] = []

@@ -4,18 +4,12 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tallyhop.core.data import Header
+from tallyhop.core.rows import Cell
 
-
-class Cell(NamedTuple):
-    """A value with its label, and the span of both."""
-
-    label: str
-    text: str
-    start: int
-    end: int
+MAIL_NOUNS = ("email", "message", "mail")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from tallyhop.core.dates import find_dates
 from tallyhop.core.fiscal import YEAR, Fiscal, find_fiscal, year_ending
+from tallyhop.core.rows import Cell
 from tallyhop.core.text import STOPWORDS, label_key, words, wordset
-from tallyhop.ingest.document import Cell, Document
+from tallyhop.ingest.document import Document
 from tallyhop.ingest.figures.columns import column_of
 from tallyhop.ingest.figures.tables import find_tables
 from tallyhop.ingest.naming import CONTAINERS

@@ -52,6 +52,10 @@ class Column:
         return self.distinct == self.filled
 
     @property
+    def hardly_repeats(self) -> bool:
+        return self.distinct * 10 >= self.filled * 9
+
+    @property
     def is_wording(self) -> bool:
         return self.longest <= LONGEST_NAME and any(map(str.isalpha, self.first)) and not find_dates(self.first)
 
@@ -96,8 +100,7 @@ def _is_short_form(column: Column, following: Sequence[Column]) -> bool:
     """A few capitals before the name that they stand for, as a ticker or a country's code is."""
     is_short = column.first.isupper() and column.longest <= _LONGEST_SHORT_FORM and column.unique
     return is_short and any(
-        c.is_wording and not c.first.islower() and c.longest > column.longest and c.distinct * 10 >= c.filled * 9
-        for c in following
+        c.is_wording and not c.first.islower() and c.longest > column.longest and c.hardly_repeats for c in following
     )
 
 
@@ -116,15 +119,15 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
     wanted = (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", "name", " title", "")))
     if named := next((by_words[words] for words in wanted if words in by_words), None):
         return [named]
-    # Any other name is the row's own only if no two rows share it: a company's is, and a shipper's is not.
-    if named := next((c for c in others if c.words[-1:] in (["name"], ["title"]) and c.unique and c.is_wording), None):
+    # Any other name is the row's own only if rows hardly share it: a company's is, and a shipper's is not.
+    if named := next(
+        (c for c in others if c.words[-1:] in (["name"], ["title"]) and c.hardly_repeats and c.is_wording), None
+    ):
         return [named] if len(key) == 1 or named is columns[0] or named.filled >= _FEWEST_NAMED else []
     worded = [
         column
         for column in columns[:3]
-        if column.is_wording
-        and (column.unique or (key and column.distinct * 10 >= column.filled * 9))
-        and column not in key
+        if column.is_wording and (column.unique or (key and column.hardly_repeats)) and column not in key
     ]
     if key:  # beside a code, only a column of proper names that follows it names the rows
         is_next = len(columns) > 1 and columns[0] is key[0] and worded[:1] == [columns[1]]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tallyhop.core.filters import SECTION
+from tallyhop.core.rows import Cell
 from tallyhop.core.text import STOPWORDS, label_key, wordset
-from tallyhop.ingest.document import Block, Cell
+from tallyhop.ingest.document import Block
 from tallyhop.ingest.naming import clean_title
 
 _BULLET = r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from tallyhop.core.dates import MONTHS
-from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular, words, wordset
+from tallyhop.core.text import STOPWORDS, is_plural, singular, words, wordset
 from tallyhop.core.units import unit_named
 from tallyhop.ingest.headers import header_words
 
@@ -41,20 +41,6 @@ _MOST_HINTS = 6
 def clean_title(title: str) -> str:
     """A heading without its number."""
     return title[match.end() :] if (match := _NUMBERING.match(title)) and match.end() < len(title) else title
-
-
-def aliases_of(name: str, *others: str) -> tuple[str, ...]:
-    """Shorter names: each side of `ID: title`, and a name with or without its bracket."""
-    found = list(others)
-    sides = re.split(r": | [-–—] ", name, maxsplit=1)
-    if len(sides) == 2 and len(sides[0].split()) <= 2 and any(map(str.isdigit, sides[0])):
-        found += sides
-    if bracket := re.fullmatch(r"(.+?) ?\(([^()]+)\)", name):
-        found.append(bracket[1])
-        if " " not in bracket[2] and bracket[2][0].isupper() and not bracket[2].istitle():
-            found.append(bracket[2])
-    distinct = {phrase_key(alias): alias for alias in found}
-    return tuple(alias for key, alias in distinct.items() if key and key != phrase_key(name))
 
 
 def nouns_in(*titles: str) -> list[str]:

@@ -9,11 +9,12 @@ from pathlib import PurePosixPath
 
 from tallyhop.core import filters
 from tallyhop.core.data import Field, Parsed, Passage, Record, Source, digest_of
+from tallyhop.core.rows import Cell, aliases_of
 from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
 from tallyhop.ingest import identity, naming
 from tallyhop.ingest.chunking import chunk
-from tallyhop.ingest.document import Block, Cell, Document
+from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
 from tallyhop.ingest.language import language_of
 from tallyhop.ingest.leads import LEAD, lead_values
@@ -28,7 +29,7 @@ _CONTENTS = re.compile(r"(?:^| > )(?:table of )?contents$", re.IGNORECASE)
 STANDBY = "whole"
 ABOUT = "#about"
 """Ends the group of a file that is about its folder, and is not one of the things in it."""
-_ABOUT_A_FOLDER = wordset("readme index _index license licence contributing changelog template todo summary")
+_ABOUT_A_FOLDER = wordset("readme index license licence contributing changelog template todo summary")
 Entry = tuple[Record, list[Passage]]
 
 
@@ -148,7 +149,10 @@ class _Splitter:
     def _rows(
         self, rows: Callable[[], Iterable[Sequence[Cell]]], title: str, n: int, decimal_comma: bool
     ) -> Iterator[Entry]:
-        for record, cells in row_records(self.source, rows, title, f"{n + 1}." if n else "", decimal_comma):
+        is_inner = bool(title) and any(block.kind == "labels" for block in self.blocks) and bool(self.document.sheets)
+        for record, cells in row_records(
+            self.source, rows, title, f"{n + 1}." if n else "", decimal_comma, is_inner=is_inner
+        ):
             # A leading key that is not the name would only blur the row's vector.
             skip = len(cells) > 2 and cells[0].end < cells[1].start == record.start and len(cells[0].text) > 8
             passages = self._passages(record, cells[skip].start, cells[-1].end, title)
@@ -171,7 +175,7 @@ class _Splitter:
         """One that is not counted stands by: the catalog counts it, in place of its parts, if its neighbours are."""
         title = title_of(self.document, self.sections, self.stem, cells)
         lead = re.match(r"[^\W\d_]+(?=[-_ ]?\d)", self.stem)
-        sort = ABOUT if self.stem.lower() in _ABOUT_A_FOLDER else lead[0].lower() if lead else ""
+        sort = ABOUT if self.stem.lower().strip("_") in _ABOUT_A_FOLDER else lead[0].lower() if lead else ""
         form = "file" if counted else STANDBY if self.layout.records == "auto" else ""
         return Record(
             id=self.source.id,
@@ -180,7 +184,7 @@ class _Splitter:
             group=form and f"{form}:{PurePosixPath(self.source.id).parent}:{sort}",
             start=title.cell.start,
             end=title.cell.end,
-            aliases=naming.aliases_of(title.cell.text, self.stem, *title.others),
+            aliases=aliases_of(title.cell.text, self.stem, *title.others),
             nouns=(*naming.folder_nouns(self.source.id), *self.document.nouns),
             hints=naming.hints_in([self.text]),
             fields=self._fields(cells + self._subheadings(indexes)),
@@ -194,7 +198,7 @@ class _Splitter:
         opening = [cell for cell in cells if cell.end <= identity.title_page_end(self.document)]
         record = Record(
             self.source.id, self.source.id, self.identity.name, identity.REPORTS * counted, title.start, title.end,
-            naming.aliases_of(self.identity.name, self.stem), ("report", "filing"), (),
+            aliases_of(self.identity.name, self.stem), ("report", "filing"), (),
             self._fields(opening * (not self.document.pages) + self._subheadings(everything)),
             key=self.identity.name,
         )  # fmt: skip
@@ -242,7 +246,7 @@ class _Splitter:
         head = self.blocks[indexes[0]]
         record = replace(
             template, id=f"{self.source.id}#{head.start}", name=name, start=head.start, end=head.end,
-            aliases=naming.aliases_of(name), fields=self._fields(cells), key=self._key_at(indexes[0]),
+            aliases=aliases_of(name), fields=self._fields(cells), key=self._key_at(indexes[0]),
         )  # fmt: skip
         return self._finish(record, self._block_passages(record, indexes))
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tallyhop.core import filters
+from tallyhop.core.rows import Cell
 from tallyhop.core.text import label_key, words
-from tallyhop.ingest.document import Cell, Document
+from tallyhop.ingest.document import Document
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
 from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.sections import Section
@@ -46,7 +47,9 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     numbered = next((c for c in short[:1] if c.text.isdigit() and label_key(c.label) in words(stem)), None)
     if numbered:  # "RFC: 12" in rfc-0012.txt
         code = f"{numbered.label} {numbered.text}"
-        cell = title._replace(text=f"{code}: {title.text}") if title else numbered._replace(text=code)
+        cell = title or numbered._replace(text=code)
+        if not re.match(rf"(?i){re.escape(numbered.label)}\W*0*{int(numbered.text)}\b", cell.text):
+            cell = cell._replace(text=f"{code}: {cell.text}")
         return Title(cell, others, code, (label_key(numbered.label),))
     key = " / ".join(dict.fromkeys(cell.text for cell in (title, *named[:1]) if cell)) or stem
     if not title:

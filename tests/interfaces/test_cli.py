@@ -29,7 +29,7 @@ def test_each_command_prints_its_json(run, write):
     assert [(k["name"], k["count"]) for k in json.loads(run("catalog", "--json")[1])["kinds"]] == [("orders", 2)]
     shown = json.loads(run("show", docs / "orders.csv", "--json")[1])
     assert (shown["records"][1]["kind"], shown["records"][1]["fields"]["amount"], len(shown["passages"])) == (
-        "order",
+        "orders",
         "7",
         2,
     )

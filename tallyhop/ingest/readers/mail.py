@@ -15,11 +15,10 @@ from oxmsg import Message
 
 from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest import readers
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import MAIL_NOUNS, Builder, Document
 from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.html import write_html
 
-NOUNS = ("email", "message", "mail")
 _DEEPEST = 8  # messages inside messages
 _depth = ContextVar("depth", default=0)
 
@@ -27,7 +26,7 @@ _depth = ContextVar("depth", default=0)
 def read_eml(data: bytes) -> Document:
     out = Builder()
     _write(out, data)
-    return out.done(records="file", nouns=NOUNS)
+    return out.done(records="file", nouns=MAIL_NOUNS)
 
 
 def read_mbox(data: bytes) -> Document:
@@ -44,7 +43,7 @@ def read_mbox(data: bytes) -> Document:
     out = Builder()
     for message in messages:
         _write(out, re.sub(rb"(?m)^>(>*From )", rb"\1", message))
-    return out.done(records="heading:1", nouns=NOUNS)
+    return out.done(records="heading:1", nouns=MAIL_NOUNS)
 
 
 def read_msg(data: bytes) -> Document:
@@ -60,7 +59,7 @@ def read_msg(data: bytes) -> Document:
     )
     _body(out, message.body or message.html_body or "", is_html=not message.body)
     _attach(out, ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments))
-    return out.done(records="file", nouns=NOUNS)
+    return out.done(records="file", nouns=MAIL_NOUNS)
 
 
 def _write(out: Builder, data: bytes) -> None:

@@ -9,7 +9,8 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from tallyhop.ingest.document import Block, Cell, Document
+from tallyhop.core.rows import Cell
+from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.readers.decoding import decode
 
