@@ -66,6 +66,8 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
         answer.text = await _text(run, plan, number, {**results, number: result}, wording)
         fill(answer, result, wording)
         run.turn = turn_of(run, plan, number, result, _record_ids(result))
+        if isinstance(result, Queried) and result.executed.account and result.executed.account.skipped is not None:
+            run.turn["unsure"] += result.executed.account.coverage.matched - len(run.turn["record_ids"])
     evidence = _evidence(run, plan, number, results)
     await wording.citer.cite(run, answer, evidence)
     is_read = not any(isinstance(each, p.Figure | p.About | p.Themes) for each in plan.steps)

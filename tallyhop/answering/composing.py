@@ -36,9 +36,11 @@ async def answer_query(run: Run, sql: str, page: Page) -> tuple[Answer, Output]:
 
 
 async def warn_about(run: Run, result: Queried) -> None:
-    if result.is_of_themes or result.operation in ("count", "share", "sum"):
+    if result.size == len(result.rows) and (result.is_of_themes or result.operation in ("count", "share", "sum")):
         await warn_of_duplicates(run, result.rows)
-    size, page = max(len(result.rows), len(result.unsure), len(result.executed.output.rows)), result.page
+    if result.size > len(result.rows) and result.page.limit:
+        run.warn(f"With {result.size:,} members, the items too are only this page.", "more_pages")
+    size, page = max(result.size, len(result.unsure), len(result.executed.output.rows)), result.page
     if size > page.offset + page.limit and result.quotes_members and page.limit:
         run.warn(
             f"Rows and quotes come {page.limit:,} at a time. For the next, run the answer's SQL with "
@@ -65,7 +67,7 @@ def fill(answer: Answer, result: Result, wording: Wording) -> None:
 def absence(result: Queried) -> Notice | None:
     """Why a question has no answer. A count of zero is one; a count of what no record speaks of is not."""
     coverage, kind, description = result.coverage, result.kind, result.executed.description
-    if result.rows or result.unsure or coverage is None:
+    if result.size or result.rows or result.unsure or coverage is None:
         return None
     if result.lacking and not coverage.matched:
         names = (
@@ -87,28 +89,33 @@ def absence(result: Queried) -> Notice | None:
     return Notice(code="no_answer", text=text)
 
 
-def _may_hold_records(path: str, reason: str) -> bool:
-    """A locked report may. A logo, a program or an empty file beside the documents does not."""
-    return not reason.startswith(("there is no reader", "it is empty")) and (
-        "extra" not in reason or path.lower().endswith(".pdf")
-    )
+def _warn_of_gaps(run: Run, answer: Answer) -> None:
+    """Records that are not in the store make any result about all of them partial."""
+    catalog = run.catalog
+    is_about_all = bool(answer.items or answer.table) and not (answer.coverage and answer.coverage.total == 1)
+    is_stale = any(citation.source in catalog.stale for citation in answer.citations)
+    is_open = (catalog.unread and (is_about_all or answer.value == 0 or answer.operation == "count")) or is_stale
+    if answer.status == "answered" and is_open:
+        answer.status = "partial"
+    gaps = {"could not be read, and may hold more": catalog.missing, "is stored in an older version": catalog.stale}
+    for what, files in gaps.items():
+        if files and (answer.coverage or is_about_all or answer.status == "not_found" or files is catalog.stale):
+            more = f" and {len(files) - _FEW:,} more" if len(files) > _FEW else ""
+            text = (
+                f"Not all is covered: {', '.join(list(files)[:_FEW])}{more} "
+                f"{what}. `tallyhop catalog` gives the reason."
+            )
+            run.warn(text, "not_covered")
+    if is_open and not any(gaps.values()):
+        run.warn("Not all is covered: some files could not be read, and may hold records in this scope.", "not_covered")
+    if run.view.expected and answer.status != "unclear":
+        left = max(sum(run.view.expected.values()), 1)
+        answer.status, come = "partial", "1 file is" if left == 1 else f"{left:,} files are"
+        run.warn(f"A sync has not ended: {come} still to come. If none is running, ingest again.", "unfinished_sync")
 
 
 def finish(run: Run, answer: Answer, doubts: Sequence[str]) -> Answer:
-    for files, what in (
-        (run.catalog.missing, "could not be read, and may hold more"),
-        (run.catalog.stale, "is stored in an older version"),
-    ):
-        is_about_all = bool(answer.items or answer.table) and not (answer.coverage and answer.coverage.total == 1)
-        if files and (answer.coverage or is_about_all or answer.status == "not_found" or files is run.catalog.stale):
-            is_counted = is_about_all or answer.value == 0
-            if answer.status == "answered" and is_counted and any(map(_may_hold_records, files, files.values())):
-                answer.status = "partial"
-            more = f" and {len(files) - 3:,} more" * (len(files) > 3)
-            run.warn(
-                f"Not all is covered: {', '.join(list(files)[:3])}{more} {what}. `tallyhop catalog` gives the reason.",
-                "not_covered",
-            )
+    _warn_of_gaps(run, answer)
     if answer.coverage and run.view.counted:
         run.warn(run.view.counted)
     if run.budget.spent:

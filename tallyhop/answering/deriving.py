@@ -7,17 +7,19 @@ from datetime import date
 
 from tallyhop.core.answer import Bounds, Column, Table, Value
 from tallyhop.core.catalog import Kind
+from tallyhop.core.data import Record
 from tallyhop.core.errors import InputError
 from tallyhop.core.memory import in_bulk
 from tallyhop.core.results import CitedTable, Place, Result, Row
 from tallyhop.core.units import unit_label
 from tallyhop.query import cite
-from tallyhop.query.engine import Executed, execute
+from tallyhop.query.engine import MOST_LISTED, Executed, execute
 from tallyhop.query.frame import Cells, Frame
 from tallyhop.query.output import Cell, Output, shown
 from tallyhop.reading.themes import OTHER, QUOTES
 from tallyhop.run import Run
 
+_MOST_SILENT = 20_000  # records that are named; the coverage counts them all
 _ANY_RECORD = Kind(name="record", nouns=[], hints=[], groups=[], count=0, fields={}, names=[], aliases=[])
 
 
@@ -58,20 +60,19 @@ class Queried(Result):
     """Where a condition was read from the text: the records that say something against it."""
     unread: int = 0
     """Unsure records that a spent budget left unexamined."""
+    size: int = 0
+    """How many rows there are. It is more than `rows` has where those are only a page."""
 
 
 async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Queried:
     """With `quotes_totals`, the members of a sum or a share are quoted as those of a count are."""
-    executed = await execute(run, sql)
+    executed = await execute(run, sql, page.offset, page.limit)
     for notice in executed.doubts:
         run.warn(notice.text, notice.code)
     with in_bulk():
-        result = _Deriver(executed, page, quotes_totals).result()
-    if account := executed.account:
-        records = [executed.frames.record(numbers[0]) for _, numbers in account.matched]
-        records += [account.frame.records[index] for index in account.unsure]
-        run.records.update((record.id, record) for record in records)
-        result.matched_ids = [record.id for record in records[: len(account.matched)]]
+        deriver = _Deriver(executed, page, quotes_totals)
+        result = deriver.result()
+        run.records.update((record.id, record) for record in deriver.named.values())
     total = len(executed.output.rows)
     summary = f"{total:,} {'row' if total == 1 else 'rows'}" if result.value is None else str(result.value)[:100]
     unsure = f", {len(result.unsure):,} unsure" if result.unsure else ""
@@ -108,6 +109,48 @@ class _Deriver:
         self._quotes = quotes_totals or not self._shape.is_figure or self._shape.operation in ("count", "distinct")
         read = (cells for frame in self._frames.values() for cells in frame.cells.values() if not cells.column)
         self._weighed = [cells for cells in read if any(cell.weight for cell in cells.notes.values()) or cells.is_theme]
+        self.named: dict[int, Record] = {}
+        """Each record that the result names, by its number."""
+        self._name(*self._to_name())
+
+    def _to_name(self) -> tuple[list[int], list[int]]:
+        """The records that will be named, and those that will be quoted."""
+        executed, account, page = self._executed, self._executed.account, self._page
+        shown = slice(page.offset, page.offset + page.limit)
+        named, quoted = list[int](), list[int]()
+        if account:
+            unsure = [account.frame.first + index for index in account.unsure]
+            named += [*(numbers[0] for _, numbers in account.matched), *unsure]
+            named += [account.frame.first + index for index in account.silent[:_MOST_SILENT]]
+            quoted += [
+                *unsure[shown],
+                *(
+                    n
+                    for _, numbers in (account.matched if account.skipped is not None else account.matched[shown])
+                    for n in numbers[:9]
+                    if self._quotes
+                ),
+            ]
+        for output in filter(None, (executed.output, executed.counted)):
+            is_listed = not (executed.counts_groups if output is executed.counted else self._shape.is_aggregated)
+            named += [output.lineage[n][0] for n in self._places(output) if is_listed and output.lineage[n]]
+            for numbers in output.lineage[shown] if self._frames.has_columns else ():
+                quoted += numbers if len(numbers) < 9 else [numbers[0], *self._frames.for_each_file(numbers)]
+        return named, quoted
+
+    def _places(self, output: Output) -> range:
+        """The rows that become items."""
+        every, page = range(len(output.rows)), self._page
+        return (
+            every[page.offset : page.offset + page.limit]
+            if self._frames.has_columns and len(every) > MOST_LISTED
+            else every
+        )
+
+    def _name(self, named: Sequence[int], quoted: Sequence[int]) -> None:
+        self._frames.fetch(quoted)
+        named = list(dict.fromkeys(named))
+        self.named.update(zip(named, self._frames.labels(named), strict=True))
 
     def result(self) -> Queried:
         executed, shape, output, account = self._executed, self._shape, self._executed.output, self._executed.account
@@ -124,12 +167,18 @@ class _Deriver:
         elif not shape.is_figure and (shape.operation != "table" or not shape.is_aggregated):
             result.rows = self._rows(output, shape.keys)
             result.is_of_records = bool(
-                account and not shape.is_aggregated and len(output.rows) == len(account.matched)
+                account and not shape.is_aggregated and len(output.rows) == account.coverage.matched
             )
         result.table = self._table(result.rows)
         self._conclude(result)
+        source = executed.counted or output
+        is_paged = account and account.skipped is not None and result.is_of_records
+        result.size = account.coverage.matched if account and is_paged else len(result.rows)
+        if not shape.is_figure or executed.counted:
+            result.size = len(source.rows) if len(self._places(source)) < len(source.rows) else result.size
         if self._page.row is not None:
             result.rows, result.quotes_members = self._behind(self._page.row), True
+            result.size = len(result.rows)
         return result
 
     def _account(self, result: Queried) -> None:
@@ -137,7 +186,8 @@ class _Deriver:
             return
         frame, read = account.frame, [cells for cells in account.frame.cells.values() if not cells.column]
         result.coverage, result.lacking = account.coverage, account.lacking
-        result.silent = [self._record(frame.first + index) for index in account.silent]
+        result.silent = [self._record(frame.first + index) for index in account.silent[:_MOST_SILENT]]
+        result.matched_ids = [self.named[numbers[0]].id for _, numbers in account.matched]
         for place, index in enumerate(self._by_weight(account.unsure)):
             row = self._record(frame.first + index, self._listed([frame.first + index], place))
             notes = (frame.cells[name].notes.get(index) for name in reversed(frame.cited))
@@ -149,8 +199,8 @@ class _Deriver:
             result.denied = sum(value is not None for cells in tests for value in cells.values)
 
     def _record(self, number: int, places: tuple[Place, ...] = ()) -> Row:
-        frame, index = self._frames.locate(number)
-        return Row(frame.table.kind.name_of(frame.records[index]), frame.records[index].id, places)
+        record = self.named[number]
+        return Row(self._frames.locate(number)[0].table.kind.name_of(record), record.id, places)
 
     def _listed(self, numbers: Sequence[int], place: int) -> tuple[Place, ...]:
         return cite.of_listed(self._frames, numbers, self._shared) if self._page.has(place) and self._quotes else ()
@@ -167,7 +217,7 @@ class _Deriver:
         assert account
         found = {numbers[0] - account.frame.first: (value, numbers) for value, numbers in account.matched}
         rows = []
-        for place, index in enumerate(self._by_weight(list(found))):
+        for place, index in enumerate(self._by_weight(list(found)), account.skipped or 0):
             value, numbers = found[index]
             row = self._record(numbers[0], self._listed(list(dict.fromkeys(numbers)), place))
             if account.value is None:
@@ -180,7 +230,8 @@ class _Deriver:
     def _rows(self, output: Output, keys: int, shows: bool = True) -> list[Row]:
         """With `keys`, each row is a group. Without `shows`, its cells are of no interest."""
         rows = []
-        for place, (cells, numbers) in enumerate(zip(output.rows, output.lineage, strict=True)):
+        for place in self._places(output):
+            cells, numbers = output.rows[place], output.lineage[place]
             if keys:
                 labels = tuple(_label(cell, unit) for cell, unit in zip(cells[:keys], output.units, strict=False))
                 row = self._group(Row(": ".join(labels), labels=labels, is_amount=True), numbers, place)
@@ -222,9 +273,9 @@ class _Deriver:
 
     def _total(self, numbers: Sequence[int]) -> tuple[Place, ...]:
         """A row with no record behind it, such as a count of none, cites the first that was tested."""
-        numbers = [*sorted(numbers), *self._executed.shared] or [f.first for f in self._frames.values() if f.records][
-            :1
-        ]
+        numbers = [*sorted(self._frames.for_each_file(numbers)), *self._executed.shared] or [
+            f.first for f in self._frames.values() if f.records
+        ][:1]
         return cite.by_file(self._frames, numbers)
 
     def _table(self, items: Sequence[Row]) -> CitedTable:
@@ -254,6 +305,7 @@ class _Deriver:
 
     def _behind(self, place: int) -> list[Row]:
         numbers = list(dict.fromkeys([*self._executed.output.lineage[place], *self._executed.shared]))
+        self._name(numbers, sorted(numbers)[self._page.offset : self._page.offset + self._page.limit])
         return [
             self._record(number, cite.of_listed(self._frames, [number]) if self._page.has(n) else ())
             for n, number in enumerate(sorted(numbers))

@@ -59,9 +59,9 @@ class Summary:
 
     @property
     def not_stated(self) -> str:
-        silent = self._result.silent
+        silent, count = self._result.silent, self._result.coverage.not_stated if self._result.coverage else 0
         named = f": {self._names(silent, cited=False)}" if len(silent) <= MOST_NAMED else ""
-        return f"Not stated for {self._records(len(silent))}{named}." if silent else ""
+        return f"Not stated for {self._records(count)}{named}." if silent else ""
 
     def _records(self, n: int) -> str:
         return f"{n:,} {self._kind.name if n == 1 else self._kind.plural}"
@@ -70,7 +70,7 @@ class Summary:
         """The rows after a colon. Where they are not quoted, the figure's own citations stand in for them."""
         result = self._result
         if result.rows and result.quotes_members:
-            return f": {self._names(result.rows, values)}"
+            return f": {self._names(result.rows, values, size=result.size)}"
         marks = (
             self._citer.marks(Row("", places=result.table.places[0])) if result.table and result.table.places else ""
         )
@@ -80,7 +80,7 @@ class Summary:
         result, operation, value, about = self._result, self._shape.operation, self._value, self._about
         rows = result.rows
         if result.page.row is not None:
-            return f"The records behind that row are {len(rows):,}: {self._names(rows) or 'none'}."
+            return f"The records behind that row are {self._result.size:,}: {self._names(rows) or 'none'}."
         is_wide = self._shape.keys > 0 and len(result.executed.names) > self._shape.keys + 1
         if operation == "table" or is_wide or not (rows or self._shape.is_figure or result.unsure or result.coverage):
             return self._lines()
@@ -95,14 +95,17 @@ class Summary:
             case "share" if about:
                 return f"{value} of the total {about}{self._listed(values=True)}."
             case "share" | "every" if result.coverage:
-                names = f" {self._names(rows)}." if rows and result.quotes_members else ""
-                return f"{_opening(value) or 'Unsure'}: {len(rows):,} of {self._records(result.coverage.total)}.{names}"
+                names = f" {self._names(rows, size=result.size)}." if rows and result.quotes_members else ""
+                return (
+                    f"{_opening(value) or 'Unsure'}: {self._result.size:,} of "
+                    f"{self._records(result.coverage.total)}.{names}"
+                )
             case "any":
                 return f"{_opening(value) or 'Unsure'}{self._listed()}."
             case "sum" | "mean" | "median" if rows:
                 return (
                     f"The {operation} of {about} is {value}, over "
-                    f"{self._records(len(rows))}{self._listed(values=True)}."
+                    f"{self._records(self._result.size)}{self._listed(values=True)}."
                 )
             case "distinct":
                 return f"{value} different values{f' of {about}' if about else ''}{self._listed()}."
@@ -110,32 +113,32 @@ class Summary:
                 return self._ranking()
             case "compare" if result.value is not None and len({row.places for row in rows}) == 1:
                 return f"{value} {self._citer.marks(rows[0])} ({about} of {inert(result.subject)})."
-            case "compare" if len(rows) >= _FEWEST_GROUPED and about and not self._shape.is_ordered:
+            case "compare" if self._result.size >= _FEWEST_GROUPED and about and not self._shape.is_ordered:
                 return self._by_value()
         if self._shape.is_figure and not (rows and result.quotes_members):
             return f"{_opening(value) or 'No value'}{self._listed()}."
         lead = f"{_opening(value)}. " if value and operation != "list" else ""
-        return f"{lead}{self._names(rows, values=True)}." if rows else "There are none."
+        return f"{lead}{self._names(rows, values=True, size=result.size)}." if rows else "There are none."
 
     def _members(self) -> str:
         result, rows = self._result, self._result.rows
-        total = result.coverage.total if result.coverage else len(rows)
+        total = result.coverage.total if result.coverage else self._result.size
         if result.unread and total > result.unread:
-            likely, low, high = estimate(len(rows), max(total - result.unread, 1), result.unread)
+            likely, low, high = estimate(self._result.size, max(total - result.unread, 1), result.unread)
             return (
                 f"Estimate: about {likely:,} of the {self._records(total)} (95% margin: {low:,} to "
                 f"{high:,}), from a random sample. Certain: {self._names(rows) or 'none'}."
             )
-        if len(rows) == total:
+        if self._result.size == total:
             return (
                 f"There {'is' if total == 1 else 'are'} {self._records(total)}{self._listed()}."
                 if rows
                 else "There are none."
             )
         if result.unsure:
-            most = len(rows) + len(result.unsure)
-            return f"{len(rows):,} certain, up to {most:,}, of the {self._records(total)}{self._listed()}."
-        return f"{f'{len(rows):,}' if rows else 'None'} of the {self._records(total)}{self._listed()}."
+            most = self._result.size + len(result.unsure)
+            return f"{self._result.size:,} certain, up to {most:,}, of the {self._records(total)}{self._listed()}."
+        return f"{f'{self._result.size:,}' if rows else 'None'} of the {self._records(total)}{self._listed()}."
 
     def _ranking(self) -> str:
         shape, rows, description = self._shape, self._result.rows, self._result.executed.description
@@ -143,7 +146,7 @@ class Summary:
         figure = f"number of {self._kind.plural}" if is_tally and description.by else self._about
         end = "highest" if shape.operation == "max" else "lowest"
         place = f"In place {shape.top} from the {end}" if shape.is_nth else end.capitalize()
-        tied = ", tied" if len(rows) > (1 if shape.is_nth else shape.top) else ""
+        tied = ", tied" if self._result.size > (1 if shape.is_nth else shape.top) else ""
         if not shape.is_aggregated and description.shown not in (figure, "name", "") and rows[0].value is not None:
             figure += f", with {description.shown}"
         return f"{f'{place} {figure}'.strip()}{tied}: {self._names(rows, values=True)}."

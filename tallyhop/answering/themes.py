@@ -44,7 +44,7 @@ async def text_of(run: Run, result: Queried, citer: Citer, most: int | None = No
     if result.unsure:
         lines.append(f"Unsure: {len(result.unsure):,}, each of which may belong to any of these.")
     if result.silent:
-        lines.append(f"No text: {len(result.silent):,}.")
+        lines.append(f"No text: {result.coverage.not_stated:,}.")
     return "\n".join([*lines, "The grouping is inferred from the wording; the documents do not state it."])
 
 

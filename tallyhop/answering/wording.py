@@ -21,7 +21,9 @@ class Wording:
     def __init__(self, citer: Citer, catalog: Catalog) -> None:
         self.citer, self.catalog = citer, catalog
 
-    def names(self, rows: Sequence[Row], values: bool = False, cited: bool = True) -> str:
+    def names(self, rows: Sequence[Row], values: bool = False, cited: bool = True, size: int = 0) -> str:
+        """`size` is how many there are, where the rows are only a page."""
+
         def one(row: Row) -> str:
             value = (
                 f": {inert(clip(show_value(row.value, row.unit, is_amount=row.is_amount), 120))}"
@@ -31,9 +33,9 @@ class Wording:
             return f"{inert(row.name)}{value} {self.citer.marks(row) if cited else ''}".strip()
 
         joiner = "; " if values else ", "
-        return joiner.join(map(one, rows[:MOST_NAMED])) + f"{joiner}and {len(rows) - MOST_NAMED:,} more" * (
-            len(rows) > MOST_NAMED
-        )
+        named = [one(row) for row in rows[:MOST_NAMED]]
+        more = max(size, len(rows)) - len(named)
+        return joiner.join([*named, f"and {more:,} more"] if more else named)
 
     def sentences(self, rows: Sequence[Row]) -> str:
         """Quoted sentences, grouped by source, each group in the order of its text."""

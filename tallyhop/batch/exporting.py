@@ -66,7 +66,9 @@ def _parquet_type(type_: str) -> str:
 _WRITERS: dict[str, Callable[[Sequence[str], Output], bytes]] = {".csv": _csv, ".xlsx": _excel, ".parquet": _parquet}
 
 
-def check_export(out: Path, force: bool) -> None:
+def check_export(out: Path, force: bool, docs: Path | None) -> None:
+    if docs and out.resolve().is_relative_to(docs.resolve()):  # a table has no place for the mark that a report has
+        raise InputError(f"{out} is inside {docs}, so its rows would be counted as records. Write it elsewhere.")
     if out.suffix.lower() not in _WRITERS:
         raise InputError(f"A table cannot be written as {out.name}. End the name with .csv, .xlsx or .parquet.")
     check_output(out, force)

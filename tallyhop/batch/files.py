@@ -1,22 +1,19 @@
 """Write a result whole or not at all, and never over a file that is something else."""
 
 import os
-import zipfile
 from pathlib import Path
 from typing import TypeAlias
 
 from tallyhop.core.errors import InputError
+from tallyhop.core.outputs import is_result
 
 AnyPath: TypeAlias = str | os.PathLike[str]
-MARK = "Made by Tallyhop"
-"""In the head or the properties of a result, so that a later run knows that it may replace the file."""
-_HEAD_BYTES = 65536
 
 
 def check_output(out: Path, force: bool) -> None:
     if out.is_dir() or not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise InputError(f"The result cannot be written to {out}. Name a file in a folder that exists.")
-    if out.is_file() and out.stat().st_size and not force and not _is_result(out):
+    if out.is_file() and out.stat().st_size and not force and not is_result(out):
         raise InputError(
             f"The result cannot be written to {out}: that file holds something else. Name another, or add --force."
         )
@@ -25,20 +22,6 @@ def check_output(out: Path, force: bool) -> None:
 def check_not_input(out: Path, given: object) -> None:
     if isinstance(given, str | os.PathLike) and out.exists() and out.samefile(given):
         raise InputError(f"The result cannot be written to {out}, which is the input. Name another file.")
-
-
-def _is_result(path: Path) -> bool:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return "docProps/core.xml" in archive.namelist() and MARK.encode() in archive.read("docProps/core.xml")
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
-    first = head.partition("\n")[0]
-    return (
-        MARK in head[:300]
-        or first.startswith("id,question,status,value,unit,text,")
-        or (first.startswith('{"id":') and all(f'"{key}":' in first for key in ("question", "status", "text")))
-    )
 
 
 def replace_file(out: Path, content: bytes) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import xlsxwriter
 
-from tallyhop.batch.files import MARK
 from tallyhop.core.answer import Value
+from tallyhop.core.outputs import MARK
 
 ACCENT = "1F4E79"
 _LONGEST_CELL = 32_767  # Excel's limits

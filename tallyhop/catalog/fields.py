@@ -42,11 +42,12 @@ class _Tally:
         else:
             self.complete = False
 
-    def see(self, texts: Sequence[str]) -> None:
+    def see(self, texts: Sequence[str], n: int, is_sample: bool) -> None:
+        self.complete &= not is_sample
         for text in {fold(text): text for text in texts}.values() if len(texts) > 1 else texts:
-            self.total += 1
-            self.words += text.count(" ") + 1
-            self.add(text)
+            self.total += n
+            self.words += n * (text.count(" ") + 1)
+            self.add(text, 1 if is_sample else n)
 
     def merge(self, other: "_Tally") -> None:
         self.complete &= other.complete
@@ -77,34 +78,35 @@ class FieldSurvey:
             self._held = len(self.hashes), frozenset(self.hashes)
         return self._held[1]
 
-    def see(self, fields: Sequence[Field]) -> None:
+    def see(self, fields: Sequence[Field], n: int = 1, *, is_sample: bool = False) -> None:
+        """One record's fields of this key, or those of `n` records. A sample stands for records with other values."""
         first = fields[0]
-        self.facts["records"] += 1
-        self.facts["lists"] += len(fields) > 1 or bool(first.parts)
-        self.wholes.see([each.text for each in fields])
-        self.members.see([part for each in fields for part in each.parts or (each.text,)])
+        self.facts["records"] += n
+        self.facts["lists"] += n * (len(fields) > 1 or bool(first.parts))
+        self.wholes.see([each.text for each in fields], n, is_sample)
+        self.members.see([part for each in fields for part in each.parts or (each.text,)], n, is_sample)
         if first.number is not None or first.dimension:
-            self.facts[first.dimension, first.unit] += 1
+            self.facts[first.dimension, first.unit] += n
         if first.dimension == DATE and first.text[:1].isdigit():
-            self.facts["day first", day_first_in(first.text), None] += 1
+            self.facts["day first", day_first_in(first.text), None] += n
         if len(first.text) <= _LONGEST_INDEXED and first.name[0] != "@":
             self.hashes.append(hash(key_text(first.text)))
         if first.parts:
-            self.facts["number lists"] += all(_NUMERAL.fullmatch(part) for part in first.parts)
-            self.facts["semicolons"] += "; " in first.text
+            self.facts["number lists"] += n * (all(_NUMERAL.fullmatch(part) for part in first.parts))
+            self.facts["semicolons"] += n * ("; " in first.text)
         if len(fields) > 1:
-            self.facts["repeats"] += 1
+            self.facts["repeats"] += n
         if first.dimension == DATE:
-            self.facts["times"] += bool(time_in(first.text))
+            self.facts["times"] += n * (bool(time_in(first.text)))
             if (offset := offset_in(first.text)) is not None:
-                self.facts[offset] += 1
-            self.facts["open dates"] += first.number is None
+                self.facts[offset] += n
+            self.facts["open dates"] += n * (first.number is None)
         elif first.number is not None:
             self.low, self.high = min(self.low, first.number), max(self.high, first.number)
             if not first.unit and first.text[-1].isalpha():
-                self.facts["worded"] += 1
+                self.facts["worded"] += n
         elif first.text[0].isdigit() or first.text[-1].isdigit() or first.text[1:3].isdigit():
-            self.facts["padded" if first.text.isdigit() else "strays"] += 1
+            self.facts["padded" if first.text.isdigit() else "strays"] += n
 
     def merge(self, other: "FieldSurvey") -> None:
         self.facts += other.facts
@@ -130,9 +132,10 @@ class FieldSurvey:
                 usual = [each for (its, each), n in units.items() if its == TIME and n * 5 >= count]
                 unit = min([unit, *usual], key=lambda each: to_base(1, each))
             kind = "date" if dimension == DATE else "version" if dimension == VERSION else "number"
-        elif (self.members.words > _PROSE_WORDS * self.members.total and len(self.wholes.counts) * 2 > count) or (
-            self.wholes.words > 20 * self.wholes.total and not self._is_list()
-        ):
+        elif (
+            self.members.words > _PROSE_WORDS * self.members.total
+            and (len(self.wholes.counts) * 2 > count or not self.wholes.complete)
+        ) or (self.wholes.words > 20 * self.wholes.total and not self._is_list()):
             kind = "prose"
         elif self._is_list():
             kind = "list"

@@ -77,7 +77,7 @@ def _kind(group: Group, name: str) -> Kind:
         fields={key: info for key, info in infos.items() if not is_stray(key, infos, group.form)},
         names=list(dict.fromkeys(group.names) if group.overlaps else group.names)[:MOST_NAMES],
         aliases=group.aliases[:MOST_NAMES],
-        complete=group.count <= MOST_NAMES,
+        complete=group.count <= min(MOST_NAMES, len(group.names)),
         repeated=sorted(key for key, count in names.items() if count > 1) if group.form == "file" else [],
         evidence=list(group.evidence),
         doubts=[overlap.doubt for overlap in group.overlaps if overlap.doubt],

@@ -1,5 +1,6 @@
 """Derive the catalog from all records: what depends on more than one file is worked out here."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from tallyhop.catalog import identity
+from tallyhop.catalog.columnar import see_part
 from tallyhop.catalog.declared import Declared, field_key, kind_named
 from tallyhop.catalog.folders import File, copies_among, in_like_folders
 from tallyhop.catalog.groups import Group
@@ -18,9 +20,11 @@ from tallyhop.core.data import Record, Source
 from tallyhop.core.schema import SCHEMA_NOTE, Schema
 from tallyhop.ingest.headers import subject_of
 from tallyhop.ingest.records import ABOUT, STANDBY
-from tallyhop.store.protocol import Store, View, Writer
+from tallyhop.store.columns.part import Part
+from tallyhop.store.protocol import Store, View, Writer, cache
 
-_NOTE = "catalog 9"  # a new number makes every store derive its catalog again
+_VERSION = 9  # a new number makes every store derive its catalog again
+_NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
 _RECURS_IN = 3  # files, and one in so many: a table that most invoices have is a kind, and one report's table is not
@@ -37,6 +41,11 @@ async def keep_schema(store: Store, writer: Writer, schema: Schema) -> None:
     await writer.touch()
 
 
+async def forget_catalogs(store: Store) -> None:
+    """A catalog repeats values, so it must go when their source does."""
+    await store.forget([f"catalog {version}" for version in range(_VERSION + 1)])
+
+
 async def current_catalog(store: Store, view: View, whole: Catalog | None = None) -> Catalog:
     """The unscoped catalog is kept in the store. After a sync, or a crash in one, it is derived again.
 
@@ -50,9 +59,9 @@ async def current_catalog(store: Store, view: View, whole: Catalog | None = None
         return known
     catalog = await survey(view, await stored_schema(store))
     await view.confirm()
-    # A catalog of what a lagging replica showed must not outlive the lag.
-    if not view.warnings and not (known and known.revision > view.revision):
-        await store.remember({_NOTE: catalog.model_dump_json()})
+    # A catalog of what a lagging replica showed must not outlive the lag, nor one of an earlier revision its sources.
+    if not view.warnings and not view.expected and await store.revision() == view.revision:
+        await cache(store, {_NOTE: catalog.model_dump_json()})
     return catalog
 
 
@@ -82,16 +91,24 @@ class Survey:
         self.counted_whole: list[str] = []
 
     def see(self, record: Record) -> None:
+        if tally := self._tally_of(record, 1):
+            tally.see(record)
+
+    def see_part(self, part: Part) -> None:
+        if part.count and (tally := self._tally_of(replace(part.table.template(), start=part.table.start), part.count)):
+            see_part(tally, part, is_alone=len(self._lengths) == 1)
+
+    def _tally_of(self, record: Record, count: int) -> Group | None:
         source, title = record.source_id, ""
         self.sources.add(source)
         if not record.group:
-            return
+            return None
         self.holders.setdefault(record.group, set()).add(source)
         if record.group.startswith("rows"):
             sheet = self._sheet_of(record)
-            sheet.group, sheet.count, title = record.group, sheet.count + 1, sheet.title
+            sheet.group, sheet.count, title = record.group, sheet.count + count, sheet.title
         if source in self._copies:
-            return
+            return None
         if record.is_file and record.group.endswith(ABOUT):
             self._abouts.add(source)
         elif file := File.of(record, self._lengths.get(source, 0)):
@@ -107,7 +124,7 @@ class Survey:
             declared = self._schema.kinds[place[2]].key if place[2] else ()
             key = tuple(map(field_key, declared)) or self._keys.get(record.group, ())
             self._tallies[place] = Group([record.group], place[2], key)
-        self._tallies[place].see(record)
+        return self._tallies[place]
 
     def _sheet_of(self, record: Record) -> Sheet:
         for sheet in self._headed.get(record.source_id, ()):
@@ -247,8 +264,11 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
         suspects = [s for s in sources if s.id in copies or s.id in copies.values()]
         copies = copies_among([s for s in suspects if await view.count(f.Equals(f.FILE, (s.id,)))])
     seen = Survey(sources, schema, copies, keys)
-    async for record in view.records(f.EVERYTHING):
+    parts = await view.parts(f.EVERYTHING)
+    async for record in view.records(f.Not(f.Exists(f.IN_COLUMNS)) if parts else f.EVERYTHING):
         seen.see(record)
+    for part in parts:
+        await asyncio.to_thread(seen.see_part, part)
     catalog = Catalog(revision=view.revision, copies=copies, schema_=schema)
     _note_sources(catalog, sources, seen.sources, is_unscoped=whole is None)
     groups = seen.groups(whole)
@@ -308,6 +328,11 @@ def _note_sources(catalog: Catalog, sources: Sequence[Source], seen: set[str], i
     catalog.files = len(seen)
     catalog.roots = sorted({source.root for source in visible})
     catalog.languages = dict(sorted(Counter(source.language for source in visible if source.digest).items()))
+    catalog.unread = sum(
+        bool(each.problem) and not each.is_harmless
+        for each in sources
+        if is_unscoped or not each.digest or each.id in seen
+    )
     for source in visible:
         if source.problem:
             (catalog.stale if source.digest else catalog.missing)[catalog.path_of(source.id)] = source.problem

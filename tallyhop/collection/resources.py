@@ -10,7 +10,7 @@ from tallyhop.catalog.survey import current_catalog
 from tallyhop.core.answer import Step
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
-from tallyhop.core.errors import InputError
+from tallyhop.core.errors import InputError, Outdated
 from tallyhop.core.filters import EVERYTHING, FILE, ID, Equals, Filter, all_of, any_of
 from tallyhop.core.loops import BackgroundLoop, PerLoop
 from tallyhop.core.progress import Progress, silent
@@ -19,7 +19,7 @@ from tallyhop.core.where import parse_where, split_condition
 from tallyhop.ingest import vectors
 from tallyhop.models import encoders
 from tallyhop.store.opening import folder_of, open_store
-from tallyhop.store.protocol import Outdated, Store, View
+from tallyhop.store.protocol import Store, View
 
 if TYPE_CHECKING:
     from langchain_core.callbacks import BaseCallbackHandler

@@ -3,13 +3,12 @@
 import json
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import partial
 
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Excerpt, Skipped, SourceSummary
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Source, Span, digest_of
-from tallyhop.core.errors import InputError, UnreadableError
+from tallyhop.core.errors import InputError
 from tallyhop.ingest import readers
 from tallyhop.ingest.sync import Sync
 from tallyhop.store.protocol import View
@@ -96,14 +95,12 @@ def upload_path(name: str) -> str:
 class Upload(Sync):
     async def files(self, files: Mapping[str, bytes]) -> None:
         known = {source.id: source for source in await self._writer.sources()}
-        for path, data in files.items():
-            source = Source(
-                UPLOADS, path, readers.format_of(path), digest=digest_of(data, self._recipe_of(f"{UPLOADS}/{path}"))
-            )
-            try:
+        async with self._syncing(UPLOADS, len(files)):
+            for path, data in files.items():
+                digest = digest_of(data, self._recipe_of(f"{UPLOADS}/{path}"))
+                source = Source(UPLOADS, path, readers.format_of(path), digest=digest)
                 if (old := known.get(source.id)) and old.origin:
-                    raise UnreadableError("a file in a synced folder has that name; rename one of them")
-                await self._put(source, old, partial(readers.read, path, data))
-            except UnreadableError as error:
-                # Unlike a file in a folder, it is no part of the collection, so the store keeps no note of it.
-                self.report.skipped.append(Skipped(source=path, reason=str(error)))
+                    reason = "a file in a synced folder has that name; rename one of them"
+                    self.report.skipped.append(Skipped(source=path, reason=reason))
+                else:
+                    await self._put(source, old, [data])

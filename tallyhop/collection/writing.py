@@ -1,19 +1,20 @@
 """The half of a collection that changes it: ingest, upload and remove."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 
 from tallyhop.catalog.summary import doubts_of
-from tallyhop.catalog.survey import keep_schema, stored_schema, survey
+from tallyhop.catalog.survey import forget_catalogs, keep_schema, stored_schema, survey
 from tallyhop.collection import sources as stored
 from tallyhop.collection.resources import Resources, fresh
 from tallyhop.collection.schemas import GivenSchema, check_schema, read_schema
 from tallyhop.core.answer import IngestReport
 from tallyhop.core.errors import InputError, ModelError
 from tallyhop.core.schema import Schema
-from tallyhop.core.settings import DEFAULT_EMBEDDER, THREADS
+from tallyhop.core.settings import DEFAULT_EMBEDDER
 from tallyhop.ingest import roots, vectors
-from tallyhop.ingest.removing import remove_sources
+from tallyhop.ingest.removing import forget_threads, remove_sources
 from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
 from tallyhop.store.opening import folder_of
 from tallyhop.store.protocol import Writer
@@ -30,13 +31,18 @@ class Writing(Resources):
         With `vectors_now=False`, vectors are left to the first question that needs them. `reindex` makes them all
         again, as a change of embedder needs. `schema` is as for `set_schema`, and is checked once the files are in.
         """
+        return await self._ingest(paths, vectors_now, reindex, schema, may_empty=True)
+
+    async def _ingest(
+        self, paths: Sequence[object], vectors_now: bool, reindex: bool, schema: GivenSchema | None, *, may_empty: bool
+    ) -> IngestReport:
         if not paths:
             raise InputError("There is nothing to ingest. Name at least one file or folder.")
         given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
         found = [roots.existing(each) for each in given if isinstance(each, str | os.PathLike)]
         entries = None if schema is None else read_schema(schema)
         store, embedder = self._store(create=True), (await self._models()).embedder
-        async with store.writer() as writer:
+        async with self._writer() as writer:
             before = await stored_schema(store)
             wanted = before if schema is None else before.changed_by(entries)
             if reindex:
@@ -45,15 +51,13 @@ class Writing(Resources):
                 await store.remember({vectors.EMBEDDER_NOTE: ""})
             await vectors.check_embedder(store, embedder.name)
             metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
-            sync = Sync(writer, layout, self.progress, folder_of(self._named_store), metadata, wanted)
+            sync = Sync(store, writer, layout, self.progress, folder_of(self._named_store), metadata, wanted)
             for path in found:
-                await sync.path(path)
+                await sync.path(path, may_empty=may_empty)
             if len(found) < len(given):
                 await sync.documents([each for each in given if not isinstance(each, str | os.PathLike)])
             if self._settings.metadata:
                 await sync.check_metadata()
-            if sync.report.removed:
-                await writer.remove(THREADS)
             await self._adopt(writer, before, wanted)
         return await self._indexed(sync.report, vectors_now, is_changed=wanted != before)
 
@@ -71,6 +75,19 @@ class Writing(Resources):
             if any(before.records_of(each.id) != wanted.records_of(each.id) for each in await writer.sources()):
                 report.warnings.append("Files are cut as `records` says when they are next synced or uploaded.")
         return await self._indexed(report, vectors_now=False, is_changed=wanted != before)
+
+    @asynccontextmanager
+    async def _writer(self) -> AsyncIterator[Writer]:
+        """What was derived from the old text is replaced before the writer ends, and so is scrubbed with it."""
+        store = self._store()
+        async with store.writer() as writer:
+            before = {source.id: source.digest for source in await writer.sources() if source.digest}
+            was_cut_off = bool(writer.expected)
+            yield writer
+            sources = await writer.sources()
+            if was_cut_off or not before.items() <= {source.id: source.digest for source in sources}.items():
+                await forget_threads(store, sources)
+                await forget_catalogs(store)
 
     async def _adopt(self, writer: Writer, before: Schema, wanted: Schema) -> None:
         if wanted == before:
@@ -93,9 +110,9 @@ class Writing(Resources):
         self._unscoped("An upload could replace a source outside the scope")
         named = {stored.upload_path(name): data for name, data in files.items()}
         store = self._store(create=True)
-        async with store.writer() as writer:
+        async with self._writer() as writer:
             metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
-            upload = stored.Upload(writer, layout, self.progress, None, metadata, await stored_schema(store))
+            upload = stored.Upload(store, writer, layout, self.progress, None, metadata, await stored_schema(store))
             await upload.files(named)
         return await self._indexed(upload.report, vectors_now)
 
@@ -126,14 +143,12 @@ class Writing(Resources):
     async def aremove(self, *sources: _Path) -> IngestReport:
         """Forget files or folders, named as citations show them or by their paths.
 
-        Their cached readings go too, and so do the store's threads, since an earlier answer may repeat them.
+        Their text leaves the store's files, with their readings and the threads' answers that rest on them.
         """
         self._unscoped("A removal takes whole sources")
         names = [os.fspath(source) for source in sources]
-        async with self._store().writer() as writer:
+        async with self._writer() as writer:
             report = IngestReport(removed=await remove_sources(writer, names))
-            if report.removed:
-                await writer.remove(THREADS)
         return await self._indexed(report, vectors_now=False)
 
     def _unscoped(self, reason: str) -> None:

@@ -12,7 +12,7 @@ Operation: TypeAlias = Literal[
 ]  # fmt: skip
 Code: TypeAlias = Literal[
     "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "same_keys", "mixed_units",
-    "more_pages", "not_covered",
+    "more_pages", "not_covered", "unfinished_sync",
     "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
 ]  # fmt: skip
 IN_TEXT = ("not_stated", "not_said", "no_answer")

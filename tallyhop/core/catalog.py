@@ -277,6 +277,9 @@ class Catalog(BaseModel):
     stale: dict[str, str] = {}
     """Files of which an older version is stored, because the newest could not be read."""
 
+    unread: int = 0
+    """How many files, named above or not, may have records that are not here."""
+
     def kind_of(self, record: Record) -> Kind | None:
         return next((kind for kind in self.kinds if kind.has(record)), None)
 

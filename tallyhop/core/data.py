@@ -1,9 +1,9 @@
 """What a store holds: sources, their records with fields, and passages."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tallyhop.core.text import label_key
 
@@ -41,6 +41,8 @@ class Source:
     """Where the root was when last synced."""
     problem: str = ""
     """Why the newest version could not be read. With a digest, an older version is still stored."""
+    is_harmless: bool = False
+    """Though it was not read, it cannot be hiding records: it is empty, or is no document."""
     url: str = ""
     length: int = 0
     """Of its stored text."""
@@ -153,6 +155,10 @@ class Hit:
     score: float
 
 
+class Written(Protocol):
+    def dump(self) -> str: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Parsed:
     """Everything that is stored for one source. `records` may be a one-pass iterator."""
@@ -160,6 +166,8 @@ class Parsed:
     source: Source
     text: str
     records: Iterable[tuple[Record, list[Passage]]]
+    tables: Sequence["Written"] = ()
+    """Large tables, already in the writer's `tables_folder`. Their text follows `text`."""
 
 
 def digest_of(*parts: str | bytes) -> str:

@@ -24,3 +24,11 @@ class UnreadableError(InputError):
 def install_hint(extra: str) -> str:
     """The remedy for a missing optional dependency."""
     return f"""install the '{extra}' extra: pip install ".[{extra}]" in Tallyhop's folder"""
+
+
+class Outdated(StoreError):  # noqa: N818
+    """What a view showed was deleted meanwhile. Whatever was read must be read again."""
+
+
+class EmptyError(UnreadableError):
+    """A file holds nothing. Unlike a damaged one, it is known to have no records."""

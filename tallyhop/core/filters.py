@@ -21,6 +21,8 @@ COMPARE: dict[str, Callable[[float, float], bool]] = {
 
 # Keys that every record has. No label's key starts with "@". The texts of ID, GROUP and FILE are not folded.
 ID, NAME, GROUP, FILE = "@id", "@name", "@group", "@file"
+IN_COLUMNS = "@columns"
+"""Only the rows of the tables that a store keeps in columns have it."""
 SOURCE, FORMAT, LANGUAGE, SECTION, PAGE = "@source", "@format", "@language", "@section", "@page"
 
 

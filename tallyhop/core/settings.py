@@ -14,7 +14,7 @@ from tallyhop.core.errors import InputError
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SETTINGS_FILE = "tallyhop.toml"
-THREADS = "@threads"  # no source has this id; removing it takes the notes that keep threads
+THREADS = "@threads"  # no source has this id; the notes that keep threads are about it
 LONGEST_QUESTION = 4000  # characters
 
 

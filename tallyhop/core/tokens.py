@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
+_PIECE = 4000  # characters; tiktoken is quadratic in a run of spaces, and panics at a million
 _loading = threading.Lock()
 
 
@@ -33,7 +34,7 @@ def _encoding() -> "Encoding":
 @lru_cache(maxsize=8)  # a splitter asks about one text several times in a row
 def count_tokens(text: str) -> int:
     """Special tokens such as `<|endoftext|>` are ordinary text here."""
-    return len(_encoding().encode_ordinary(text))
+    return sum(len(_encoding().encode_ordinary(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
 
 
 def fits(text: str, tokens: int) -> bool:

@@ -133,9 +133,10 @@ class Builder:
                 placed.insert(0, header[0])
             self._document.blocks.append(Block("table", *self._write("\n".join(lines)), rows=tuple(placed)))
 
-    def sheet(self, title: str = "", decimal_comma: bool = False, header: Iterable[str] = ()) -> None:
+    def sheet(self, title: str = "", decimal_comma: bool = False, header: Iterable[str] = ()) -> Sheet:
         """Start a run of rows."""
         self._document.sheets.append(Sheet(title, decimal_comma, dict.fromkeys(header), self._length, self._length))
+        return self._document.sheets[-1]
 
     def row(self, pairs: Iterable[tuple[str, str]]) -> None:
         filled = [(label, text) for label, value in pairs if (text := value.strip())]

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from tallyhop.core import filters
-from tallyhop.core.data import Field, Parsed, Passage, Record, Source, digest_of
+from tallyhop.core.data import Field, Header, Parsed, Passage, Record, Source, digest_of
 from tallyhop.core.rows import Cell, aliases_of
 from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
@@ -18,10 +19,14 @@ from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
 from tallyhop.ingest.language import language_of
 from tallyhop.ingest.leads import LEAD, lead_values
-from tallyhop.ingest.readers.grid import column_names, is_total
+from tallyhop.ingest.readers.grid import banded, column_names
+from tallyhop.ingest.readers.totals import without_totals
 from tallyhop.ingest.rows import row_records
 from tallyhop.ingest.sections import Runs, Section, outline
 from tallyhop.ingest.titles import title_of
+
+if TYPE_CHECKING:
+    from tallyhop.ingest.columns import Stage
 
 LISTED_UNDER = "listed under"
 _MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
@@ -57,6 +62,22 @@ def parse(source: Source, document: Document, layout: Layout, given: Mapping[str
     return Parsed(source, document.text, _entries(source, document, layout, given or {}))
 
 
+def with_tables(source: Source, document: Document, layout: Layout, given: Mapping[str, str], stage: "Stage") -> Parsed:
+    """The same for a document whose large tables were taken out. Their text follows its own."""
+    parsed = parse(source, document, layout, given)
+    source = replace(parsed.source, language=language_of(document.text + stage.sample()))
+    splitter, tables, headers = _Splitter(source, document, layout, given, has_rows=True), [], list(source.headers)
+    for n, staged in enumerate(stage.staged, len(document.sheets)):
+        table = stage.write(staged, source, f"{n + 1}." if n else "", source.length)
+        common = splitter.finish(Record("", source.id, "", table.form.group, 0, 0), [])[0].fields
+        overridden = tuple(sorted(splitter.overridden))
+        tables.append(replace(table, language=source.language, common=common, overridden=overridden))
+        headers.append(Header(staged.title, tuple(staged.header), table.start, table.end))
+        source = replace(source, length=table.end)
+    source = replace(source, headers=tuple(headers), content=digest_of(source.content, stage.digest))
+    return Parsed(source, document.text, splitter.entries(), tables)
+
+
 def _entries(source: Source, document: Document, layout: Layout, given: Mapping[str, str]) -> Iterator[Entry]:
     """A generator, so that even a fault in setting up shows when the records are consumed."""
     yield from _Splitter(source, document, layout, given).entries()
@@ -71,7 +92,10 @@ def _one_spelling(records: list[list[Cell]]) -> list[list[Cell]]:
 
 
 class _Splitter:
-    def __init__(self, source: Source, document: Document, layout: Layout, given: Mapping[str, str]) -> None:
+    def __init__(
+        self, source: Source, document: Document, layout: Layout, given: Mapping[str, str], *, has_rows: bool = False
+    ) -> None:
+        self.has_rows = has_rows or bool(document.sheets)
         self.source, self.document, self.layout = source, document, layout
         self.text, self.blocks = document.text, document.blocks
         self.stem = PurePosixPath(source.path).stem
@@ -93,7 +117,7 @@ class _Splitter:
         elif self.blocks:
             in_tables = sum(block.end - block.start for block in self.blocks if block.kind == "table") if tables else 0
             is_table = in_tables * 2 > len(self.text) and len(find_labelled(self.text, self.blocks)) < 2
-            only_rows = bool(self.document.sheets or (tables and self.layout.records == "rows"))
+            only_rows = bool(self.has_rows or (tables and self.layout.records == "rows"))
             yield self._file(counted=not (is_table or only_rows))
         for n, sheet in enumerate(self.document.sheets):
             yield from self._rows(lambda: sheet.cells(self.text), sheet.title, n, sheet.decimal_comma)  # noqa: B023
@@ -133,10 +157,12 @@ class _Splitter:
             if self.identity.is_report and not forced:
                 break
             if block.kind == "table" and len(block.rows[0]) > 1 and (forced or not self._is_small(block)):
-                names = column_names([cell.text for cell in block.rows[0]])
-                for row in block.rows[1:]:
+                texts = [[cell.text for cell in row] for row in block.rows]
+                header, depth = banded(texts) or (texts[0], 1)
+                names = column_names(header)
+                for row in (block.rows[depth + n] for n in without_totals(texts[depth:])):
                     cells = [cell._replace(label=name) for name, cell in zip(names, row, strict=False) if cell.text]
-                    if cells and not is_total([cell.text for cell in row]):
+                    if cells:
                         found.setdefault(tuple(names), []).append(cells)
         tables = [rows for rows in found.values() if len(rows) > 2 or self.layout.records == "rows"]
         return tables if len(found) <= _MOST_TABLES or self.layout.records == "rows" else []
@@ -156,7 +182,7 @@ class _Splitter:
             # A leading key that is not the name would only blur the row's vector.
             skip = len(cells) > 2 and cells[0].end < cells[1].start == record.start and len(cells[0].text) > 8
             passages = self._passages(record, cells[skip].start, cells[-1].end, title)
-            yield self._finish(record, passages)
+            yield self.finish(record, passages)
 
     def _file(self, counted: bool) -> Entry:
         cells = find_labelled(self.text, self.blocks)
@@ -169,7 +195,7 @@ class _Splitter:
         inside = {i for run in runs for section in run for i in range(section.first, section.end)}
         outside = [i for i in range(len(self.blocks)) if i not in inside]
         cells = find_labelled(self.text, [self.blocks[i] for i in outside]) if outside else []
-        return self._finish(self._file_record(cells, outside, counted=False), [])
+        return self.finish(self._file_record(cells, outside, counted=False), [])
 
     def _file_record(self, cells: list[Cell], indexes: Sequence[int], counted: bool) -> Record:
         """One that is not counted stands by: the catalog counts it, in place of its parts, if its neighbours are."""
@@ -206,8 +232,8 @@ class _Splitter:
 
     def _whole(self, record: Record) -> Entry:
         if self.layout.records == "file" and self.document.sheets:
-            return self._finish(record, self._passages(record, 0, len(self.text), ""))
-        return self._finish(record, self._block_passages(record, range(len(self.blocks))))
+            return self.finish(record, self._passages(record, 0, len(self.text), ""))
+        return self.finish(record, self._block_passages(record, range(len(self.blocks))))
 
     def _sections(self, runs: list[list[Section]]) -> Iterator[Entry]:
         owners: list[Section | None] = [None] * len(self.blocks)
@@ -248,7 +274,7 @@ class _Splitter:
             template, id=f"{self.source.id}#{head.start}", name=name, start=head.start, end=head.end,
             aliases=aliases_of(name), fields=self._fields(cells), key=self._key_at(indexes[0]),
         )  # fmt: skip
-        return self._finish(record, self._block_passages(record, indexes))
+        return self.finish(record, self._block_passages(record, indexes))
 
     def _key_at(self, index: int) -> str:
         """Its headings without their numbers, which an inserted section would change."""
@@ -331,7 +357,7 @@ class _Splitter:
             for first, last in spans
         ]  # fmt: skip
 
-    def _finish(self, record: Record, passages: list[Passage]) -> Entry:
+    def finish(self, record: Record, passages: list[Passage]) -> Entry:
         """Add the fields that every record has."""
         source, span = self.source, (record.start, record.end)
         given = ((filters.SOURCE, source.path), (filters.FORMAT, source.format), (filters.LANGUAGE, source.language))

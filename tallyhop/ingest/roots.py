@@ -5,7 +5,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tallyhop.core.data import Source, digest_of
 from tallyhop.core.errors import InputError
@@ -13,7 +13,7 @@ from tallyhop.core.text import fold, wordset
 from tallyhop.ingest.readers import LARGEST_FILE, format_of
 from tallyhop.store.protocol import STORE_FILE
 
-_LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules")
+_LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules lost+found $recycle.bin")
 GIVEN_MARK = "+"
 """In a digest, it parts the content's hash from that of the metadata given for the file."""
 _SAMPLED = 20  # files compared to tell a copy of a folder from another folder of the same name
@@ -70,20 +70,25 @@ def _is_own_file(file: Path, top: Path) -> bool:
 @dataclass(frozen=True, slots=True)
 class Root:
     name: str
-    folder: Path
+    folder: PurePath
 
-    def source(self, file: Path) -> Source:
+    def source(self, file: PurePath) -> Source:
         path = _storable(file.relative_to(self.folder).as_posix())
         return Source(self.name, path, format_of(path), origin=_storable(str(self.folder)))
 
-    def covers(self, source: Source, path: Path) -> bool:
+    def covers(self, source: Source, path: PurePath) -> bool:
         """Whether a stored source lies at or under `path`, under this root's name or an inner folder's."""
         if not source.origin:
             return False
-        folder = str(self.folder) if source.root == self.name else source.origin
-        stored, top = os.path.join(folder, source.path, ""), os.path.join(_storable(str(path)), "")
+        folder = _storable(str(self.folder)) if source.root == self.name else source.origin
+        stored, top = type(path)(folder, source.path), type(path)(_storable(str(path)))
         # A hidden folder that was ingested by name is not walked, so its absence from a walk says nothing.
-        return stored.startswith(top) and all(map(_is_visible, stored[len(top) :].split(os.sep)))
+        return stored.is_relative_to(top) and all(map(_is_visible, stored.parts[len(top.parts) :]))
+
+
+def looks_unmounted(folder: Path) -> bool:
+    """A mount point without its drive is an empty folder, but for what the system leaves there."""
+    return not any(map(_is_visible, os.listdir(folder)))
 
 
 def _storable(name: str) -> str:

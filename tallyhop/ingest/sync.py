@@ -2,27 +2,30 @@
 
 import asyncio
 import json
-import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 from tallyhop.core.answer import IngestReport, Skipped
 from tallyhop.core.data import Parsed, Source, digest_of
-from tallyhop.core.errors import InputError, UnreadableError
+from tallyhop.core.errors import EmptyError, InputError, UnreadableError
+from tallyhop.core.outputs import is_result
 from tallyhop.core.progress import Progress
 from tallyhop.core.schema import Schema
 from tallyhop.core.settings import Settings
 from tallyhop.ingest import frameworks, readers
-from tallyhop.ingest.document import Document
 from tallyhop.ingest.metadata import Given, given_for, names_for, read_metadata
-from tallyhop.ingest.records import Entry, Layout, parse
-from tallyhop.ingest.roots import GIVEN_MARK, locate, moved_away, walk
+from tallyhop.ingest.parsing import Content, parsed_of
+from tallyhop.ingest.records import Entry, Layout
+from tallyhop.ingest.removing import forget_readings
+from tallyhop.ingest.roots import GIVEN_MARK, Root, locate, looks_unmounted, moved_away, walk
 from tallyhop.store.protocol import Store, Writer
 
 LAYOUT_NOTE, METADATA_NOTE = "layout", "metadata"
+_UNMOUNTED = "the folder is empty, as an unmounted drive is; its files are kept until you remove them"
 
 
 async def stored_layout(store: Store, settings: Settings) -> Layout:
@@ -51,6 +54,7 @@ class Sync:
 
     def __init__(
         self,
+        store: Store,
         writer: Writer,
         layout: Layout,
         progress: Progress,
@@ -58,6 +62,7 @@ class Sync:
         metadata: Given | None = None,
         schema: Schema | None = None,
     ) -> None:
+        self._store = store
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
         self._metadata, self._schema = metadata or {}, schema or Schema()
@@ -82,86 +87,140 @@ class Sync:
             more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
             self.report.warnings.append(f"The metadata names files that are not here: {', '.join(strays[:3])}{more}.")
 
-    async def path(self, path: Path) -> None:
+    async def path(self, path: Path, *, may_empty: bool = True) -> None:
+        """Unless it `may_empty` a root, a folder that has lost its only file is refused too."""
         known = {source.id: source for source in await self._writer.sources()}
         problems: dict[Path, str] = {}
         files = await asyncio.to_thread(lambda: list(walk(path, self._own_folder, problems)))
         root = await asyncio.to_thread(locate, path, files, list(known.values()), self._recipe)
-        before = {id_: source for id_, source in known.items() if root.covers(source, path)}
-        if before and not files and not problems and _looks_unmounted(path, len(before)):
+        found = await asyncio.to_thread(lambda: list(self._look_at(files, root, known, skips_results=path.is_dir())))
+        present = {source.id for _, source in found}
+        gone = {id_: source for id_, source in known.items() if id_ not in present and root.covers(source, path)}
+        if not found and not problems and (stored := sum(bool(each.digest) for each in gone.values())) > may_empty:
             raise InputError(
-                f"{path} is empty, but the store has {len(before)} files from it; nothing was removed. "
+                f"{path} is empty, but the store has {stored} file{'s' if stored > 1 else ''} "
+                f"from it; nothing was removed. "
                 "If it is a drive, mount it. To forget the files, use `tallyhop remove`."
             )
-        for done, file in enumerate(files):
-            self._progress("Reading files", done, len(files))
+        changed = [(file, source) for file, source in found if not _stands(known.get(source.id), source)]
+        self.report.unchanged += len(found) - len(changed)
+        name = root.name if path == root.folder else root.source(path).id
+        # A file that is as unreadable as before will change nothing.
+        expected = len(gone) + sum(
+            not (old := known.get(s.id)) or old.stamp != s.stamp or not old.problem for _, s in changed
+        )
+        async with self._syncing(name, expected):
+            for done, (file, source) in enumerate(changed):
+                self._progress("Reading files", done, len(changed))
+                await self._file(file, source, known.get(source.id))
+            self._progress("Reading files", len(changed), len(changed))
+            await self._remove(root, known, gone, problems)
+
+    @asynccontextmanager
+    async def _syncing(self, name: str, files: int) -> AsyncIterator[None]:
+        """A sync that ends well also ends those that were cut off under it."""
+        async with self._writer.syncing(name, files) if files else nullcontext():
+            yield
+        for earlier in [each for each in self._writer.expected if f"{each}/".startswith(f"{name}/")]:
+            await self._writer.expect(earlier, None)
+
+    def _look_at(
+        self, files: Sequence[Path], root: Root, known: Mapping[str, Source], *, skips_results: bool
+    ) -> Iterator[tuple[Path, Source]]:
+        """Each file with its stamp. A report that was written among the documents is not one of them."""
+        for file in files:
             source = root.source(file)
-            before.pop(source.id, None)
-            await self._file(file, source, known.get(source.id))
-        self._progress("Reading files", len(files), len(files))
-        now = await self._writer.sources() if self.report.added else []
-        moved = await asyncio.to_thread(moved_away, list(known.values()), [s for s in now if s.id not in known])
-        for folder, stored in _emptied_folders(root.folder, [s for s in before.values() if s.id not in moved]).items():
-            if _looks_unmounted(folder, stored):
-                problems[folder] = (
-                    "the folder is empty, as an unmounted drive is; its files are kept until you remove them"
+            with suppress(OSError):  # reading it will give the reason
+                status = file.stat()
+                stamp = digest_of(
+                    f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe_of(source.id)
                 )
-        for folder, reason in problems.items():  # what is in a folder that cannot be listed is kept
-            self.report.skipped.append(Skipped(source=root.source(folder).path, reason=reason))
-            before = {id_: source for id_, source in before.items() if not root.covers(source, folder)}
-        for source in (before | {id_: known[id_] for id_ in moved}).values():
+                source = replace(source, stamp=stamp + self._given(source))
+                if skips_results and not _stands(known.get(source.id), source) and is_result(file):
+                    continue
+            yield file, source
+
+    async def _remove(
+        self, root: Root, known: Mapping[str, Source], gone: Mapping[str, Source], problems: Mapping[Path, str]
+    ) -> None:
+        """What is in a folder that cannot be listed is kept."""
+        new = [source for source in await self._writer.sources() if source.id not in known] if self.report.added else []
+        moved = await asyncio.to_thread(moved_away, list(known.values()), new)
+        emptied = _emptied_folders(Path(root.folder), [s for s in gone.values() if s.id not in moved and s.digest])
+        # Where one file is gone, it was more likely deleted.
+        unmounted = {folder: _UNMOUNTED for folder, stored in emptied.items() if stored > 1 and looks_unmounted(folder)}
+        for folder, reason in {**problems, **unmounted}.items():
+            source = root.source(folder)
+            await self._skip(
+                replace(source, format="" if folder.is_dir() else source.format), known.get(source.id), reason
+            )
+            gone = {id_: source for id_, source in gone.items() if not root.covers(source, folder)}
+        for source in {**gone, **{id_: known[id_] for id_ in moved}}.values():
             await self._writer.remove(source.id)
             self.report.removed += bool(source.digest)
 
     async def documents(self, documents: Sequence[object]) -> None:
         """Add or replace documents that a framework loaded. No sync removes them."""
         known = {source.id: source for source in await self._writer.sources()}
-        for source, parts in frameworks.sources_of(documents):
-            source = replace(source, digest=digest_of(source.digest, self._recipe_of(source.id)))
-            try:
+        given = list(frameworks.sources_of(documents))
+        async with self._syncing(frameworks.ROOT, len(given)):
+            for source, parts in given:
+                source = replace(source, digest=digest_of(source.digest, self._recipe_of(source.id)))
                 await self._put(source, known.get(source.id), partial(frameworks.document_of, parts))
-            except UnreadableError as error:
-                await self._skip(source, known.get(source.id), str(error))
 
     async def _file(self, file: Path, source: Source, old: Source | None) -> None:
         try:
-            status = file.stat()
-            readers.check_readable(source.path, status.st_size)
-            stamp = digest_of(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe_of(source.id))
-            stamp += self._given(source)
-            if old and not old.problem and (old.stamp, old.origin) == (stamp, source.origin):
-                self.report.unchanged += 1
-                return
-            held = [await asyncio.to_thread(file.read_bytes)]  # handed to the reader, and so freed before the writing
-            source = replace(source, stamp=stamp, digest=digest_of(held[0], self._recipe_of(source.id)))
-            await self._put(source, old, lambda: readers.read(source.path, held.pop()))
+            readers.check_readable(source.path, file.stat().st_size)
+            held = [await asyncio.to_thread(readers.content_of, file)]
         except UnreadableError as error:
             await self._skip(source, old, str(error))
         except OSError as error:
             await self._skip(source, old, f"it cannot be opened ({error.strerror})")
+        else:
+            await self._put(replace(source, digest=digest_of(held[0], self._recipe_of(source.id))), old, held)
 
-    async def _put(self, source: Source, old: Source | None, read: Callable[[], Document]) -> None:
+    async def _put(self, source: Source, old: Source | None, content: Content) -> None:
         """Store a source unless its digest says that it is there already."""
         source = replace(source, digest=source.digest + self._given(source))
         if old and old.digest == source.digest:
-            await self._writer.note(replace(old, stamp=source.stamp, origin=source.origin, problem=""))
+            await self._writer.note(
+                replace(old, stamp=source.stamp, origin=source.origin, problem="", is_harmless=False)
+            )
             self.report.unchanged += 1
             return
-        parsed = await asyncio.to_thread(
-            lambda: parse(source, read(), self._layout_of(source.id), given_for(self._metadata, source))
-        )
-        await self._writer.put(Parsed(parsed.source, parsed.text, _guarded(parsed)))
-        if old and old.digest:
-            self.report.updated += 1
+        layout, given = self._layout_of(source.id), given_for(self._metadata, source)
+        try:
+            parsed = await asyncio.to_thread(parsed_of, source, content, layout, given, self._writer.tables_folder)
+            if old and old.digest:
+                await forget_readings(self._store, source.id, parsed.text)
+            await self._writer.put(replace(parsed, records=_guarded(parsed)))
+        except EmptyError as error:
+            if old and old.digest:
+                await self._writer.remove(source.id)
+                self.report.removed += 1
+            await self._skip(source, old if old and not old.digest else None, str(error), is_empty=True)
+        except UnreadableError as error:
+            await self._skip(source, old, str(error))
         else:
-            self.report.added += 1
+            self.report.updated += bool(old and old.digest)
+            self.report.added += not (old and old.digest)
 
-    async def _skip(self, source: Source, old: Source | None, reason: str) -> None:
-        if old and old.digest:
+    async def _skip(self, source: Source, old: Source | None, reason: str, *, is_empty: bool = False) -> None:
+        is_stale = bool(old and old.digest)
+        if is_stale:
             reason += "; the version stored before is kept, and is stale"
         self.report.skipped.append(Skipped(source=source.path, reason=reason))
-        if not old or old.problem != reason:
-            await self._writer.note(replace(old or replace(source, digest=""), problem=reason, origin=source.origin))
+        is_harmless = not is_stale and (is_empty or not readers.may_hold_records(source.format))
+        if not source.origin and is_harmless:  # it is in no folder, so it is no part of the collection
+            return
+        kept = old or replace(source, digest="")
+        noted = replace(kept, problem=reason, origin=source.origin, stamp=source.stamp, is_harmless=is_harmless)
+        if noted != old:
+            await self._writer.note(noted)
+
+
+def _stands(old: Source | None, source: Source) -> bool:
+    return old is not None and not old.problem and (old.stamp, old.origin) == (source.stamp, source.origin)
 
 
 def _guarded(parsed: Parsed) -> Iterator[Entry]:
@@ -176,8 +235,3 @@ def _emptied_folders(top: Path, gone: Sequence[Source]) -> Counter[Path]:
     """For each folder under `top` that is still there, how many of its files are not."""
     nearest = (next((up for up in (top / source.path).parents if up.is_dir()), top) for source in gone)
     return Counter(folder for folder in nearest if folder != top and folder.is_relative_to(top))
-
-
-def _looks_unmounted(folder: Path, stored: int) -> bool:
-    """A mount point without its drive is an empty folder. Where one file is gone, it was more likely deleted."""
-    return stored > 1 and not os.listdir(folder)

@@ -8,8 +8,7 @@ from tallyhop.models.encoders import Embedder
 from tallyhop.store.protocol import Store, View
 
 EMBEDDER_NOTE = "embedder"
-_FETCHED = 2048
-_SAVED = 128  # at most twice this much work is lost when the process is killed
+_FETCHED = 4000
 
 
 async def stored_embedder(store: Store) -> str | None:
@@ -27,14 +26,14 @@ async def check_embedder(store: Store, name: str) -> None:
 
 
 async def fill_vectors(store: Store, view: View, embedder: Embedder, progress: Progress) -> None:
-    total, passages = await view.unembedded(_FETCHED)
-    left = total
+    total, done, size = await view.count_unembedded(), 0, store.vectors_at_once
+    passages = await view.unembedded(_FETCHED) if total else []
     while passages:
         saving: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
         try:
-            for at in range(0, len(passages), _SAVED):  # one batch is saved while the next is embedded
-                progress("Embedding passages", total - left + at, total)
-                batch = passages[at : at + _SAVED]
+            for at in range(0, len(passages), size):  # one batch is saved while the next is embedded
+                progress("Embedding passages", min(done + at, total), total)
+                batch = passages[at : at + size]
                 texts = list(dict.fromkeys(passage.titled for passage in batch))
                 vectors = dict(zip(texts, await embedder.passages(texts), strict=True))
                 await asyncio.shield(saving)
@@ -44,8 +43,8 @@ async def fill_vectors(store: Store, view: View, embedder: Embedder, progress: P
                 saving = asyncio.ensure_future(store.put_vectors(batch, [vectors[p.titled] for p in batch]))
         finally:
             await asyncio.shield(saving)
-        tried = passages
-        left, passages = await view.unembedded(_FETCHED)
+        tried, done = passages, done + len(passages)
+        passages = await view.unembedded(_FETCHED)
         if passages == tried:  # their source was replaced meanwhile; whoever replaced it embeds the new one
             break
     if total:

@@ -53,6 +53,8 @@ def ingest(
     from tallyhop.interfaces.terminal import show_ingest
 
     print(report.model_dump_json()) if as_json else show_ingest(report)
+    if report.skipped and not (report.added or report.updated or report.unchanged or report.removed):
+        raise InputError("No file could be read.")
 
 
 @app.command()
@@ -92,7 +94,7 @@ def query(
     if out and (as_json or offset or row is not None):
         raise InputError("--out writes every row to a file, so it goes with none of --json, --offset and --row.")
     if out:
-        check_export(out, force)
+        check_export(out, force, flags.get("docs"))
     with open_collection(flags) as collection:
         answer = export(collection, sql, out) if out else collection.query(sql, offset, limit, row=row)
     if out:

@@ -28,7 +28,9 @@ def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) 
         Collection(store, where=where, progress=progress, **settings) as collection,
     ):
         if docs:
-            terminal.show_problems(collection.ingest(docs, vectors_now=vectors_now, schema=schema))
+            terminal.show_problems(
+                collection._loop.run(collection._ingest([docs], vectors_now, False, schema, may_empty=False))
+            )
         elif schema:
             terminal.show_problems(collection._loop.run(collection._set_schema(read_schema(schema))))
         yield collection

@@ -48,10 +48,10 @@ def _with_copies(frames: Frames, places: Iterable[Place]) -> tuple[Place, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def by_file(frames: Frames, numbers: Iterable[int]) -> tuple[Place, ...]:
+def by_file(frames: Frames, numbers: Sequence[int]) -> tuple[Place, ...]:
     """One for each file: the most telling cell of the first of these records that is in it."""
     firsts: dict[object, int] = {}
-    for number in numbers:
+    for number in frames.for_each_file(numbers):
         record = frames.record(number)
         others = [place.span.source_id for place in record.places] if isinstance(record, Joined) else []
         firsts.setdefault((record.source_id, *others), number)

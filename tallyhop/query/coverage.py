@@ -16,6 +16,15 @@ from tallyhop.query.lineage import traced
 from tallyhop.query.shape import filter_of, is_count, key_of, ranking_of
 
 
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """Of a table in columns: how many matched records are listed in full, and the page to list if they are more."""
+
+    most: int
+    offset: int = 0
+    limit: int = 0
+
+
 @dataclass(slots=True)
 class Account:
     """Records are given by their indexes in the frame."""
@@ -31,6 +40,8 @@ class Account:
     lacking: int = 0
     """Silent records that pass the conditions, but lack a value that is asked for."""
     value: exp.Expr | None = None
+    skipped: int | None = None
+    """Set if `matched` is only a page: how many come before it."""
 
 
 def stated(value: exp.Expr, frames: Frames, *, takes_words: bool = False) -> exp.Expr:
@@ -82,7 +93,7 @@ def _taken(argument: exp.Expr, frames: Frames) -> exp.Expr:
     return stated(argument, frames)
 
 
-async def account_for(select: exp.Select, frames: Frames, database: Database) -> Account:
+async def account_for(select: exp.Select, frames: Frames, database: Database, *, listed: Listed) -> Account:
     source = t.sources_of(select)[0]
     frame, number = frames[source.meta[t.TABLE]], t.column(source.alias_or_name, t.NUMBER)
     arguments, part = _arguments(select), filter_of(select)
@@ -102,18 +113,23 @@ async def account_for(select: exp.Select, frames: Frames, database: Database) ->
         query = exp.select(*projections).from_(source.copy()).where(where).order_by(number)
         return t.standalone(query, select)
 
-    rows = await database.rows(traced(over(value or exp.null(), where=condition), by_frame=False))
-    account = Account(
-        frame, Coverage(total=len(frame.records) + frame.rejected), [(v, own) for v, own in rows], value=value
-    )
+    async def count(where: exp.Expr) -> int:
+        return int(
+            (await database.rows(over(exp.Count(this=exp.Star()), where=where).order_by("1", append=False)))[0][0]
+        )
+
+    members = over(value or exp.null(), where=condition)
+    matched = await count(condition) if frames.has_columns else None
+    if is_paged := matched is not None and matched > listed.most:
+        members = members.limit(listed.limit).offset(listed.offset)
+    rows = await database.rows(traced(members, by_frame=False)) if listed.limit or not is_paged else []
+    account = Account(frame, Coverage(total=len(frame.records) + frame.rejected), rows, value=value)
     is_left = t.all_of(
         [exp.not_(t.is_true(condition)), t.any_of([possible(condition), exp.not_(t.is_true(condition, False))])]
     )
     if part:  # a share is of the records that pass WHERE, so only those are in scope
         is_left = t.all_of([possible(whole), t.any_of([is_left, exp.not_(t.is_true(whole))])])
-        [(account.coverage.total,)] = await database.rows(
-            over(exp.Count(this=exp.Star()), where=possible(whole)).order_by("1", append=False)
-        )
+        account.coverage.total = await count(possible(whole))
     is_doubted = t.all_of([possible(condition, takes_silence=True), t.any_of(flags_in(condition))])
     is_unsure = t.any_of([possible(condition), is_doubted, *([exp.not_(t.is_true(whole))] if part else [])])
     passes = t.is_true(t.where_of(select, guards=False))
@@ -121,6 +137,8 @@ async def account_for(select: exp.Select, frames: Frames, database: Database) ->
         (account.unsure if is_doubtful else account.silent).append(own - frame.first)
         account.lacking += is_lacking and not is_doubtful and not part
     coverage = account.coverage
-    coverage.matched, coverage.unsure, coverage.not_stated = len(rows), len(account.unsure), len(account.silent)
+    coverage.matched = len(rows) if matched is None else matched
+    account.skipped = listed.offset if is_paged else None
+    coverage.unsure, coverage.not_stated = len(account.unsure), len(account.silent)
     coverage.rejected = coverage.total - coverage.matched - coverage.unsure - coverage.not_stated
     return account

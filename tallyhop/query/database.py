@@ -1,4 +1,4 @@
-"""A DuckDB in memory for one query. It cannot reach a file or the network, and its settings are locked."""
+"""A DuckDB in memory for one query. Once its tables are loaded, it can reach no file, and its settings are locked."""
 
 import asyncio
 import json
@@ -49,10 +49,17 @@ class Fetched:
 class Database:
     def __init__(self, seconds_left: Callable[[], float], max_seconds: float) -> None:
         self._connection = duckdb.connect(config=_SETTINGS)
-        self._connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         self._seconds_left, self._max_seconds = seconds_left, max_seconds
         self._lock = threading.Lock()
         self._macros = dict(_MACROS)
+
+    async def load(self, sql: str) -> None:
+        """Run a statement of our own, which may read the store's files."""
+        await asyncio.to_thread(self._run, sql, (), (duckdb.IOException, duckdb.InvalidInputException))
+
+    def seal(self) -> None:
+        """To be called before any of a query is run."""
+        self._connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
     def close(self) -> None:
         """A statement that a cancelled question left running is stopped first."""
@@ -77,7 +84,7 @@ class Database:
         """Each list is given as a parameter, in JSON, which DuckDB takes far faster than Python's own lists."""
         return await asyncio.to_thread(self._run, sql, lists)
 
-    def _run(self, sql: str, lists: Sequence[Sequence[object]]) -> Fetched:
+    def _run(self, sql: str, lists: Sequence[Sequence[object]], raised: tuple[type[Exception], ...] = ()) -> Fetched:
         deadline = self.deadline()
         timer = threading.Timer(min(deadline - time.monotonic(), threading.TIMEOUT_MAX), self._connection.interrupt)
         with self._lock:
@@ -87,6 +94,8 @@ class Database:
                     self._connection.execute(f"CREATE MACRO {name}{self._macros.pop(name)}")
                 self._connection.execute(sql, [json.dumps(each, default=str) for each in lists])
                 return self._fetched(deadline)
+            except raised:
+                raise
             except duckdb.InterruptException:
                 raise self.too_slow() from None
             except duckdb.OutOfMemoryException:

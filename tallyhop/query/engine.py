@@ -16,7 +16,7 @@ from tallyhop.query import load, mistakes
 from tallyhop.query import tree as t
 from tallyhop.query.bind import Bound
 from tallyhop.query.calls import call_of
-from tallyhop.query.coverage import Account, account_for, write_guards
+from tallyhop.query.coverage import Account, Listed, account_for, write_guards
 from tallyhop.query.database import Database
 from tallyhop.query.describe import Describer, Description
 from tallyhop.query.doubt import doubt_subquery, feeds, settle
@@ -32,6 +32,7 @@ from tallyhop.query.shape import Shape, counted_rows, driver_of, shape_of
 from tallyhop.query.units import mixed_units, unit_of
 from tallyhop.run import Run
 
+MOST_LISTED = 100_000  # members of a table in columns; a million items would take half a minute and 2 GB
 _MOST_FRAMED = 1000  # records; past so many, the records behind a window's row are those of all its rows
 
 
@@ -60,7 +61,7 @@ class Executed:
     tools: tuple[str, ...] = ()
 
 
-async def execute(run: Run, sql: str) -> Executed:
+async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0) -> Executed:
     """Raises InputError for a query that is refused, or that cannot be run within the limits."""
     try:
         bound = bind_with_measures(sql, run.derive(Tables))
@@ -68,7 +69,7 @@ async def execute(run: Run, sql: str) -> Executed:
             call_of(node)
         database = await asyncio.to_thread(Database, lambda: run.budget.seconds_left, run.settings.max_seconds)
         try:
-            return await _execute(run, sql, bound, database)
+            return await _execute(run, sql, bound, database, Listed(MOST_LISTED, offset, limit))
         finally:
             database.close()
     except RecursionError:
@@ -77,10 +78,10 @@ async def execute(run: Run, sql: str) -> Executed:
         raise InputError(f"The query cannot be run: {clip(str(error), 300)}") from None
 
 
-async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Executed:
+async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed: Listed) -> Executed:
     tree, plain = bound.tree, bound.tree.copy()
     frames = await _loaded(run, bound, database)
-    doubts = await mistakes.check_literals(run, tree, frames)
+    doubts = await mistakes.check_literals(run, tree, frames, database)
     reader = Reader(run, database, frames, tree)
     is_fed = await _decide(tree, frames, database, reader)
     doubts += [Notice(code="doubt", text=text) for text in reader.doubts]
@@ -92,7 +93,11 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Exec
     output = await output_of(tree, frames, database, by_frame=by_frame)
     shared = [await database.rows(traced(query, by_frame=False)) for query in behind_all(tree, by_frame=by_frame)]
     counted = counted_rows(tree, shape)
-    account = await account_for(driver, frames, database) if driver else None
+    is_by_record = shape.is_figure or not shape.is_aggregated
+    listed = listed if is_by_record else Listed(0)
+    account = await account_for(driver, frames, database, listed=listed) if driver else None
+    for frame, cells in ((f, c) for f in frames.values() for c in f.cells.values() if c.is_compared and is_by_record):
+        await frame.values(database, cells)
 
     doubts += await mistakes.repeated_rows(tree, database) + await mistakes.lost_nulls(tree, database)
     doubts += mixed_units(tree, frames)
@@ -101,7 +106,12 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Exec
     if output.has_infinity:
         doubts.append(Notice(code="doubt", text="A division by zero gave no number, so that cell is empty."))
     ids = {literal.name for literal in plain.find_all(exp.Literal) if literal.is_string}
-    records = ((frame, record) for frame in frames.values() if ID in frame.cells for record in frame.records)
+    records = (
+        (frame, record)
+        for frame in frames.values()
+        if ID in frame.cells and isinstance(frame.records, list)
+        for record in frame.records
+    )
     names = {id_: f.table.kind.name_of(r) for f, r in records if (id_ := public_id(run, f.table, r)) in ids}
     behind = list(dict.fromkeys(n for rows in shared for row in rows for n in row[-1] or () if n is not None))
     doubts += _contested(frames, [*output.lineage, behind], account)
@@ -129,14 +139,13 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database) -> Exec
 
 async def _loaded(run: Run, bound: Bound, database: Database) -> Frames:
     narrowings = {name: narrowing_of(bound, name) for name in bound.tables}
-    frames, tables = Frames(), run.derive(Tables)
+    frames = Frames()
     for number, (name, wanted) in enumerate(choose_forms(bound).items()):
         frame = frames[name] = Frame(bound.tables[name], number, [])
         for copy, first in run.catalog.copies_in(frame.table.kind).items():
             frame.copies.setdefault(first, []).append(copy)
-        await load.fetch(run, database, frame, narrowings[name], (column for column, _ in wanted.values()))
-        made = [await load.cells_of(run, tables, frame, key, column, form) for key, (column, form) in wanted.items()]
-        await frame.store(database, *made)
+        await load.load(run, database, frame, narrowings[name], wanted)
+    database.seal()
     return frames
 
 

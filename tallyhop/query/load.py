@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from tallyhop.catalog import tables as names
 from tallyhop.catalog.cells import Form, cell_of, fields_of
@@ -16,17 +17,56 @@ from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.data import Field, Record
 from tallyhop.core.memory import in_bulk
 from tallyhop.core.results import Cell
+from tallyhop.query import columnar
 from tallyhop.query.database import Database
 from tallyhop.query.frame import Cells, Frame
 from tallyhop.query.pushdown import Narrowing
+from tallyhop.query.rows import Rows
 from tallyhop.run import Run
+from tallyhop.store.columns.part import Part
 
 KEPT_WHOLE = 20_000  # records; the rest keep only the fields that the query uses
 _BETWEEN_CHECKS = 1000  # records
+_NOT_IN_COLUMNS = f.Not(f.Exists(f.IN_COLUMNS))
 
 
-async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing, columns: Iterable[Column]) -> None:
+async def load(run: Run, database: Database, frame: Frame, narrowing: Narrowing, wanted: columnar.Wanted) -> None:
+    tables, kind = run.derive(Tables), frame.table.kind
+    columns = [column for column, _ in wanted.values()]
+    parts = await _parts(run, frame.table) if narrowing.ids is None else []
+    await _fetch(run, database, frame, Narrowing(open=_NOT_IN_COLUMNS) if parts else narrowing, columns)
+    if parts:
+        named = [kind.name_field, *(kind.key if kind.is_key_declared else ())]
+        frame.records = await asyncio.to_thread(Rows, frame.records, parts, named)
+    for info in {c.info.key: c.info for c in columns if c.info and c.info.via}.values():
+        add = partial(with_referred, info=info, referred=await _referred(run, tables, kind.fields[info.via]))
+        if isinstance(frame.records, Rows):
+            frame.records.additions.append(add)
+        else:
+            frame.records = add(frame.records)
+    make = partial(_cells_of, run, tables)
+    if parts:
+        await columnar.load(database, run.catalog, frame, wanted, make)
+    else:
+        await frame.store(database, *[await make(frame, name, *each) for name, each in wanted.items()])
+
+
+async def _parts(run: Run, table: Table) -> list[Part]:
+    """Rows that other files describe too are joined one by one, wherever they are kept."""
+    if table.kind.is_joined or not table.kind.has_rows:
+        return []
+    spans = {(sheet.source_id, sheet.span) for sheet in table.sheets}
+    return [
+        part
+        for part in await run.view.parts(table.filter)
+        if not spans or (part.table.form.source_id, (part.table.start, part.table.end)) in spans
+        if await asyncio.to_thread(getattr, part, "count")
+    ]
+
+
+async def _fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing, columns: Iterable[Column]) -> None:
     table, deadline = frame.table, database.deadline()
+    frame.records = found = list[Record]()
     infos = [column.info for column in columns if column.info]
     keys = {f.SECTION, table.kind.name_field, *table.kind.key, *(key for info in infos for key in (info.key, info.via))}
     is_whole = table.kind.is_joined or not table.kind.groups
@@ -41,14 +81,14 @@ async def fetch(run: Run, database: Database, frame: Frame, narrowing: Narrowing
             continue
         if len(frame.records) >= KEPT_WHOLE:
             record = replace(record, aliases=(), nouns=(), hints=(), fields=_only(record.fields, keys))
-        frame.records.append(record)
+        found.append(record)
         if not len(frame.records) % _BETWEEN_CHECKS and time.monotonic() > deadline:
             raise database.too_slow()
-    if ids is None and narrowing.open != f.EVERYTHING and not is_whole:
+    if ids is None and narrowing.open not in (f.EVERYTHING, _NOT_IN_COLUMNS) and not is_whole:
         if not frame.records:  # a count of none cites a record that was tested
             async for record in run.view.records(table.filter):
                 if not (span := spans.get(record.source_id)) or span[0] <= record.start < span[1]:
-                    frame.records.append(record)
+                    found.append(record)
                     break
         frame.rejected = table.kind.count - len(frame.records)
 
@@ -84,24 +124,31 @@ async def _records(run: Run, table: Table, narrowing: Narrowing) -> AsyncIterato
 
 
 async def _files(run: Run) -> list[Record]:
-    """Each source as one record, with each different field of all that is in it."""
+    """Each source as one record, with each different field of all that is in it. A large table gives one row's."""
     firsts: dict[str, Record] = {}
     fields: dict[str, dict[tuple[str, str], Field]] = {}
-    async for record in run.view.records(f.EVERYTHING):
+
+    async def records() -> AsyncIterator[Record]:
+        parts = await run.view.parts(f.EVERYTHING)
+        async for record in run.view.records(_NOT_IN_COLUMNS if parts else f.EVERYTHING):
+            yield record
+        for part in parts:
+            for row in await asyncio.to_thread(part.rows, part.table.selected, "LIMIT 1"):
+                yield part.table.record(row)
+
+    async for record in records():
         firsts.setdefault(record.source_id, record)
         own = fields.setdefault(record.source_id, {})
         for field in record.fields:
             own.setdefault((field.name, field.text), field)
     return [
         Record(id_, id_, run.catalog.path_of(id_), f.FILE, first.start, first.end, fields=tuple(fields[id_].values()))
-        for id_, first in firsts.items()
+        for id_, first in sorted(firsts.items())
     ]
 
 
-async def cells_of(run: Run, tables: Tables, frame: Frame, name: str, column: Column, form: Form) -> Cells:
+async def _cells_of(run: Run, tables: Tables, frame: Frame, name: str, column: Column, form: Form) -> Cells:
     info, kind = column.info, frame.table.kind
-    if info and info.via and not any(cells.column and cells.column.info is info for cells in frame.cells.values()):
-        frame.records = with_referred(frame.records, info, await _referred(run, tables, kind.fields[info.via]))
     cells = frame.cells[name] = Cells(name, form, [None] * len(frame.records), column=column)
     cells.unit = column.shown_unit if form == "number" else ""
     if info and column.is_link:

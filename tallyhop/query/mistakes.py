@@ -14,7 +14,8 @@ from tallyhop.query import tree as t
 from tallyhop.query.database import Database
 from tallyhop.query.doubt import flags_in
 from tallyhop.query.forms import others_of
-from tallyhop.query.frame import Cells, Frame, Frames
+from tallyhop.query.frame import Cells, Frame, Frames, quoted
+from tallyhop.query.rows import Rows
 from tallyhop.run import Run
 
 _MOST_NAMED = 8
@@ -30,7 +31,7 @@ def _literals(node: exp.Column) -> list[exp.Expr]:
     return [each for each in others if each.is_string or each.is_number]
 
 
-async def check_literals(run: Run, tree: exp.Query, frames: Frames) -> list[Notice]:
+async def check_literals(run: Run, tree: exp.Query, frames: Frames, database: Database) -> list[Notice]:
     """Warn of each literal that its column never holds, and spell the others as the column does."""
     doubts = []
     for node in [each for each in tree.find_all(exp.Column) if t.CELLS in each.meta]:
@@ -42,7 +43,12 @@ async def check_literals(run: Run, tree: exp.Query, frames: Frames) -> list[Noti
             if literal.is_string and cells.form != "number":
                 cells.sought.add(fold(literal.name))
                 literal.set("this", cells.spellings.get(fold(literal.name), literal.name))
-            if not await _is_held(run, frame, cells, literal):
+            is_held = (
+                _is_in_columns(database, frame, cells, literal)
+                if isinstance(frame.records, Rows)
+                else _is_held(run, frame, cells, literal)
+            )
+            if not await is_held:
                 said = f"No {frame.table.kind.name} has {column.name} {clip(t.sql_of(literal), 80)}"
                 run.warn(f"{said}{_held(cells, column, frame)}.", "never_held")
             if (
@@ -56,6 +62,14 @@ async def check_literals(run: Run, tree: exp.Query, frames: Frames) -> list[Noti
                 text = f"{column.name} is a list, and = compares the whole of it. Use list_contains to test a member."
                 doubts.append(Notice(code="doubt", text=text))
     return doubts
+
+
+async def _is_in_columns(database: Database, frame: Frame, cells: Cells, literal: exp.Expr) -> bool:
+    column, value = quoted(cells.name), t.sql_of(literal)
+    if cells.flag or literal.is_string != (cells.form != "number"):
+        return True
+    test = f"list_contains({column}::VARCHAR[], {value})" if cells.form == "list" else f"{column} = {value}"
+    return bool((await database.run(f"SELECT 1 FROM {quoted(frame.name)} WHERE {test} LIMIT 1")).rows)
 
 
 async def _is_held(run: Run, frame: Frame, cells: Cells, literal: exp.Expr) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from sqlglot import exp
 
@@ -52,10 +52,19 @@ async def output_of(query: exp.Query, frames: Frames, database: Database, *, by_
         "day" if type_ == "INTERVAL" else "" if unit == "date" else unit
         for unit, type_ in zip(units, types, strict=True)
     ]
-    lineage = [[number for number in dict.fromkeys(row[-1] or ()) if number is not None] for row in fetched.rows]
+    is_plain = not query.find(
+        exp.Join, exp.Window, exp.Subquery, exp.CTE, exp.Exists, exp.Explode
+    )  # no record comes twice
+    lineage = [row[-1] or [] if is_plain else _each_once(row[-1] or []) for row in fetched.rows]
     doubles = (row[place] for place, type_ in enumerate(types) if type_ == "DOUBLE" for row in fetched.rows)
     has_infinity = any(number is not None and not math.isfinite(number) for number in doubles)
     return Output(units, types, [list(row) for row in zip(*columns, strict=True)], lineage, has_infinity)
+
+
+def _each_once(numbers: list[Any]) -> list[int]:
+    found = dict.fromkeys(numbers)
+    found.pop(None, None)  # an outer join found no record
+    return numbers if len(found) == len(numbers) else list(found)
 
 
 def _add_words(select: exp.Select, frames: Frames) -> list[int]:

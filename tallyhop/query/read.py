@@ -3,8 +3,10 @@
 WHERE weight > 5 AND holds(m, 'It is red')        WHERE weight > 5 AND m."#read0"
 """
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sqlglot import exp
 
@@ -17,16 +19,18 @@ from tallyhop.core.text import stems
 from tallyhop.core.units import dimension_of
 from tallyhop.query import tree as t
 from tallyhop.query.calls import Call, call_of
-from tallyhop.query.database import Database
+from tallyhop.query.database import Database, TooCostly
 from tallyhop.query.doubt import READ, certain, possible, settle
 from tallyhop.query.frame import Cells, Frame, Frames
 from tallyhop.query.functions import OVER_TEXT
 from tallyhop.query.pushdown import named_ids
+from tallyhop.query.rows import Rows
 from tallyhop.reading import cells as reading
-from tallyhop.reading.mentions import mentioning
+from tallyhop.reading.mentions import mentioning, mentions
 from tallyhop.run import Run
 
 IN_OTHER_WORDS = "No record says so in words that the built-in reader knows; one may say it in others."
+_MOST_READ = 200_000
 _OPS: dict[type[exp.Expr], Comparison] = {exp.EQ: "=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 Bounds = tuple[tuple[Comparison, float], ...]
 
@@ -112,15 +116,25 @@ class Reader:
 
     async def _cells(self, use: _Use, node: exp.Expr, indexes: Sequence[int], cells: Cells) -> Sequence[Cell]:
         run, call, kind = self._run, use.call, use.frame.table.kind
-        records = [use.frame.records[index] for index in indexes]
         if call.function == "mentions":
             if call.subject.name == ID:
                 self.tools["keyword"] = None
-                return await mentioning(run, kind, records, call.words)
-            wanted, texts = f" {' '.join(stems(call.words))} ", use.frame.cells[call.subject.meta[t.CELLS]].values
-            return [
-                Cell(None if texts[n] is None else wanted in f" {' '.join(stems(str(texts[n])))} ") for n in indexes
-            ]
+                if not isinstance(rows := use.frame.records, Rows):
+                    return await mentioning(run, kind, use.frame.at(indexes), call.words)
+                places = await mentions(run.view, use.frame.table.filter, call.words, run.searcher.languages)
+                ids, absent = rows.ids(), Cell(False)
+                return [Cell(True, places=(places[ids[n]],)) if ids[n] in places else absent for n in indexes]
+            wanted = f" {' '.join(stems(call.words))} "
+            texts = await use.frame.values(self._database, use.frame.cells[call.subject.meta[t.CELLS]])
+            has = cache(lambda text: Cell(wanted in f" {' '.join(stems(text))} "))
+            return [Cell() if texts[n] is None else has(str(texts[n])) for n in indexes]
+        is_read = call.function in ("about", "theme") or _has_prose(use.frame, run.caller is not None)
+        if is_read and len(indexes) > _MOST_READ and isinstance(use.frame.records, Rows):
+            raise TooCostly(
+                f"{call.function} would read {len(indexes):,} rows, and the limit is "
+                f"{_MOST_READ:,}. Add a condition on a column."
+            )
+        records = await asyncio.to_thread(use.frame.at, indexes) if is_read else []
         if call.function in ("about", "theme"):
             self.tools["vector"] = None
             cells.form = "text" if call.function == "theme" else "boolean"
@@ -130,12 +144,12 @@ class Reader:
         self.tools["scan"] = None
         alias = call.subject.table.rstrip("_0123456789")
         ask = call.ask(alias if alias.isalpha() and len(alias) > 2 and alias != use.frame.name else kind.name)
-        if not _has_prose(use.frame, run.caller is not None):
+        if not is_read:
             cells.form = (
                 "boolean" if use.bounds or ask.want == "claim" else "number" if ask.want == "quantity" else "text"
             )
             self.doubts.append(f"The {kind.plural} hold only numbers, codes and labels, so there is no text to read.")
-            return [Cell()] * len(records)
+            return [Cell()] * len(indexes)
         if ask.want == "claim":
             return await reading.claims(run, kind, records, ask, needs_denial=use.is_negated)
         if use.bounds:

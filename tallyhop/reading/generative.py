@@ -20,6 +20,7 @@ from tallyhop.reading.extractive import ExtractiveReader, candidates_in
 from tallyhop.reading.forms import by_shape
 from tallyhop.reading.scan import Ask, Reading, Sentence
 from tallyhop.run import Run
+from tallyhop.store.protocol import cache
 
 NOT_STATED = "not stated"
 _REPLY_TOKENS = 48
@@ -201,7 +202,7 @@ class ModelReader:
             for n, (key, excerpt) in enumerate(batch):
                 if n in replies:
                     known[key] = replies[n]
-                    await self._run.store.remember({key: json.dumps(replies[n])}, excerpt.source_id)
+                    await cache(self._run.store, {key: json.dumps(replies[n])}, excerpt.source_id)
                 elif len(batch) > 1:
                     await call([(key, excerpt)])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Passage
-from tallyhop.core.errors import ModelError
+from tallyhop.core.errors import ModelError, StoreError
 from tallyhop.core.filters import EVERYTHING, Filter
 from tallyhop.core.progress import Progress
 from tallyhop.core.text import query_terms
@@ -37,7 +37,7 @@ class Searcher:
 
     async def _fill(self) -> bool:
         await check_embedder(self._store, self._encoders.embedder.name)
-        missing, _ = await self._view.unembedded(0)
+        missing = await self._view.count_unembedded()
         if missing > MOST_FILLED:
             self._warn(
                 f"{missing:,} passages have no vector yet, so the search used keywords. `tallyhop ingest` adds them."
@@ -45,7 +45,7 @@ class Searcher:
             return False
         try:
             await fill_vectors(self._store, self._view, self._encoders.embedder, self._progress)
-        except ModelError as error:
+        except (ModelError, StoreError) as error:
             self._warn(f"The search used keywords only. {error}")
             return False
         return True

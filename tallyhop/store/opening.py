@@ -22,7 +22,7 @@ def open_store(store: object, settings: Settings, create: bool, has_embedder: bo
             raise InputError(f"There is no store at {folder}. Run `tallyhop ingest PATH` first, or give --docs PATH.")
         from tallyhop.store.sqlite import SqliteStore
 
-        return SqliteStore(folder)
+        return SqliteStore(folder, create)
     from tallyhop.store.weaviate import open_weaviate
 
     return open_weaviate(store, settings, create, has_embedder)

@@ -1,8 +1,9 @@
 """What a store must do. tests/store/test_contract.py runs the same tests on every back end."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from tallyhop.core.data import Hit, Parsed, Passage, Record, Source, Span
@@ -12,6 +13,8 @@ from tallyhop.core.filters import EVERYTHING, Filter
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from tallyhop.store.columns.part import Part
 
 Vector: TypeAlias = "NDArray[np.float32]"
 STORE_FILE = "tallyhop.db"
@@ -29,10 +32,6 @@ class Query:
     vector: "Vector | None" = None
 
 
-class Outdated(StoreError):  # noqa: N818
-    """What a view showed was deleted meanwhile. Whatever was read must be read again."""
-
-
 class View(Protocol):
     """The store at one moment, bound to a scope. Every filter is joined to the scope with AND.
 
@@ -48,6 +47,8 @@ class View(Protocol):
     """A note for every count, where records may not be what a user would count."""
     warnings: list[str]
     """Reasons to doubt what this view returns."""
+    expected: Mapping[str, int]
+    """Each sync that has not ended, with the number of files that are still to come."""
 
     async def confirm(self) -> None:
         """Raise Outdated unless all that was read so far still stood. Closing the view does this too."""
@@ -63,6 +64,9 @@ class View(Protocol):
     def records(self, where: Filter) -> AsyncIterator[Record]:
         """Every record that passes, by source and then in the order of the file."""
 
+    async def parts(self, where: Filter) -> "list[Part]":
+        """The rows that pass in each table that is kept in columns. `records` gives these too, but far more slowly."""
+
     def passages(self, where: Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
         """Every passage that passes and has all these index terms, in the order of `records`."""
 
@@ -72,8 +76,10 @@ class View(Protocol):
     async def search(self, query: Query, where: Filter, k: int) -> list[Hit]:
         """The best passages: by BM25 on any of the terms, by the vector, or by both."""
 
-    async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
-        """How many passages lack a vector now, and some of them."""
+    async def count_unembedded(self) -> int:
+        """How many passages lack a vector now."""
+
+    async def unembedded(self, limit: int) -> list[Passage]: ...
 
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]": ...
 
@@ -81,7 +87,20 @@ class View(Protocol):
 class Writer(Protocol):
     """The one writer. A reader sees each call wholly or not at all, even after a crash."""
 
+    expected: Mapping[str, int]
+    tables_folder: Path | None
+    """Where large tables go, if the store keeps any in columns."""
+
     async def sources(self) -> list[Source]: ...
+
+    def syncing(self, name: str, files: int) -> AbstractAsyncContextManager[None]:
+        """Mark a sync as begun, in `View.expected`, until it ends well. Each write counts as one of its files.
+
+        Readers may see the writes several at a time, and later than they were made.
+        """
+
+    async def expect(self, name: str, files: int | None) -> None:
+        """Set such a mark by itself, or with None take it away."""
 
     async def put(self, parsed: Parsed) -> None:
         """Add or replace a source. Passages whose text is unchanged keep their vectors."""
@@ -101,10 +120,16 @@ class Writer(Protocol):
 class Store(Protocol):
     """Holds everything about a collection."""
 
+    vectors_at_once: int
+    """How many `put_vectors` should be given, to be quick."""
+
     def view(self, scope: Filter = EVERYTHING) -> AbstractAsyncContextManager[View]: ...
 
+    async def revision(self) -> int:
+        """That of a view opened now."""
+
     def writer(self) -> AbstractAsyncContextManager[Writer]:
-        """Waits until no other process or task is writing."""
+        """Waits until no other process or task is writing. When it ends, what it deleted has left the store's files."""
 
     async def put_vectors(self, passages: Sequence[Passage], vectors: "Sequence[Vector]") -> None:
         """Needs no writer: a vector depends only on its passage's text."""
@@ -115,4 +140,14 @@ class Store(Protocol):
     async def remember(self, notes: Mapping[str, str], source_id: str = "") -> None:
         """Keep notes. Those about a source go when it is removed."""
 
+    async def notes_about(self, source_id: str) -> dict[str, str]: ...
+
+    async def forget(self, keys: Sequence[str]) -> None: ...
+
     async def close(self) -> None: ...
+
+
+async def cache(store: Store, notes: Mapping[str, str], source_id: str = "") -> None:
+    """Keep what can be worked out again. A read-only key or a full disk must not fail a question."""
+    with suppress(StoreError):
+        await store.remember(notes, source_id)

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Field, Parsed, Passage, Record, Source, Span
+from tallyhop.core.errors import Outdated
 from tallyhop.core.loops import BackgroundLoop
 from tallyhop.core.settings import Settings
 from tallyhop.core.text import query_terms
 from tallyhop.store.opening import open_store
-from tallyhop.store.protocol import Outdated, Query
+from tallyhop.store.protocol import Query
 
 
 @pytest.fixture
@@ -131,13 +132,13 @@ async def test_vectors_are_searched_within_the_filter_and_survive_an_edit_elsewh
     await put(store, parsed("a.md", "north", "east", "up"))
     axes = dict(zip(["north", "east", "up"], np.eye(3, dtype=np.float32), strict=True))
     async with store.view() as view:
-        count, lacking = await view.unembedded(10)
+        count, lacking = await view.count_unembedded(), await view.unembedded(10)
         await store.put_vectors(lacking, [axes[passage.text] for passage in lacking])
-        assert (count, (await view.unembedded(10))[0]) == (3, 0)
+        assert (count, await view.count_unembedded()) == (3, 0)
     await put(store, parsed("a.md", "north", "east", "down"))
     vector = np.array([0.8, 0.6, 0], np.float32)
     async with store.view() as view:
-        assert [passage.text for passage in (await view.unembedded(10))[1]] == ["down"]
+        assert [passage.text for passage in await view.unembedded(10)] == ["down"]
         [best] = await view.search(Query("vector", "", [], vector), f.EVERYTHING, 1)
         assert (best.passage.text, round(best.score, 3)) == ("north", 0.8)
         [within] = await view.search(Query("vector", "", [], vector), f.Equals(f.NAME, ("r1",)), 5)
@@ -147,7 +148,7 @@ async def test_vectors_are_searched_within_the_filter_and_survive_an_edit_elsewh
     async with store.writer() as writer:
         await writer.drop_vectors()
     async with store.view() as view:
-        count, lacking = await view.unembedded(10)
+        count, lacking = await view.count_unembedded(), await view.unembedded(10)
         await store.put_vectors(lacking, [np.ones(4, np.float32) / 2] * count)
         assert len(await view.search(Query("vector", "", [], np.ones(4, np.float32) / 2), f.EVERYTHING, 5)) == 3
 

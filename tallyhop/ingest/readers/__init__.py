@@ -2,9 +2,9 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from tallyhop.core.errors import UnreadableError
+from tallyhop.core.errors import EmptyError, UnreadableError
 from tallyhop.ingest.document import Document
 
 VERSION = "6"
@@ -36,6 +36,49 @@ _READERS = {
     "speech:read_speech": "mp3 wav m4a flac ogg opus aac mp4 mov mkv webm",
 }
 FORMATS = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes.split()}
+_UNREAD = frozenset(
+    [
+        "doc",
+        "dot",
+        "docm",
+        "ppt",
+        "pps",
+        "odp",
+        "ott",
+        "pages",
+        "numbers",
+        "key",
+        "mdb",
+        "accdb",
+        "dbf",
+        "pst",
+        "ost",
+        "zip",
+        "7z",
+        "rar",
+        "tar",
+        "tgz",
+        "gz",
+        "bz2",
+        "xz",
+        "xltx",
+        "xlt",
+        "feather",
+        "arrow",
+        "avro",
+        "orc",
+        "sav",
+        "dta",
+        "sas7bdat",
+        "mht",
+        "mhtml",
+        "one",
+        "vsdx",
+        "wpd",
+        "tab",
+        "dat",
+    ]
+)
 
 
 def version() -> str:
@@ -48,6 +91,11 @@ def format_of(name: str) -> str:
     return PurePosixPath(name).suffix[1:].lower() or "txt"
 
 
+def may_hold_records(format_: str) -> bool:
+    """Of a file that was not read. A locked report may; a logo or a program beside the documents does not."""
+    return not format_ or format_ in _UNREAD or not FORMATS.get(format_, "pictures").startswith(("pictures", "speech"))
+
+
 def check_readable(name: str, size: int) -> None:
     """Refuse what can be refused without opening the file."""
     if format_of(name) not in FORMATS:
@@ -56,11 +104,15 @@ def check_readable(name: str, size: int) -> None:
         raise UnreadableError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB; split it")
 
 
+def content_of(file: Path) -> bytes:
+    return file.read_bytes()
+
+
 def read(name: str, data: bytes) -> Document:
     """Read one file's content, or raise UnreadableError with the reason."""
     check_readable(name, len(data))
     if not data or data.isspace():
-        raise UnreadableError("it is empty")
+        raise EmptyError("it is empty")
     module, function = FORMATS[format_of(name)].split(":")
     try:
         document: Document = getattr(import_module(f"{__name__}.{module}"), function)(data)
@@ -70,5 +122,5 @@ def read(name: str, data: bytes) -> Document:
         cause = f"{type(error).__name__}: {error}"[:200]
         raise UnreadableError(f"it is damaged, or not a .{format_of(name)} file ({cause})") from error
     if not document.text or document.text.isspace():
-        raise UnreadableError("it holds no text")
+        raise EmptyError("it holds no text")
     return document

@@ -15,6 +15,7 @@ from tallyhop.core.results import Place, Row
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.reading.themes.clusters import Matrix
 from tallyhop.run import Run
+from tallyhop.store.protocol import cache
 
 SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
 _BATCH = 500
@@ -101,5 +102,5 @@ async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
     made = await embedder.passages([text for _, text in missing.values()])
     known |= {key: base64.b64encode(v.astype("<f2").tobytes()).decode() for key, v in zip(missing, made, strict=True)}
     for source in dict.fromkeys(source for source, _ in missing.values()):
-        await run.store.remember({key: known[key] for key, (own, _) in missing.items() if own == source}, source)
+        await cache(run.store, {key: known[key] for key, (own, _) in missing.items() if own == source}, source)
     return np.array([np.frombuffer(base64.b64decode(known[key]), "<f2") for key in keys], np.float32)

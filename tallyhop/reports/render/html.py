@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from tallyhop.batch.files import MARK
+from tallyhop.core.outputs import MARK
 from tallyhop.core.text import clip
 from tallyhop.reports.document import Document, Table, ranges
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tallyhop.batch.files import MARK
+from tallyhop.core.outputs import MARK
 from tallyhop.reports.document import Block, Cell, Document, Heading, Paragraph, Section, Table, marks
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$]|^[-+=(:]")

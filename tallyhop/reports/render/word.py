@@ -10,8 +10,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Emu, Mm, Pt, RGBColor
 
-from tallyhop.batch.files import MARK
 from tallyhop.batch.workbook import ACCENT
+from tallyhop.core.outputs import MARK
 from tallyhop.core.text import clip
 from tallyhop.reports.document import Block, Cell, Document, Figure, Heading, Paragraph, Section, Table, marks
 from tallyhop.reports.render.styles import DOUBT, MUTED, RULE, TINT

@@ -21,7 +21,7 @@ class Connection:
         with self._errors():
             self._db = sqlite3.connect(path, busy_seconds, isolation_level=None, check_same_thread=False)
             self._db.execute("PRAGMA synchronous = NORMAL")
-            self._db.execute("PRAGMA secure_delete = FAST")
+            self._db.execute("PRAGMA secure_delete = ON")
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

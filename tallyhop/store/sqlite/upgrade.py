@@ -14,6 +14,11 @@ _RECORDS = """
 
 
 def add_headers_and_whole_values(db: sqlite3.Connection) -> None:
+    db.execute("CREATE TABLE tables (source TEXT NOT NULL, data TEXT NOT NULL)")
+    db.execute("CREATE TABLE syncs (name TEXT PRIMARY KEY, files INTEGER NOT NULL)")
+    # Format 1 left removed text in its free pages and its keyword index.
+    db.execute("ALTER TABLE state ADD has_remains INTEGER NOT NULL DEFAULT 0")
+    db.execute("UPDATE state SET has_remains = revision > 0")
     for source_id, data in db.execute("SELECT id, data FROM sources").fetchall():
         text = "".join(
             part for (part,) in db.execute("SELECT text FROM sheets WHERE source = ? ORDER BY n", [source_id])

@@ -1,10 +1,9 @@
 """A collection that something else wrote, asked read-only.
 
-Searches run in the server. Its tokenization is not ours to choose ("Approved" may match "Not Approved"), so
-filters and counts run in code, on the objects' properties as a cursor reads them.
+Searches run in the server, and so do the conditions that it can decide exactly. The rest run in code, on the objects'
+properties as a cursor reads them: its tokenization is not ours to choose, and "Approved" may match "Not Approved".
 """
 
-import json
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -21,7 +20,9 @@ from tallyhop.core.data import Field, Hit, Passage, Record, Source, Span, digest
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip, index_terms
 from tallyhop.core.values import read_fields
+from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Query, Vector, View, Writer
+from tallyhop.store.weaviate.exact import GROUP, exact_properties, translate, written
 from tallyhop.store.weaviate.link import Link
 from tallyhop.store.weaviate.view import hits_of, search_call
 
@@ -41,6 +42,8 @@ class _Contents:
     records: list[tuple[Record, list[f.Entry]]] = field(default_factory=list)
     passages: dict[Any, tuple[Passage, list[f.Entry]]] = field(default_factory=dict)
     dimensions: int = 0
+    values: dict[str, set[Any]] = field(default_factory=dict)
+    """Of each property that the server compares exactly."""
 
     @cached_property
     def terms(self) -> dict[Any, frozenset[str]]:
@@ -56,19 +59,18 @@ def _labelled(properties: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
 
 
 def _written(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.date().isoformat()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return json.dumps(value) if isinstance(value, bool) else str(value)
+    return value.date().isoformat() if isinstance(value, datetime) else written(value)
 
 
 class ExistingCollection:
+    vectors_at_once = 1
+
     def __init__(self, link: Link, has_embedder: bool) -> None:
         self.link, self._has_embedder = link, has_embedder
         self.text, self.record = link.address.settings.weaviate_text or "", link.address.settings.weaviate_record
         self.embeds: Literal["client", "server", "nobody"] = "nobody"
         self.target: str | None = None
+        self.exact: dict[str, tuple[str, str]] = {}
         self._contents: _Contents | None = None
         self._revision = 0
         self._notes: dict[str, str] = {}
@@ -82,6 +84,7 @@ class ExistingCollection:
         for wanted in filter(None, (self.text, self.record)):
             if wanted not in names:
                 raise InputError(f"{address.name} has no property {wanted!r}. It has: {', '.join(names)}.")
+        self.exact = exact_properties(config)
         self.target, named = next(iter((config.vector_config or {}).items()), (None, None))
         vectorizer = named.vectorizer.vectorizer if named else config.vectorizer
         has_own = vectorizer is not None and getattr(vectorizer, "value", vectorizer) != "none"
@@ -119,11 +122,11 @@ class ExistingCollection:
             fields += read_fields(label, value, len(text), len(text) + len(label) + 2 + len(value))
             text += f"{label}: {value}\n"
         nouns = (name.lower().removesuffix("s"), *(() if self.record else ("object",)))
-        record = Record(
-            source.id, source.id, text[:title_end], "file:weaviate:", 0, title_end, (key,), nouns, (), tuple(fields)
-        )
+        record = Record(source.id, source.id, text[:title_end], GROUP, 0, title_end, (key,), nouns, (), tuple(fields))
         entries = f.record_entries(record)
         for each in objects:
+            for name_, _ in self.exact.values():
+                contents.values.setdefault(name_, set()).add(each.properties.get(name_))
             passage = Passage(
                 record.id, record.name, source.id, len(text), str(each.properties.get(self.text) or ""), language="en"
             )
@@ -159,6 +162,15 @@ class ExistingCollection:
     async def remember(self, notes: Mapping[str, str], source_id: str = "") -> None:
         self._notes |= notes
 
+    async def revision(self) -> int:
+        return self._revision
+
+    async def notes_about(self, source_id: str) -> dict[str, str]:
+        return {}
+
+    async def forget(self, keys: Sequence[str]) -> None:
+        self._notes = {key: note for key, note in self._notes.items() if key not in keys}
+
     async def close(self) -> None:
         await self.link.close()
 
@@ -168,6 +180,7 @@ class _ExistingView:
         self._owner, self._contents = owner, contents
         self.revision, self.scope, self.embeds = revision, scope, owner.embeds
         self.warnings: list[str] = []
+        self.expected: Mapping[str, int] = {}
         self.counted = (
             ""
             if owner.record
@@ -186,6 +199,18 @@ class _ExistingView:
             if f.matches(f.all_of(self.scope, where), entries)
         }
 
+    def _on_server(self, where: f.Filter) -> Any:
+        """None unless the server can decide it. Where objects are grouped, one's property stands for all."""
+        owner = self._owner
+        return None if owner.record else translate(f.all_of(self.scope, where), owner.exact, self._contents.values)
+
+    async def _ids(self, where: f.Filter) -> set[str] | None:
+        if (passing := self._on_server(where)) is None:
+            return None
+        fetch = lambda c: c.query.fetch_objects(filters=passing, limit=_MOST_IDS, return_properties=[])  # noqa: E731
+        found = (await self._owner.link.call(fetch)).objects
+        return {f"{self._owner.link.address.name}/{each.uuid}" for each in found} if len(found) < _MOST_IDS else None
+
     async def confirm(self) -> None:
         """What was read is kept in memory."""
 
@@ -193,14 +218,26 @@ class _ExistingView:
         return self._contents.sources
 
     async def count(self, where: f.Filter) -> int:
+        if (passing := self._on_server(where)) is not None:
+            return int(
+                (
+                    await self._owner.link.call(lambda c: c.aggregate.over_all(filters=passing, total_count=True))
+                ).total_count
+                or 0
+            )
         return len(self._records(where))
 
     async def group(self, key: str, where: f.Filter) -> dict[str, int]:
         return Counter(str(value) for _, entries in self._records(where) for k, value in entries if k == key)
 
     async def records(self, where: f.Filter) -> AsyncIterator[Record]:
-        for record, _ in self._records(where):
-            yield record
+        ids = await self._ids(where)
+        for record, _ in self._records(where) if ids is None else self._contents.records:
+            if ids is None or record.id in ids:
+                yield record
+
+    async def parts(self, where: f.Filter) -> list[Part]:
+        return []
 
     async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
         for key, passage in self._passages(where).items():
@@ -220,7 +257,9 @@ class _ExistingView:
         if not passing:
             return []
         everything = len(passing) == len(self._contents.passages)
-        ids = None if everything or len(passing) > _MOST_IDS else Where.by_id().contains_any(list(passing))
+        ids = None if everything else self._on_server(where)
+        if ids is None and not everything and len(passing) <= _MOST_IDS:
+            ids = Where.by_id().contains_any(list(passing))
         limit = k if everything or ids else min(k * (1 + 4 * len(self._contents.passages) // len(passing)), _MOST_IDS)
         call = search_call(
             query, query.text, self._owner.text, self._owner.target, filters=ids, limit=limit, return_properties=[]
@@ -233,8 +272,11 @@ class _ExistingView:
             ]
         return hits_of(result, [passing[each.uuid] for each in result.objects])
 
-    async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
-        return 0, []
+    async def count_unembedded(self) -> int:
+        return 0
+
+    async def unembedded(self, limit: int) -> list[Passage]:
+        return []
 
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
         return [None] * len(passages)

@@ -23,6 +23,7 @@ from tallyhop.store.encoding import dump_source, load_source
 FORMAT = 2
 MARKER = "Tallyhop store"
 _SLOTS = 16
+_CANDIDATES = 200  # that a vector search keeps; docs/benchmarks.md has the recall
 _OWN_SLOTS = {f.ID: 0, f.NAME: 1}  # these have a text for every record, and would slow a grouping that shared theirs
 # `Like` cannot escape its wildcards, and exact matching trims white space, so these are stored as stand-ins.
 _STAND_INS = {ord(mark): 0xF0000 + ord(mark) for mark in "*?|\n\r\0"}
@@ -43,6 +44,9 @@ class Head:
     objects: int = 0
     """How many hold. A replica that shows another number is behind."""
     writing: bool = False
+    reserved: int = 0
+    """The last generation that a write in progress may use."""
+    expected: dict[str, int] = field(default_factory=dict)
     epoch: int = 1
     """Which named vector is in use. A new embedder needs a new index."""
     upgraded: bool = True
@@ -56,8 +60,10 @@ class Head:
         return f"v{self.epoch}"
 
     def holding(self) -> Any:
-        alive = [prop("born").greater_than(0), prop("born").less_or_equal(self.revision)]
-        return Where.all_of([*alive, Where.not_(prop("born").contains_any(self.retired))] if self.retired else alive)
+        """A range walks each value in it, so this names the few generations that do not hold. Notes have 0."""
+        return Where.not_(
+            Where.any_of([prop("born").greater_than(self.revision), prop("born").contains_any([0, *self.retired])])
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +97,9 @@ def number_property(name: str) -> Property:
 
 
 def vector_config(name: str) -> Any:
-    return Configure.Vectors.self_provided(name=name)
+    return Configure.Vectors.self_provided(
+        name=name, vector_index_config=Configure.VectorIndex.hnsw(dynamic_ef_min=_CANDIDATES)
+    )
 
 
 def definition(settings: Settings) -> dict[str, Any]:

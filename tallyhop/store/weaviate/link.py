@@ -17,6 +17,7 @@ from tallyhop.core.loops import PerLoop
 from tallyhop.store.weaviate.address import Address
 
 KEY_VARIABLE = "WEAVIATE_API_KEY"
+HEADER_VARIABLE = "WEAVIATE_HEADER_"
 _PATIENCE = 3  # seconds of silence after which the server is asked whether it is alive
 _REFUSED = re.compile(r"\b40[13]\b|unauthenticated|unauthorized|forbidden|permission.denied|invalid api key", re.I)
 _TRANSIENT = re.compile(
@@ -24,6 +25,12 @@ _TRANSIENT = re.compile(
     r"not ready|try again|shard.{0,60}not found|schema.{0,30}version",
     re.IGNORECASE,
 )
+
+
+def vectorizer_headers() -> dict[str, str]:
+    """A provider's own variable, such as OPENAI_API_KEY, is no consent to hand its key to a Weaviate server."""
+    given = {name: value for name, value in os.environ.items() if name.startswith(HEADER_VARIABLE) and value}
+    return {name.removeprefix(HEADER_VARIABLE).replace("_", "-"): value for name, value in given.items()}
 
 
 class Rejected(Exception):  # noqa: N818
@@ -41,6 +48,7 @@ class Link:
         seconds = address.settings.request_seconds
         shared: dict[str, Any] = {
             "auth_credentials": key,
+            "headers": vectorizer_headers(),
             "skip_init_checks": True,  # they include a call to a package index
             "additional_config": AdditionalConfig(timeout=Timeout(init=_PATIENCE, query=seconds, insert=seconds)),
         }
@@ -77,8 +85,11 @@ class Link:
 
     def _failure(self, error: BaseException, unreachable: bool = False) -> StoreError:
         said = " ".join(str(error).split())
-        if key := os.environ.get(KEY_VARIABLE):
+        for key in filter(None, (os.environ.get(KEY_VARIABLE), *vectorizer_headers().values())):
             said = said.replace(key, "[key]")
+        if header := re.search(r"request header:? (X-[\w-]+)", said, re.IGNORECASE):
+            variable = HEADER_VARIABLE + header[1].upper().replace("-", "_")
+            return StoreError(f"The vectorizer of {self.address} needs a key. Set {variable} to it.")
         if _REFUSED.search(said):
             return StoreError(f"{self.address} refused access. Set {KEY_VARIABLE} to a key that it accepts.")
         if unreachable:

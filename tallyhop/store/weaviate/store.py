@@ -2,8 +2,12 @@
 
 import asyncio
 import json
+import re
+import secrets
+import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from weaviate.classes.data import DataObject
@@ -14,21 +18,40 @@ from tallyhop.core.errors import InputError, StoreError
 from tallyhop.core.filters import EVERYTHING, Filter
 from tallyhop.store.protocol import Vector, View, Writer
 from tallyhop.store.weaviate import layout
-from tallyhop.store.weaviate.layout import Head, prop
+from tallyhop.store.weaviate.layout import Head, Stored, prop
 from tallyhop.store.weaviate.lease import lease
 from tallyhop.store.weaviate.link import Link
 from tallyhop.store.weaviate.view import BEHIND, PAGE, WeaviateView
 from tallyhop.store.weaviate.writer import WeaviateWriter
 
 _HEAD = "head"
-_UPDATES_AT_ONCE = 6  # the HTTP client's work for each request grows with its number of connections
+_REWRITTEN = "@vectors"
+_BY_ID = "#"
+_OLDEST_SERVER = (1, 33)  # it brought the Not filter
 _REPAIR_ATTEMPTS = 12
 
 
+def _id_of(key: str) -> uuid.UUID:
+    return uuid.UUID(key[1:]) if key.startswith(_BY_ID) else layout.id_of("note", key)
+
+
+def _fetch_data(where: Any, collection: Any) -> Any:
+    return collection.query.fetch_objects(filters=where, limit=PAGE, return_properties=["data"])
+
+
+def _with_vector(found: Any, head: Head, vector: list[float]) -> Any:
+    properties = {name: value for name, value in found.properties.items() if value is not None}
+    return DataObject(properties | {"epoch": head.epoch}, found.uuid, {head.vector: vector})
+
+
 class WeaviateStore:
+    vectors_at_once = 1000
+
     def __init__(self, link: Link, create: bool) -> None:
         self.link, self._create = link, create
         self.properties: set[str] = set()
+        self.listed: tuple[int, dict[str, Stored]] = (-1, {})
+        """A revision, and its sources."""
         self._schema_revision = -1
         self._is_replicated = False
 
@@ -36,6 +59,12 @@ class WeaviateStore:
         if self.properties:
             return
         address, tenant = self.link.address, self.link.address.settings.weaviate_tenant
+        version = (await self.link.server(lambda c: c.get_meta()))["version"]
+        if (numbers := tuple(map(int, re.findall(r"\d+", version)[:2]))) and numbers < _OLDEST_SERVER:
+            oldest = ".".join(map(str, _OLDEST_SERVER))
+            raise StoreError(
+                f"{address} is version {version}, and Tallyhop needs {oldest} or later. Upgrade the server."
+            )
         if not await self._exists():
             if not self._create:
                 raise InputError(
@@ -119,6 +148,9 @@ class WeaviateStore:
     async def writer(self) -> AsyncIterator[Writer]:
         await self.head()  # a newer format is refused before even the lease is written
         async with lease(self) as check:
+            if rewritten := await self.notes_about(_REWRITTEN):
+                await self._bury([born for borns in rewritten.values() for born in json.loads(borns)])
+                await self.forget(list(rewritten))
             view = await self._view(EVERYTHING)
             if view.warnings:  # a sync that missed a stored file would store it twice
                 raise StoreError(f"Nothing was written. {BEHIND}")
@@ -130,10 +162,12 @@ class WeaviateStore:
             yield writer
             await writer.finish()
 
-    async def _by_digest(self, passages: Sequence[Passage], epoch: Any, **options: Any) -> list[Any]:
+    async def _by_digest(
+        self, passages: Sequence[Passage], epoch: Any, shown: list[str] | None, **options: Any
+    ) -> list[Any]:
         digests = sorted({str(passage.digest) for passage in passages})
         where = Where.all_of([prop("digest").contains_any(digests), epoch]) if digests else None
-        fetch = lambda c: c.query.fetch_objects(filters=where, limit=PAGE, return_properties=["digest"], **options)  # noqa: E731
+        fetch = lambda c: c.query.fetch_objects(filters=where, limit=PAGE, return_properties=shown, **options)  # noqa: E731
         return list((await self.link.call(fetch)).objects) if digests else []
 
     async def vectors_by_digest(self, head: Head, passages: Sequence[Passage]) -> dict[int, list[float]]:
@@ -141,34 +175,61 @@ class WeaviateStore:
         while objects := await self._by_digest(
             [p for p in passages if p.digest not in found],
             prop("epoch").equal(head.epoch),
+            ["digest"],
             include_vector=[head.vector],
         ):
             found |= {int(each.properties["digest"]): each.vector[head.vector] for each in objects}
         return found
 
     async def put_vectors(self, passages: Sequence[Passage], vectors: "Sequence[Vector]") -> None:
-        """Objects are patched, not written again: that could bring back one that was deleted meanwhile."""
-        head = await self.head()
+        """Only whole objects can be written in a batch, and that may bring back one that was deleted meanwhile.
+
+        So their generations are noted first, and looked at again afterwards, or by the next writer.
+        """
+        head, note = await self.head(), f"vectors {secrets.token_hex(8)}"
         given = {str(passage.digest): vector.tolist() for passage, vector in zip(passages, vectors, strict=True)}
-        slots = asyncio.Semaphore(_UPDATES_AT_ONCE)
-
-        async def patch(each: Any) -> None:
-            vector = {head.vector: given[each.properties["digest"]]}
-            async with slots:
-                try:
-                    await self.link.call(lambda c: c.data.update(each.uuid, {"epoch": head.epoch}, vector=vector))
-                except StoreError:
-                    if await self.link.call(lambda c: c.data.exists(each.uuid)):
-                        raise
-
-        while objects := await self._by_digest(passages, prop("epoch").less_than(head.epoch)):
-            await asyncio.gather(*map(patch, objects))
+        lacking = Where.all_of([prop("epoch").less_than(head.epoch), head.holding()])
+        while objects := await self._by_digest(passages, lacking, None):
+            borns = sorted({each.properties["born"] for each in objects})
+            await self.remember({note: json.dumps(borns)}, _REWRITTEN)
+            try:
+                await self.link.insert([_with_vector(each, head, given[each.properties["digest"]]) for each in objects])
+            finally:
+                if (await self.head()).purged != head.purged:
+                    await self._bury(borns)
+            await self.forget([note])
             if len(objects) < PAGE:
                 break
 
+    async def _bury(self, borns: Sequence[int]) -> None:
+        """Delete the objects of those generations that no source has."""
+        view = WeaviateView(self, await self.head(), EVERYTHING)
+        alive = {entry.content for entry in (await view.stored()).values()} | set(view.head.retired)
+        if dead := [born for born in borns if born not in alive]:
+            await self.link.delete(prop("born").contains_any(dead))
+
+    async def revision(self) -> int:
+        return (await self.head()).revision
+
+    async def notes_about(self, source_id: str) -> dict[str, str]:
+        """A note's key is not stored, so each goes by its object's id."""
+        await self._open()
+        where = Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))])
+        found: dict[str, str] = {}
+        while True:
+            rest = Where.all_of([where, Where.by_id().contains_none([key[1:] for key in found])]) if found else where
+            page = await self.link.call(partial(_fetch_data, rest))
+            found |= {f"{_BY_ID}{each.uuid}": json.loads(each.properties["data"]) for each in page.objects}
+            if len(page.objects) < PAGE:
+                return found
+
+    async def forget(self, keys: Sequence[str]) -> None:
+        for at in range(0, len(keys), PAGE):
+            await self.link.delete(Where.by_id().contains_any([_id_of(key) for key in keys[at : at + PAGE]]))
+
     async def recall(self, keys: Sequence[str]) -> dict[str, str]:
         await self._open()
-        found = await asyncio.gather(*(self._note(layout.id_of("note", key)) for key in keys))
+        found = await asyncio.gather(*(self._note(_id_of(key)) for key in keys))
         return {key: json.loads(data) for key, data in zip(keys, found, strict=True) if data is not None}
 
     async def _note(self, id_: object) -> str | None:
@@ -193,7 +254,7 @@ class WeaviateStore:
         await self._open()
         shared = {"what": "note", "born": 0, "about": layout.tag_of(source_id)}
         await self.link.insert(
-            [DataObject(shared | {"data": json.dumps(text)}, layout.id_of("note", key)) for key, text in notes.items()]
+            [DataObject(shared | {"data": json.dumps(text)}, _id_of(key)) for key, text in notes.items()]
         )
 
     async def close(self) -> None:

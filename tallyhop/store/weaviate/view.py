@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from weaviate.classes.aggregate import GroupByAggregate
@@ -11,9 +12,10 @@ from weaviate.classes.query import MetadataQuery
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage, Record, Source, Span
-from tallyhop.core.errors import StoreError
+from tallyhop.core.errors import Outdated, StoreError
 from tallyhop.store import encoding
-from tallyhop.store.protocol import Outdated, Query, Vector
+from tallyhop.store.columns.part import Part
+from tallyhop.store.protocol import Query, Vector
 from tallyhop.store.weaviate import layout
 from tallyhop.store.weaviate.layout import Head, Stored, prop
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from tallyhop.store.weaviate.store import WeaviateStore
 
 PAGE = 2000  # well under the server's cap of 10,000 results
+_LARGEST = 4000  # objects that a page is cut from
 _MOST_GROUPS = 2_000_000  # without a limit, the server keeps 100 groups and says nothing
 _CATCH_UP = (0.05, 0.2, 1)  # seconds to wait for a replica that a write has not reached yet
 BEHIND = "A Weaviate replica is behind, so counts may be wrong. Ask again when replication has caught up."
@@ -53,6 +56,27 @@ def search_call(query: Query, text: str, over: str, target: str | None, **shared
     )
 
 
+def _within(where: Any, name: str, low: int, high: int) -> Any:
+    return Where.all_of([where, prop(name).greater_or_equal(low), prop(name).less_or_equal(high)])
+
+
+def _pages(sources: Sequence[Stored]) -> Iterator[Any]:
+    """Filters that part the sources' objects, in their order, into pages of at most the largest size."""
+    small, size = list[int](), 0
+    for source in sources:
+        if small and size + source.objects > _LARGEST:
+            yield prop("born").contains_any(small)
+            small, size = [], 0
+        if source.objects > _LARGEST:
+            for at in range(0, source.objects, _LARGEST):
+                yield _within(prop("born").equal(source.content), "n", at, at + _LARGEST - 1)
+        else:
+            small.append(source.content)
+            size += source.objects
+    if small:
+        yield prop("born").contains_any(small)
+
+
 class WeaviateView:
     embeds: Literal["client", "server", "nobody"] = "client"
     counted = ""
@@ -61,7 +85,7 @@ class WeaviateView:
         self._store, self._link, self.head = store, store.link, head
         self.revision, self.scope = head.revision, scope
         self.warnings: list[str] = []
-        self._stored: dict[str, Stored] | None = None
+        self.expected: Mapping[str, int] = head.expected
 
     def _doubt(self) -> None:
         self.warnings[:] = [BEHIND]
@@ -118,55 +142,49 @@ class WeaviateView:
         return {group.grouped_by.value: group.total_count for group in result.groups}
 
     async def stored(self) -> dict[str, Stored]:
-        """Each source, with the generation of its content. Sources are paged by their own generations."""
-        if self._stored is None:
-            where = Where.all_of([prop("what").equal("source"), self.head.holding()])
-            found = await self._fetch(where)
-            if len(found) == PAGE:
-                borns = sorted(int(born) for born in await self._groups(where, "born"))
-                pages = (borns[at : at + PAGE] for at in range(0, len(borns), PAGE))
-                found = [each for page in pages for each in await self._fetch(prop("born").contains_any(page))]
-            entries = (Stored.load(each.properties["born"], each.properties["data"]) for each in found)
-            self._stored = {entry.source.id: entry for entry in sorted(entries, key=lambda entry: entry.source.id)}
-        return self._stored
+        """Each source, with the generation of its content. The store keeps the list for as long as it holds."""
+        if self._store.listed[0] == self.revision:
+            return self._store.listed[1]
+        where = Where.all_of([prop("what").equal("source"), self.head.holding()])
+        found, ranges = [], [(0, self.revision)]
+        while ranges:
+            low, high = ranges.pop()
+            if (
+                len(
+                    page := await self._fetch(
+                        _within(where, "born", low, high) if low or high < self.revision else where, _LARGEST
+                    )
+                )
+                < _LARGEST
+            ):
+                found += page
+            else:  # a source takes two generations, so each of these has few enough
+                ranges = [(at, min(at + 2 * _LARGEST - 3, high)) for at in range(low, high + 1, 2 * _LARGEST - 2)]
+        entries = (Stored.load(each.properties["born"], each.properties["data"]) for each in found)
+        stored = {entry.source.id: entry for entry in sorted(entries, key=lambda entry: entry.source.id)}
+        if sum(1 + entry.objects for entry in stored.values()) == self.head.objects:
+            self._store.listed = self.revision, stored
+        return stored
 
-    async def _scan(self, where: Any) -> AsyncIterator[Any]:
+    async def _scan(
+        self, what: str, where: f.Filter, *more: Any, shown: Sequence[str] = ("data",)
+    ) -> AsyncIterator[Any]:
         """Every object that passes. The server's cursor takes no filter, so pages are cut by generation and number."""
-        if where is None:
+        if (passing := self._where(what, where, *more)) is None:
             return
         stored = {entry.content: (rank, entry) for rank, entry in enumerate((await self.stored()).values())}
 
-        def ordered(objects: list[Any]) -> list[Any]:
+        async def ordered(where: Any, limit: int) -> list[Any]:
+            objects = await self._fetch(where, limit, return_properties=[*shown, "born", "n"])
             return sorted(objects, key=lambda o: (stored.get(o.properties["born"], (0,))[0], o.properties["n"]))
 
-        first = await self._fetch(where)
-        if len(first) < PAGE:
-            for each in ordered(first):
+        if len(first := await ordered(passing, PAGE)) < PAGE:
+            for each in first:
                 yield each
             return
-        counts = {int(born): count for born, count in (await self._groups(where, "born")).items()}
-        pages: list[Any] = []
-        small: list[int] = []
-        for born in [*(born for born in stored if born in counts), None]:
-            if small and (born is None or sum(counts[each] for each in small) + counts[born] > PAGE):
-                pages.append(prop("born").contains_any(small))
-                small = []
-            if born is not None and counts[born] > PAGE:
-                for at in range(0, stored[born][1].objects, PAGE):
-                    pages.append(
-                        Where.all_of(
-                            [prop("born").equal(born), prop("n").greater_or_equal(at), prop("n").less_than(at + PAGE)]
-                        )
-                    )
-            elif born is not None:
-                small.append(born)
-        seen = 0
-        for page in pages:
-            for each in ordered(await self._fetch(Where.all_of([where, page]))):
-                seen += 1
+        for page in _pages([entry for _, entry in stored.values() if entry.objects]):
+            for each in await ordered(Where.all_of([page, passing]), _LARGEST):
                 yield each
-        if seen != sum(counts.values()):
-            self._doubt()
 
     async def sources(self) -> list[Source]:
         return [entry.source for entry in (await self.stored()).values()]
@@ -176,17 +194,24 @@ class WeaviateView:
         return 0 if passing is None else await self._total(passing)
 
     async def group(self, key: str, where: f.Filter) -> dict[str, int]:
+        if key == f.FILE:  # the server's grouping is quadratic in its groups
+            sources = {entry.content: id_ for id_, entry in (await self.stored()).items()}
+            borns = Counter([each.properties["born"] async for each in self._scan("record", where, shown=())])
+            return {sources[born]: count for born, count in borns.items() if born in sources}
         passing = self._where("record", f.all_of(where, f.Exists(key)))
         groups = {} if passing is None else await self._groups(passing, layout.slot_of(key))
         return {text: count for token, count in groups.items() if (text := layout.text_of(key, token)) is not None}
 
     async def records(self, where: f.Filter) -> AsyncIterator[Record]:
-        async for each in self._scan(self._where("record", where)):
+        async for each in self._scan("record", where):
             yield encoding.load_record(each.properties["data"])
+
+    async def parts(self, where: f.Filter) -> list[Part]:
+        return []
 
     async def passages(self, where: f.Filter, terms: Sequence[str] = ()) -> AsyncIterator[Passage]:
         having = [prop("terms").contains_all(list(terms))] if terms else []
-        async for each in self._scan(self._where("passage", where, *having)):
+        async for each in self._scan("passage", where, *having):
             yield passage_of(each)
 
     async def cut(self, spans: Sequence[Span]) -> list[str]:
@@ -217,12 +242,15 @@ class WeaviateView:
         result = await self._link.call(call)
         return hits_of(result, [passage_of(each) for each in result.objects])
 
-    async def unembedded(self, limit: int) -> tuple[int, list[Passage]]:
-        lacking = self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
-        count = 0 if lacking is None else await self._total(lacking)
-        return count, [
-            passage_of(each) for each in await self._fetch(lacking, min(limit, PAGE))
-        ] if count and limit else []
+    def _lacking(self) -> Any:
+        return self._where("passage", f.EVERYTHING, prop("epoch").less_than(self.head.epoch))
+
+    async def count_unembedded(self) -> int:
+        return 0 if (lacking := self._lacking()) is None else await self._total(lacking)
+
+    async def unembedded(self, limit: int) -> list[Passage]:
+        found = [] if (lacking := self._lacking()) is None else await self._fetch(lacking, min(limit, _LARGEST))
+        return [passage_of(each) for each in found]
 
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
         import numpy as np

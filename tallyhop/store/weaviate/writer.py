@@ -2,16 +2,20 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import fields, replace
 from itertools import islice
 from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from weaviate.classes.data import DataObject
 from weaviate.classes.query import Filter as Where
 
 from tallyhop.core.data import Parsed, Passage, Source
+from tallyhop.core.errors import UnreadableError
 from tallyhop.core.filters import passage_entries, record_entries
 from tallyhop.store import encoding
 from tallyhop.store.exporting import export
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
     from tallyhop.store.weaviate.store import WeaviateStore
 
 _BATCH = 500
+_TOGETHER = 200  # files of a sync that readers come to see at once, since each move of the head costs two requests
+_SHOWN_SECONDS = 2
 _MOST_RETIRED = 500  # generations; each is named in every reader's filter until it is deleted
 _as_row = attrgetter(*(each.name for each in fields(Passage)))  # `astuple` copies every value
 _Draft = tuple[dict[str, Any], object, Passage | None]
@@ -42,27 +48,57 @@ def _drafts(parsed: Parsed) -> Iterator[_Draft]:
 
 
 class WeaviateWriter:
+    tables_folder: Path | None = None
+    expected: Mapping[str, int]
+
     def __init__(
         self, store: "WeaviateStore", head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]
     ) -> None:
-        self._store, self._link, self._head, self._stored, self._check_lease = store, store.link, head, stored, check
+        self._store, self._link, self._stored, self._check_lease = store, store.link, stored, check
+        self.expected = dict(head.expected)
+        self._head = head
+        """With the writes that readers do not see yet."""
+        self._shown_at = time.monotonic()
+        self._waiting: list[Any] = []
+        self._contents = {each.source.content for each in stored.values()}
+        self._sync: str | None = None
+
+    async def _send(self) -> None:
+        objects, self._waiting = self._waiting, []
+        await self._link.insert(objects)
 
     async def _move(self, head: Head) -> None:
+        await self._send()
         await self._check_lease()
         await self._store.set_head(head)
-        self._head = head
+        self._head, self._shown_at = head, time.monotonic()
 
     async def _begin(self) -> int:
         """The next generation. The mark tells a later writer that unseen objects may have been left."""
-        if not self._head.writing:
-            await self._move(replace(self._head, writing=True))
-        return self._head.revision + 1
+        head = self._head
+        if not head.writing or head.revision + 2 > head.reserved:
+            await self._move(replace(head, writing=True, reserved=head.revision + 2 * (_TOGETHER if self._sync else 1)))
+        return head.revision + 1
 
     async def abandon(self) -> None:
-        """Give up the two generations that a write in progress may have used. They are never used again."""
-        head = await self._store.head()
-        skipped = [head.revision + 1, head.revision + 2]
+        """Give up the generations that a write in progress may have used. They are never used again."""
+        head = self._head
+        skipped = list(range(head.revision + 1, max(head.reserved, head.revision + 2) + 1))
         await self._move(replace(head, revision=skipped[-1], retired=head.retired + skipped))
+
+    @asynccontextmanager
+    async def syncing(self, name: str, files: int) -> AsyncIterator[None]:
+        await self.expect(name, files)
+        self._sync = name
+        try:
+            yield
+        finally:
+            self._sync = None
+        await self.expect(name, None)
+
+    async def expect(self, name: str, files: int | None) -> None:
+        expected = {key: count for key, count in (self._head.expected | {name: files}).items() if count is not None}
+        await self._move(replace(self._head, expected=expected))
 
     async def upgrade(self) -> None:
         """From format 1. The format moves first, so that an older release never meets a source that it cannot read."""
@@ -89,12 +125,16 @@ class WeaviateWriter:
             objects -= 1 + old.objects
         if new:
             properties = {"what": "source", "born": new.born, "n": 0, "data": new.dump()}
-            await self._link.insert([DataObject(properties, layout.id_of(new.born, "source"))])
+            self._waiting.append(DataObject(properties, layout.id_of(new.born, "source")))
             objects += 1 + new.objects
-        await self._move(replace(head, revision=head.revision + 2, retired=retired, objects=objects))
+        expected = head.expected | ({self._sync: max(head.expected[self._sync] - 1, 0)} if self._sync else {})
+        self._head = replace(head, revision=head.revision + 2, retired=retired, objects=objects, expected=expected)
+        if not self._sync or time.monotonic() - self._shown_at > _SHOWN_SECONDS:
+            await self._move(self._head)
         self._stored.pop(source_id, None)
         if new:
             self._stored[source_id] = new
+            self._contents.add(new.source.content)
         if len(retired) > _MOST_RETIRED:
             await self._purge()
 
@@ -114,14 +154,13 @@ class WeaviateWriter:
 
     async def put(self, parsed: Parsed) -> None:
         born, drafts, written = await self._begin(), _drafts(parsed), 0
-        known = (stored.source for stored in self._stored.values())
-        reuse = any(each.id == parsed.source.id or each.content == parsed.source.content for each in known)
+        reuse = parsed.source.id in self._stored or parsed.source.content in self._contents
         try:
             while batch := await asyncio.to_thread(lambda: list(islice(drafts, _BATCH))):
                 await self._write(batch, born, written, reuse)
                 written += len(batch)
-        except Exception:
-            await self.abandon()
+        except UnreadableError:  # the sync goes on without this file
+            await self._move(replace(self._head, revision=born + 1, retired=[*self._head.retired, born]))
             raise
         await self._commit(parsed.source.id, Stored(born + 1, parsed.source, born, written))
 
@@ -138,7 +177,9 @@ class WeaviateWriter:
             objects.append(
                 DataObject(properties, layout.id_of(born, properties["what"], key), vector and {head.vector: vector})
             )
-        await self._link.insert(objects)
+        self._waiting += objects
+        if len(self._waiting) >= _BATCH:
+            await self._send()
 
     async def note(self, source: Source) -> None:
         born, old = await self._begin() + 1, self._stored.get(source.id)
