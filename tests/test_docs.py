@@ -108,7 +108,12 @@ def test_a_python_example_runs_and_prints_what_it_says(block, fleet, capsys):
 
 
 @pytest.mark.parametrize("block", blocks("yaml"))
-def test_a_report_spec_is_answered(block, fleet):
+def test_a_report_spec_is_answered_and_a_schema_taken(block, fleet):
+    if "\nkinds:" in block:
+        Path("schema.yaml").write_text(block, "utf-8")
+        with Collection("store") as docs:
+            assert docs.ingest(EXAMPLES / "fleet", vectors_now=False, schema="schema.yaml").warnings == []
+        return
     Path("spec.yaml").write_text(block, "utf-8")
     assert write_report(fleet, "spec.yaml", "report.md").failed == 0
 

@@ -65,8 +65,8 @@ def recall(store: str, queries: Sequence[str]) -> tuple[float, int]:
         for query in queries:
             scores = matrix @ asyncio.run(embedder.query(query))
             best = np.flatnonzero(scores >= np.sort(scores)[-10:][0])
-            exact = {(passages[i].record_id, passages[i].text) for i in best}
-            found += sum((hit.record_id, hit.text) in exact for hit in collection.search(query, "vector", 10))
+            exact = {(passages[i].start, passages[i].text) for i in best}
+            found += sum((hit.start, hit.text) in exact for hit in collection.search(query, "vector", 10))
     return found / (min(10, len(passages)) * len(queries)), len(passages)
 
 
@@ -76,6 +76,42 @@ def fill_random(store: str, docs: str) -> None:
     with Collection(store, embedder=RandomEmbeddings()) as collection:
         if warnings := collection.ingest(docs).warnings:
             raise SystemExit(warnings[0])
+
+
+def write_vectors(store: str, other: str) -> list[tuple[float, float]]:
+    """Tallyhop's time to give a store's passages their vectors, and the client's to import those objects anew."""
+    import weaviate
+
+    from tallyhop.core.progress import silent
+    from tallyhop.ingest.vectors import fill_vectors
+    from tallyhop.models.encoders import LangChainEmbedder
+    from tallyhop.store.weaviate import layout
+    from tallyhop.store.weaviate.address import address_of
+    from timing.random_vectors import RandomEmbeddings
+
+    async def fill() -> None:
+        opened = open_store(store, Settings(), create=False)
+        async with opened.view() as view:
+            await fill_vectors(opened, view, LangChainEmbedder(RandomEmbeddings()), silent)
+        await opened.close()
+
+    ours, _ = timed(lambda: asyncio.run(fill()))
+    at, name = address_of(store, Settings()), address_of(other, Settings()).name
+    with weaviate.connect_to_local(at.host, at.port, at.grpc_port, skip_init_checks=True) as client:
+        objects = [each for each in client.collections.use(at.name).iterator(include_vector=True, cache_size=2000) if each.vector]
+        target = client.collections.create(name, **layout.definition(at.settings))
+        for number in {key for key in objects[0].properties if key.startswith("n_")}:
+            target.config.add_property(layout.number_property(number))
+
+        def load() -> None:
+            with target.batch.fixed_size(1000) as batch:
+                for each in objects:
+                    batch.add_object({k: v for k, v in each.properties.items() if v is not None}, vector=each.vector)
+
+        theirs, _ = timed(load)
+        if target.batch.failed_objects:
+            raise SystemExit(target.batch.failed_objects[0].message)
+    return [(ours.seconds, ours.cpu), (theirs.seconds, theirs.cpu)]
 
 
 def search(store: str, repeats: int) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from timing.cost import Cost, compare, judge, middle, show
 
 _IMPORT = ("-c", "import langgraph.graph")
 _PEP_COUNT = "How many PEPs have the status Final?"
+_GROUPED = "SELECT region, status, count(*) FROM orders GROUP BY ALL"
 _ORDER_COUNT = "How many orders are in the north region?"
 
 
@@ -115,9 +116,60 @@ def _at_size(bench: Bench, size: int) -> dict[str, Cost]:
     return costs
 
 
+def table(bench: Bench) -> None:
+    """The embedded store, whatever server is named."""
+    bench.warm_up()
+    first = {}
+    for rows in (bench.args.records, 10 * bench.args.records):
+        docs, store = bench.folder / f"wide-{rows}", bench.folder / f"wide-{rows}-store"
+        data.write_wide(docs, rows)
+        words = ("query", _GROUPED, "--docs", docs, "--store", store)
+        first[rows], answer = bench.tallyhop(*words)
+        if sum(row[-1] for row in answer["table"]["rows"]) != rows:
+            raise SystemExit(f"The groups should add up to {rows}, but: {answer['text']}")
+        show(f"the first query, {rows:,} rows", first[rows])
+    load = f"CREATE TABLE orders AS FROM read_csv('{docs / 'orders.csv'}'); {_GROUPED}"
+    alone = ("-c", "import duckdb, sys; print(duckdb.execute(sys.argv[1]).fetchall())", load)
+    turns = [(bench.tallyhop(*words)[0], bench.python(*alone)[0]) for _ in range(bench.args.repeats)]
+    again, bare = (middle(costs) for costs in zip(*turns, strict=True))
+    show("the same command again", again)
+    show("a bare DuckDB process", bare)
+    compare("the first query, times the bare process", first[rows], bare, "at most", 15)
+    compare("the same again, times the bare process", again, bare, "at most", 2)
+    size = sum(path.stat().st_size for path in store.rglob("*")) / (docs / "orders.csv").stat().st_size
+    judge("the store's size, times the file's", size, "at most", 3)
+    judge("peak memory, in MB", first[rows].megabytes, "at most", 1500)
+    compare("growth of the first query", first[rows], first[rows // 10], "at most", 12)
+
+
+def files(bench: Bench) -> None:
+    bench.warm_up()
+    count, folder = bench.args.records // 2, bench.folder / "small"
+    data.write_small_files(folder, count)
+    ingested = bench.ingest(folder, "--no-vectors")
+    show(f"ingest, {count:,} small files", ingested.cost)
+    cost, answer = bench.tallyhop("query", "SELECT count(*) FROM orders WHERE region = 'north'", "--store", ingested.store, "--limit", 10_000_000)
+    if answer["value"] != (count + 7) // 8:
+        raise SystemExit(f"The count is wrong: {answer['text']}")
+    show("a count of an eighth of them, each with its quote", cost)
+
+
+def vectors(bench: Bench) -> None:
+    if not bench.args.weaviate:
+        print("  This row needs --weaviate.")
+        return
+    count = bench.args.records
+    store, other = bench.orders(count)[0].store, bench.new_store()
+    _, (ours, client) = bench.job("ours.write_vectors", store=store, other=other)
+    show(f"Tallyhop, {count:,} random vectors", Cost(*ours))
+    show("the client's own batch import of the same objects", Cost(*client))
+    compare("times the client's", Cost(*ours), Cost(*client), "at most", 1.5)
+
+
 ROWS: dict[str, Callable[[Bench], None]] = {
     "first-count": first_count, "ingest": ingest, "sync": sync, "recall": recall, "multihop": multihop,
-    "count": count, "help": help_text, "scale": scale, "search": search,
+    "count": count, "help": help_text, "table": table, "scale": scale, "files": files, "vectors": vectors,
+    "search": search,
 }  # fmt: skip
 WITH_PEER = {"first-count", "ingest"}
-WITH_SHARED = set(ROWS) - {"help", "scale", "search"}
+WITH_SHARED = set(ROWS) - {"help", "table", "scale", "files", "vectors", "search"}

@@ -159,7 +159,7 @@ class WeaviateWriter:
             while batch := await asyncio.to_thread(lambda: list(islice(drafts, _BATCH))):
                 await self._write(batch, born, written, reuse)
                 written += len(batch)
-        except UnreadableError:  # the sync goes on without this file
+        except Exception:  # the sync may go on without this file
             await self._move(replace(self._head, revision=born + 1, retired=[*self._head.retired, born]))
             raise
         await self._commit(parsed.source.id, Stored(born + 1, parsed.source, born, written))
