@@ -56,11 +56,15 @@ def run_set(
         if not args.no_sync:
             collection.ingest(docs)
         result = evaluate(collection, cases, answers=kept, limits=Limits(parallel=1), fresh=not args.resume)
+    print_misses(args, result)
+    return result
+
+
+def print_misses(args: argparse.Namespace, result: Evaluation) -> None:
     for miss in result.verdicts:
         if miss.cause and (args.misses or miss.cause == "failed"):
             got = f"{miss.status} {str(miss.value)[:60]!r}, not {miss.expected[:60]!r}"
             print(f"  {miss.id} {miss.cause}: {got} | {miss.question} | {miss.reason}")
-    return result
 
 
 def print_line(label: str, strategy: str, result: Evaluation, measures: Sequence[str], **more: float) -> None:

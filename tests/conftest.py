@@ -11,8 +11,10 @@ from hypothesis import HealthCheck, settings
 from tallyhop import Collection, ModelError
 from tallyhop.core.settings import Settings, cache_folder
 from tallyhop.interfaces import cli
+from tallyhop.models import chat
 from tallyhop.models.runtime import Network
 from tests.support import EXAMPLES, SHARED, servers
+from tests.support.scripted import Scripted
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -61,6 +63,16 @@ def encoders():
             Network(name, 16)
     except ModelError as error:
         pytest.skip(f"the encoders are not available: {error}")
+
+
+@pytest.fixture
+def server(encoders, monkeypatch):
+    """A scripted chat model, whose failures are retried at once."""
+    monkeypatch.setattr(chat, "_backoff", lambda state: 0)
+    with Scripted() as scripted:
+        scripted.handle_error = lambda *_: None  # a killed client takes no reply
+        yield scripted
+        scripted.shutdown()
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def test_an_example_prints_its_answer(run, name, printed):
     assert all(part in out for part in printed), out
 
 
-def test_a_langgraph_agent_calls_all_three_tools_and_reads_their_text(run, monkeypatch):
+def test_a_langgraph_agent_calls_the_tools_and_reads_their_text(run, monkeypatch):
     calls = [("catalog", {}), ("search", {"query": "spend"}), ("ask", {"question": "What is the total annual spend?"})]
 
     def model(call):
@@ -50,7 +50,7 @@ def test_a_langgraph_agent_calls_all_three_tools_and_reads_their_text(run, monke
         out = run("langgraph_agent.py", server.options["model"])
         server.shutdown()
     offered = [tool["function"] for tool in server.calls[0].body["tools"]]
-    assert [tool["name"] for tool in offered] == ["ask", "search", "catalog"]
+    assert [tool["name"] for tool in offered] == ["ask", "search", "catalog", "query", "open"]
     assert all('4 suppliers (fields "Country"' in tool["description"] for tool in offered)
     assert all(
         part in out for part in ("Kind machines: 20", "nearest passages", "I read: Status: answered. Value: 65,450")
@@ -59,7 +59,7 @@ def test_a_langgraph_agent_calls_all_three_tools_and_reads_their_text(run, monke
 
 def test_the_official_mcp_client_lists_and_calls_over_stdio(encoders):
     done = subprocess.run([sys.executable, FOLDER / "mcp_client.py"], capture_output=True, text=True, timeout=300)
-    assert done.stdout == "['ask', 'search', 'catalog']\n65450 GBP\n", done.stderr
+    assert done.stdout == "['ask', 'search', 'catalog', 'query', 'open']\n65450 GBP\n", done.stderr
 
 
 def test_a_plain_http_client_follows_the_steps_of_the_serve_command(run):

@@ -31,11 +31,11 @@ def test_a_thread_survives_a_restart_and_is_its_own(collect, any_store):
         assert docs.ask(HIGHEST, thread="a").value != "O-3"
 
 
-def test_a_removal_ends_the_threads_of_either_store(collect, any_store):
+def test_a_removal_keeps_the_threads_that_do_not_rest_on_it(collect, any_store):
     docs = collect(ORDERS | {"other.txt": "Nothing much."}, any_store)
     docs.ask(NORTH, thread="a")
     docs.remove("other.txt")
-    assert docs.ask(HIGHEST, thread="a").value != "O-3"
+    assert docs.ask(HIGHEST, thread="a").value == "O-3"
 
 
 async def test_an_async_checkpointer_keeps_a_thread(collect):

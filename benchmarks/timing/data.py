@@ -52,10 +52,11 @@ def write_wide(folder: Path, count: int) -> None:
         rows = csv.writer(file)
         header = "order customer region status product quantity price discount ordered updated contact note"
         rows.writerow(header.split())
+        states = ("open", "shipped", "lost")
         for n in range(count):
             draw, day = chance.randrange, date(2020, 1, 1) + timedelta(chance.randrange(1800))
             rows.writerow((
-                f"O-{n}", f"Customer {draw(50_000)}", chance.choice(_REGIONS), chance.choice(("open", "shipped", "lost")),
+                f"O-{n}", f"Customer {draw(50_000)}", chance.choice(_REGIONS), chance.choice(states),
                 f"P{draw(800)}", draw(1, 41), f"{draw(100_000) / 100:.2f}", draw(30) / 100, day,
                 f"{day} {draw(24):02}:{draw(60):02}:{draw(60):02}", f"user{draw(count)}@example.org",
                 chance.choice(("", "", "left at the door", "call first, then ring")),

@@ -98,7 +98,11 @@ def write_vectors(store: str, other: str) -> list[tuple[float, float]]:
     ours, _ = timed(lambda: asyncio.run(fill()))
     at, name = address_of(store, Settings()), address_of(other, Settings()).name
     with weaviate.connect_to_local(at.host, at.port, at.grpc_port, skip_init_checks=True) as client:
-        objects = [each for each in client.collections.use(at.name).iterator(include_vector=True, cache_size=2000) if each.vector]
+        objects = [
+            each
+            for each in client.collections.use(at.name).iterator(include_vector=True, cache_size=2000)
+            if each.vector
+        ]
         target = client.collections.create(name, **layout.definition(at.settings))
         for number in {key for key in objects[0].properties if key.startswith("n_")}:
             target.config.add_property(layout.number_property(number))

@@ -148,7 +148,9 @@ def files(bench: Bench) -> None:
     data.write_small_files(folder, count)
     ingested = bench.ingest(folder, "--no-vectors")
     show(f"ingest, {count:,} small files", ingested.cost)
-    cost, answer = bench.tallyhop("query", "SELECT count(*) FROM orders WHERE region = 'north'", "--store", ingested.store, "--limit", 10_000_000)
+    cost, answer = bench.tallyhop(
+        "query", "SELECT count(*) FROM orders WHERE region = 'north'", "--store", ingested.store, "--limit", 10_000_000
+    )
     if answer["value"] != (count + 7) // 8:
         raise SystemExit(f"The count is wrong: {answer['text']}")
     show("a count of an eighth of them, each with its quote", cost)

@@ -3,20 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pydantic import TypeAdapter, ValidationError
-
 from tallyhop.answering.deriving import Queried
 from tallyhop.core.results import Result
-from tallyhop.core.text import clip, phrase_key
-from tallyhop.core.tokens import count_tokens
+from tallyhop.core.text import phrase_key
 from tallyhop.finding.find import question_of
 from tallyhop.finding.steps import Find, Weigh
-from tallyhop.models.budget import BudgetSpent
-from tallyhop.models.caller import STRING, Caller, NoReply, fitting, object_schema
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.facts import want_of
-from tallyhop.planning.model_form import Search, add_searches
-from tallyhop.planning.model_planner import SEARCHES
 from tallyhop.planning.run import AskRun
 from tallyhop.reading import wording
 
@@ -61,15 +54,6 @@ async def assess(run: AskRun, question: str, plan: p.Plan, results: Mapping[int,
     if len(attempts) > 2 and seen[-1] <= set().union(*seen[:-1]):
         return False
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
-    if run.caller and not run.caller.is_small:
-        missing, searches = await _proposals(run, run.caller, question, [step for _, step in searched], best)
-        if new := [s for s in searches if _signature(Find(s.question, s.tool, first.want, first.within)) not in tried]:
-            run.report("assess", "model", result=missing)
-            add_searches(plan, new[:2], first.want, first.within)
-            last = plan.steps[-1]
-            if isinstance(last, Find) and phrase_key(last.question) != phrase_key(question):
-                plan.add(Find(question, want=first.want, beside=(len(plan.steps) - 1,)))
-            return True
     for reason, step in _alternatives(run, question, first):
         if step.tool != first.tool and not step.retriever and not await run.searcher.has_vectors():
             continue  # every tool is then keywords
@@ -113,25 +97,3 @@ def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int
     run.report("assess", result=f"no {info.label} field; looking in the text")
     plan.add(Find(question, within=source.of))
     return True
-
-
-async def _proposals(
-    run: AskRun, caller: Caller, question: str, tried: list[Find], best: Result
-) -> tuple[str, list[Search]]:
-    history = clip("; ".join(f"{step.question} ({step.tool})" for step in tried), 400)
-    passages = [clip(hit.passage.titled, 500) for hit in best.evidence[:4]] or ["(none)"]
-
-    def fill(room: int) -> Mapping[str, str]:
-        return {
-            "question": question,
-            "tried": history,
-            "passages": "\n".join(fitting(passages, room - count_tokens(question + history))),
-        }
-
-    try:
-        reply = await caller.json("assess", fill, 120, object_schema(missing=STRING, searches=SEARCHES))
-        return clip(str(reply.get("missing", "")), 200), TypeAdapter(list[Search]).validate_python(
-            reply.get("searches")
-        )
-    except (NoReply, BudgetSpent, ValidationError):
-        return "", []

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tallyhop.agent import figure_working as working
+from tallyhop.agent.claims import MARK, marked
 from tallyhop.agent.describe import describe
-from tallyhop.agent.synthesis import MARK, marked
 from tallyhop.answering import themes
 from tallyhop.answering.citing import MOST_EVIDENCE, Citer, evidence_of
 from tallyhop.answering.composing import absence, fill, finish, text_of, warn_about
@@ -66,6 +66,7 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
         answer.text = await _text(run, plan, number, {**results, number: result}, wording)
         fill(answer, result, wording)
         run.turn = turn_of(run, plan, number, result, _record_ids(result))
+        run.turn |= {"sql": answer.sql or "", "text": clip(answer.text, 800)}
         if isinstance(result, Queried) and result.executed.account and result.executed.account.skipped is not None:
             run.turn["unsure"] += result.executed.account.coverage.matched - len(run.turn["record_ids"])
     evidence = _evidence(run, plan, number, results)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from tallyhop.core.answer import Bounds, Column, Table, Value
+from tallyhop.core.answer import Bounds, Code, Column, Table, Value
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.errors import InputError
@@ -60,18 +61,22 @@ class Queried(Result):
     """Where a condition was read from the text: the records that say something against it."""
     unread: int = 0
     """Unsure records that a spent budget left unexamined."""
+    notices: dict[str, Code] = field(default_factory=dict)
     size: int = 0
     """How many rows there are. It is more than `rows` has where those are only a page."""
 
 
 async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Queried:
     """With `quotes_totals`, the members of a sum or a share are quoted as those of a count are."""
-    executed = await execute(run, sql, page.offset, page.limit)
-    for notice in executed.doubts:
-        run.warn(notice.text, notice.code)
+    own = copy(run)  # queries may run side by side, and each must know its own notices
+    own.notices = {}
+    executed = await execute(own, sql, page.offset, page.limit)
+    own.notices |= {notice.text: notice.code for notice in executed.doubts}
+    run.notices |= own.notices
     with in_bulk():
         deriver = _Deriver(executed, page, quotes_totals)
         result = deriver.result()
+        result.notices = own.notices
         run.records.update((record.id, record) for record in deriver.named.values())
     total = len(executed.output.rows)
     summary = f"{total:,} {'row' if total == 1 else 'rows'}" if result.value is None else str(result.value)[:100]

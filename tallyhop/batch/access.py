@@ -13,6 +13,7 @@ from tallyhop.core.answer import Answer
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import digest_of
 from tallyhop.ingest.vectors import check_embedder
+from tallyhop.models.requests import SMALL_CONTEXT
 from tallyhop.store.protocol import View
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _UNWIND_SECONDS = 30
-_SHAPING = ("strategy", "vectors", "context_tokens", "max_tokens", "max_steps", "max_seconds", "instructions")
+_SHAPING = ("strategy", "vectors", "context_tokens", "max_tokens", "max_steps", "max_seconds", "instructions", "today")
 
 
 class Setup(BaseModel):
@@ -70,7 +71,8 @@ async def setup_of(collection: Collection) -> Setup:
     settings, chat = collection.settings, collection._chat
     embedder = (await collection._models()).embedder.name
     await check_embedder(collection._store(), embedder)
-    shaping = {name: str(value) for name in _SHAPING if (value := getattr(settings, name)) != ""}
+    shaping = {name: str(value) for name in _SHAPING if (value := getattr(settings, name)) not in ("", None)}
+    shaping.setdefault("context_tokens", str(chat.backend.context_tokens if chat else SMALL_CONTEXT))
     if collection.where:
         shaping["where"] = " and ".join(collection.where)
     if collection._retrievers:

@@ -2,7 +2,7 @@
 
 import asyncio
 import warnings
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from tallyhop.collection import sources as stored
@@ -78,14 +78,18 @@ class Collection(Writing):
 
     async def asearch(self, query: str, mode: Mode = "hybrid", k: int = 5) -> list[Evidence]:
         """The `k` best passages. If vectors cannot be had, it uses keywords and gives a Python warning."""
+        return await self._search(query, mode, k, ())
+
+    async def _search(self, query: str, mode: Mode, k: int, conditions: Sequence[str]) -> list[Evidence]:
         from tallyhop.answering.citing import evidence_of, show_ids
+        from tallyhop.tools.passages import search
 
         if mode not in get_args(Mode) or not 0 < k <= 1000:
             raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
 
         async def read() -> list[Evidence]:
             async with self._run() as run:
-                _, hits = await run.searcher.search(_checked(query), mode, k)
+                _, hits = await search(run, _checked(query), mode, k, conditions)
                 for warning in (*run.notices, *run.view.warnings):
                     warnings.warn(warning, stacklevel=2)
                 found = [evidence_of(hit, run.catalog) for hit in hits]
@@ -206,7 +210,7 @@ class Collection(Writing):
         self._loop.close()
 
     def as_tools(self, *, max_tokens: int = 1000, prefix: str = "", about: str = "") -> "list[BaseTool]":
-        """The LangChain tools ask, search and catalog. Each returns at most `max_tokens` of cited text.
+        """The LangChain tools ask, search, catalog, query and open. Each returns at most `max_tokens` of cited text.
 
         `prefix` goes before their names, and `about` into their descriptions.
         """

@@ -164,7 +164,8 @@ class Resources:
             settings = self._settings
             if max_tokens is not None:
                 settings = settings.model_copy(update={"max_tokens": min(max_tokens, settings.max_tokens)})
-            budget, on_step = Budget(settings), on_step or (lambda step: None)
+            budget = Budget(settings, self._chat.backend.context_tokens) if self._chat else Budget(settings)
+            on_step = on_step or (lambda step: None)
             run = AskRun(self._store(), view, catalog, models, settings, budget, self.progress, on_step)
             run.derived = self._derived[1]
             if self._chat:

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Literal, Self
 
@@ -50,9 +51,12 @@ class Settings(BaseModel):
     base_url: str | None = Field(None, description="The address of the chat model's server.")
     prompts: Path | None = Field(None, description="A folder whose templates replace the built-in prompts.")
     instructions: str = Field("", description="The tone, length and form of a written answer.")
+    today: date | None = Field(None, description='The date that words such as "last month" go by.')
     strategy: Literal["agentic", "graph", "standard"] = Field("agentic", description="How to retrieve.")
 
-    context_tokens: int = Field(4000, ge=1000, description="The largest request, with its reply.")
+    context_tokens: int | None = Field(
+        None, ge=1000, description="The largest request, with its reply. Default: the model's."
+    )
     max_tokens: int = Field(200_000, ge=1, description="Chat model tokens for one question.")
     max_steps: int = Field(24, ge=1, description="Steps for one question.")
     max_seconds: float = Field(600, gt=0, description="Seconds for one question.")

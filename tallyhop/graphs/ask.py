@@ -1,4 +1,4 @@
-"""The ask graph."""
+"""The graph of the built-in planner, and the choice between it and a chat model's loop."""
 
 import operator
 from collections.abc import Sequence
@@ -30,9 +30,6 @@ class AskState(TypedDict, total=False):
     question: str
     grounded: Grounded
     plan: Plan
-    refused: list[list[str]]
-    """The problems of each plan that failed its check."""
-    accepted: bool
     results: Annotated[dict[int, Result], operator.or_]
     attempts: list[int]
     """The last step of each attempt at the question."""
@@ -48,23 +45,20 @@ class StepTask(TypedDict):
 
 async def _ground(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run = runtime.context
-    return {"grounded": await ground(state["question"], run.vocabulary, run.view, run.searcher), "refused": []}
+    return {"grounded": await ground(state["question"], run.vocabulary, run.view, run.searcher)}
 
 
 async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
-    return {"plan": await choice.make_plan(runtime.context, state["grounded"], state["refused"])}
+    return {"plan": await choice.make_plan(runtime.context, state["grounded"])}
 
 
 async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run, plan = runtime.context, state["plan"]
     problems = check(plan, state["grounded"].words.text, run.vocabulary)
     if not problems:
-        return {"accepted": True, "attempts": [len(plan.steps) - 1]}
+        return {"attempts": [len(plan.steps) - 1]}
     run.report("check", result=" ".join(problems))
-    refused = [*state["refused"], problems]
-    if choice.may_repair(run, refused):
-        return {"accepted": False, "refused": refused}
-    return {"accepted": True, "attempts": [], "plan": Plan(refusal=("unclear", " ".join(problems)))}
+    return {"attempts": [], "plan": Plan(refusal=("unclear", " ".join(problems)))}
 
 
 async def _step(state: StepTask, runtime: Runtime[AskRun]) -> AskState:
@@ -110,10 +104,6 @@ def _next_steps(state: AskState) -> list[Send] | Literal["write"]:
     return [Send("step", StepTask(number=n, plan=plan, results=results)) for n in waiting] or "write"
 
 
-def _after_check(state: AskState) -> list[Send] | Literal["write", "plan"]:
-    return _next_steps(state) if state["accepted"] else "plan"
-
-
 @cache
 def ask_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
     graph = StateGraph(AskState, context_schema=AskRun)
@@ -133,7 +123,7 @@ def ask_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
         ("verify", END),
     ):
         graph.add_edge(first, second)
-    graph.add_conditional_edges("check", _after_check, ["plan", "step", "write"])
+    graph.add_conditional_edges("check", _next_steps, ["step", "write"])
     graph.add_conditional_edges("assess", _next_steps, ["step", "write"])
     return graph.compile(name="ask", checkpointer=False)
 
@@ -145,17 +135,31 @@ async def run_graph(run: AskRun, question: str, callbacks: Sequence[BaseCallback
     config: RunnableConfig = {
         "max_concurrency": run.settings.concurrency,
         "callbacks": list(callbacks),
+        "recursion_limit": 4 * run.settings.max_steps + 100,  # else a host's limit, meant for its own graph, holds here
         "tags": [TAG_NOSTREAM],  # plans and readings are not messages for a host's chat
     }
     # A tracing switch in the environment is not consent to send documents anywhere. Handing us the tracer is.
     is_wanted = any(type(handler).__name__ == "LangChainTracer" for handler in callbacks)
     with tracing_context(enabled=is_wanted):
-        state = await ask_graph().ainvoke({"question": question, "results": {}}, config, context=run)
+        state: dict[str, Any] = {}
+        if (
+            run.caller
+            and run.caller.calls_tools
+            and run.settings.strategy == "agentic"
+            and not await choice.is_a_figure(run, question)
+        ):
+            from tallyhop.graphs.loop import loop_graph
+
+            state = await loop_graph().ainvoke({"question": question, "outcomes": {}}, config, context=run)
+            if "answer" not in state and run.caller.calls_tools:
+                run.warn(f"{state['stopped']} So the built-in planner planned.")
+        if "answer" not in state:
+            state = await ask_graph().ainvoke({"question": question, "results": {}}, config, context=run)
     answer: Answer = state["answer"]
     return answer
 
 
-def diagram() -> str:
-    """The compiled graph in Mermaid. A dotted edge is a choice."""
-    edges = sorted(ask_graph().get_graph().edges, key=lambda edge: (edge.source, edge.target))
+def diagram(graph: CompiledStateGraph[Any, AskRun, Any, Any] | None = None) -> str:
+    """A compiled graph in Mermaid. A dotted edge is a choice."""
+    edges = sorted((graph or ask_graph()).get_graph().edges, key=lambda edge: (edge.source, edge.target))
     return "\n".join(["graph LR", *(f"  {e.source} {'-.->' if e.conditional else '-->'} {e.target}" for e in edges)])

@@ -10,6 +10,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
+_MOST_STEPS = 10**9  # else a host's limit, meant for its own graph, holds here
 _WAVE = 256  # questions that are tasks at one time, so that a batch of any size takes little memory
 
 
@@ -67,4 +68,6 @@ async def run_batch_graph(work: Work, parallel: int) -> None:
     from langsmith import tracing_context
 
     with tracing_context(enabled=False):
-        await batch_graph().ainvoke({"waiting": []}, {"max_concurrency": parallel}, context=work)
+        await batch_graph().ainvoke(
+            {"waiting": []}, {"max_concurrency": parallel, "recursion_limit": _MOST_STEPS}, context=work
+        )

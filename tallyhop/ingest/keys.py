@@ -98,7 +98,9 @@ def _is_numbering(column: Column, nouns: Sequence[str]) -> bool:
 
 def _is_short_form(column: Column, following: Sequence[Column]) -> bool:
     """A few capitals before the name that they stand for, as a ticker or a country's code is."""
-    is_short = column.first.isupper() and column.longest <= _LONGEST_SHORT_FORM and column.unique
+    is_short = (
+        column.first.isupper() and column.first.isalpha() and column.longest <= _LONGEST_SHORT_FORM and column.unique
+    )
     return is_short and any(
         c.is_wording and not c.first.islower() and c.longest > column.longest and c.hardly_repeats for c in following
     )

@@ -1,6 +1,8 @@
 """Results as text for a model: cited, within a number of tokens, and honest about what was left out."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from tallyhop.core.answer import Answer, Citation, Evidence
 from tallyhop.core.catalog import CatalogSummary, FieldSummary
@@ -8,10 +10,13 @@ from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import show_value
 from tallyhop.core.text import clip
 from tallyhop.core.tokens import count_tokens, fits, truncate
+from tallyhop.tools.texts import coverage_text, table_text
 
 FEWEST_TOKENS = 50  # room for a status, a value and the note that the rest was cut
 _CUT = " [cut short]"
 _LONGEST_QUOTE = 300
+_SURELY_OVER = 1_000_000  # characters
+_NEEDED = ("value", "passages", "sections", "kinds", "skipped")
 
 
 def check_cap(tokens: int) -> None:
@@ -49,23 +54,77 @@ def _place(at: Citation | Evidence) -> str:
     return _line(", ".join(str(part) for part in parts if part), 160)
 
 
-def answer_text(answer: Answer, tokens: int) -> str:
+def _head(answer: Answer, tokens: int, *more: str) -> list[str]:
     """What decides whether an answer can be trusted comes first, so that it is the last to be cut."""
     facts = [f"Status: {answer.status}."]
     if answer.value is not None:
         facts.append(f"Value: {_line(show_value(answer.value, answer.unit or ''), 200)}.")
-    if (c := answer.coverage) and c.total > 1:
-        facts.append(
-            f"Of {c.total} records: {c.matched} matched, {c.rejected} rejected, {c.not_stated} not stated, "
-            f"{c.unsure} unsure."
+    if answer.coverage and answer.coverage.total > 1:
+        facts.append(coverage_text(answer.coverage))
+    notes = [*(f"Warning: {_line(warning, 300)}" for warning in answer.warnings), *more]
+    return [" ".join(facts), capped("\n".join(filter(None, notes)), tokens // 4)]
+
+
+def _quotes(citations: Sequence[Citation]) -> list[str]:
+    return [f'[{c.n}] {_place(c)}: "{_line(c.quote, _LONGEST_QUOTE)}"' for c in citations]
+
+
+def rows_text(answer: Answer, offset: int, tokens: int) -> str:
+    assert answer.table
+    parts, marks = _head(answer, tokens), ["".join(f"[{n}]" for n in own[:3]) for own in answer.table.citations]
+    parts.append(table_text(answer.table, offset, (tokens - count_tokens("\n".join(parts))) * 3 // 4, marks))
+    return _filled("\n".join(filter(None, parts)), _quotes(answer.citations), tokens, "quotes")
+
+
+def document_text(sections: Sequence[str], passages: Sequence[Evidence], offset: int, left: int, tokens: int) -> str:
+    titles = "; ".join(_line(section.rpartition(" > ")[2], 80) for section in sections)
+    lines = [capped(f"Sections: {titles}", tokens // 4)] if len(sections) > 1 else []
+    room, shown = tokens - count_tokens("".join(lines)) - 20, 0
+    for passage in passages:
+        line = f"{_place(passage)}: {' '.join(passage.text.split())}"
+        if shown and count_tokens(line) >= room:
+            break
+        lines.append(capped(line, room))
+        room, shown = room - count_tokens(line) - 1, shown + 1
+    lines += [f"({left - shown:,} more passages; give offset {offset + shown} for the next)"] if shown < left else []
+    return capped("\n".join(lines) or "There is no more text.", tokens)
+
+
+def trimmed(result: dict[str, Any], tokens: int) -> dict[str, Any]:
+    """A result's JSON within a cap, with `"cut": true` if its longest lists and texts had to be halved."""
+    result = (
+        {**result, **{key: [] for key in ("steps", "evidence") if key in result}} if _size(result) > tokens else result
+    )
+    while _size(result) > tokens and (parts := [part for part in _parts(result) if len(part[0][part[1]]) > part[2]]):
+        holder, key, _ = max(
+            parts, key=lambda part: len(json.dumps(part[0][part[1]])) * (4 if isinstance(part[0][part[1]], list) else 1)
         )
-    notes = [f"Understood as: {_line(answer.understood_as, 400)}"] * bool(answer.understood_as)
-    notes += [f"Warning: {_line(warning, 300)}" for warning in answer.warnings]
-    parts = [" ".join(facts), capped("\n".join(notes), tokens // 4)]
+        holder[key], result["cut"] = holder[key][: len(holder[key]) // 2], True
+    if _size(result) > tokens:
+        return {key: value for key, value in result.items() if value not in ([], None) or key in _NEEDED}
+    return result
+
+
+def _size(result: object) -> int:
+    text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+    return count_tokens(text) if len(text) < _SURELY_OVER else len(text)
+
+
+def _parts(value: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, int]]:
+    """Each list and text that may be shortened, with the length below which it is not."""
+    for key, inner in value.items():
+        if isinstance(inner, dict):
+            yield from _parts(inner)
+        elif isinstance(inner, list) or (isinstance(inner, str) and key not in ("status", "operation")):
+            yield value, key, 0 if isinstance(inner, list) else 20
+
+
+def answer_text(answer: Answer, tokens: int) -> str:
+    understood = answer.understood_as and f"Understood as: {_line(answer.understood_as, 400)}"
+    parts = _head(answer, tokens, understood, f"SQL: {_line(answer.sql, 600)}" if answer.sql else "")
     room = tokens - count_tokens("\n".join(parts))
     parts.append(capped(answer.text, room * 2 // 3 if answer.citations else room - 1))
-    lines = [f'[{c.n}] {_place(c)}: "{_line(c.quote, _LONGEST_QUOTE)}"' for c in answer.citations]
-    return _filled("\n".join(filter(None, parts)), lines, tokens, "quotes")
+    return _filled("\n".join(filter(None, parts)), _quotes(answer.citations), tokens, "quotes")
 
 
 def passages_text(found: Sequence[Evidence], tokens: int) -> str:
@@ -89,4 +148,5 @@ def catalog_text(catalog: CatalogSummary, tokens: int) -> str:
 def _field(field: FieldSummary) -> str:
     unit = f" in {field.unit}" if field.unit else ""
     values = f", such as {_line('; '.join(field.values[:4]), 120)}" if field.values else ""
-    return f"{_line(field.name, 60)} ({field.type}{unit}, in {field.count}){values}"
+    target = f", refers to {_line(field.refers_to, 60)}" if field.refers_to else ""
+    return f"{_line(field.name, 60)} ({field.type}{unit}, in {field.count}{target}){values}"

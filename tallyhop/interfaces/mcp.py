@@ -1,5 +1,8 @@
 """The tools of a collection, served by the Model Context Protocol."""
 
+import asyncio
+from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from mcp import types
@@ -11,8 +14,13 @@ from starlette.types import ASGIApp
 
 from tallyhop import __version__
 from tallyhop.collection import Collection
+from tallyhop.core.answer import Step
+from tallyhop.interfaces.compact import trimmed
 from tallyhop.interfaces.http.guard import LARGEST_JSON, Access, Guard
 from tallyhop.interfaces.toolkit import Tool, toolkit
+
+MAX_SECONDS = 45  # many hosts give up after 60, and the answer is still to be written when the limit is reached
+_BEAT_SECONDS = 5
 
 
 def server_of(collection: Collection, max_tokens: int) -> Server[Any]:
@@ -27,13 +35,36 @@ def server_of(collection: Collection, max_tokens: int) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if tool := by_name.get(params.name):
-            text, result = await tool.call(params.arguments or {})
+            text, result = await _with_progress(tool, params.arguments or {}, context)
         else:
             text, result = f"Error: there is no such tool. The tools are {', '.join(by_name)}.", None
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
-        return types.CallToolResult(content=content, structured_content=result, is_error=result is None)
+        return types.CallToolResult(
+            content=content, structured_content=result and trimmed(result, max_tokens), is_error=result is None
+        )
 
     return Server("tallyhop", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def _with_progress(
+    tool: Tool, arguments: object, context: ServerRequestContext[Any]
+) -> tuple[str, dict[str, Any] | None]:
+    """A host that hears nothing gives up."""
+    steps: asyncio.Queue[Step] = asyncio.Queue()
+
+    async def report() -> None:
+        for done in count(1):
+            message = "Still working"
+            with suppress(TimeoutError):
+                step = await asyncio.wait_for(steps.get(), _BEAT_SECONDS)
+                message = f"{step.step}: {step.result}"
+            await context.session.report_progress(done, message=message)
+
+    reporting = asyncio.create_task(report())
+    try:
+        return await tool.call(arguments, steps.put_nowait)
+    finally:
+        reporting.cancel()
 
 
 def _listed(tool: Tool) -> types.Tool:

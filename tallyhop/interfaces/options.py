@@ -16,13 +16,17 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 NoVectors = Annotated[bool, Option("--no-vectors", help="Use keywords only, and embed no passages.")]
 Strategy = Annotated[str | None, Option(help="agentic (default), graph or standard.")]
 
+Today = Annotated[str | None, Option(metavar="DATE", help='The date that "last month" goes by, as 2025-06-30.')]
+
 Model = Annotated[str | None, Option(help="local, local:FILE.gguf or provider:name.", rich_help_panel=_MODELS)]
 BaseUrl = Annotated[str | None, Option(help="The chat model's server.", rich_help_panel=_MODELS)]
 Embedder = Annotated[str | None, Option(help="A Hugging Face name, a folder or multilingual.", rich_help_panel=_MODELS)]
 Instructions = Annotated[str | None, Option(help="Tone, length and form of a written answer.", rich_help_panel=_MODELS)]
 Prompts = Annotated[Path | None, Option(help="A folder of prompts to use instead.", rich_help_panel=_MODELS)]
 
-ContextTokens = Annotated[int | None, Option(help="The largest request (default 4000).", rich_help_panel=_LIMITS)]
+ContextTokens = Annotated[
+    int | None, Option(help="The largest request (default: the model's).", rich_help_panel=_LIMITS)
+]
 MaxTokens = Annotated[int | None, Option(help="Model tokens for a question (default 200000).", rich_help_panel=_LIMITS)]
 MaxSteps = Annotated[int | None, Option(help="Steps for a question (default 24).", rich_help_panel=_LIMITS)]
 MaxSeconds = Annotated[float | None, Option(help="Seconds for a question (default 600).", rich_help_panel=_LIMITS)]
@@ -38,7 +42,7 @@ _OF_ASK = {
     "docs": Docs, "store": Store, "where": Where, "strategy": Strategy, "no_vectors": NoVectors, "model": Model,
     "base_url": BaseUrl, "embedder": Embedder, "instructions": Instructions, "prompts": Prompts,
     "context_tokens": ContextTokens, "max_tokens": MaxTokens, "max_steps": MaxSteps, "max_seconds": MaxSeconds,
-    "records": Records, "metadata": Metadata, "schema": Schema,
+    "records": Records, "metadata": Metadata, "schema": Schema, "today": Today,
 }  # fmt: skip
 
 

@@ -72,13 +72,14 @@ def serve(
 def mcp(
     flags: o.Flags,
     http: Annotated[bool, typer.Option("--http", help="Use streamable HTTP at /mcp, not stdio.")] = False,
-    tool_tokens: Annotated[int, typer.Option(help="The longest text that a tool returns.")] = 1000,
+    tool_tokens: Annotated[int, typer.Option(help="The longest text, and JSON, that a tool returns.")] = 1000,
     host: Host = "127.0.0.1",
     port: Port = 8001,
     allow_host: AllowHost = None,
     max_running: MaxRunning = 8,
 ) -> None:
-    """Serve the tools ask, search and catalog to MCP clients."""
+    """Serve the tools ask, search, catalog, query and open to MCP clients."""
+    from tallyhop.core.settings import Settings
     from tallyhop.interfaces.terminal import note
 
     with needing("mcp"):
@@ -86,6 +87,8 @@ def mcp(
         from tallyhop.interfaces.http import listening
         from tallyhop.interfaces.http.guard import Access
 
+    if flags["max_seconds"] is None and "max_seconds" not in Settings.load({}).model_fields_set:
+        flags["max_seconds"] = protocol.MAX_SECONDS
     if not http:
         with open_collection(flags, bars=False) as collection:
             collection._loop.run(protocol.over_stdio(protocol.server_of(collection, tool_tokens)))

@@ -4,6 +4,7 @@ import time
 
 from tallyhop.core.answer import Usage
 from tallyhop.core.settings import Settings
+from tallyhop.models.requests import SMALL_CONTEXT
 
 
 class BudgetSpent(Exception):  # noqa: N818 - it ends a step, and never reaches a caller
@@ -11,9 +12,10 @@ class BudgetSpent(Exception):  # noqa: N818 - it ends a step, and never reaches 
 
 
 class Budget:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, usual_context: int = SMALL_CONTEXT) -> None:
+        """`usual_context` is the chat model's own."""
         self._settings = settings
-        self.context_tokens = settings.context_tokens
+        self.context_tokens = settings.context_tokens or usual_context
         """Lowered when a server turns out to take less."""
         self.usage = Usage()
         self.spent = ""

@@ -11,9 +11,9 @@ from typing import Any
 
 from tallyhop.core.errors import InputError, ModelError, install_hint
 from tallyhop.core.progress import Progress
-from tallyhop.models.chat import Reply, Request, TooLong
 from tallyhop.models.encoders import usable_cores
 from tallyhop.models.hub import built, fetch
+from tallyhop.models.requests import Reply, Request, TooLong
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _PUBLISHED = {DEFAULT_MODEL: ("ggml-org/SmolLM3-3B-GGUF", "*Q4_K_M.gguf")}
@@ -63,11 +63,15 @@ def start_server(file: Path, context_tokens: int, key: str) -> Any:
 
 class LocalBackend:
     is_small = True
+    calls_tools = False
+    thinking_tokens = 0
+    counts_whole_prompt = True
 
     def __init__(self, name: str, context_tokens: int, progress: Progress) -> None:
         if not find_spec("xllamacpp") or not find_spec("gguf"):
             raise InputError(f"To use a local model, {install_hint('local')}.")
         self._model, self._progress = name or DEFAULT_MODEL, progress
+        self.context_tokens = context_tokens
         self._context = context_tokens * 5 // 4  # its tokenizer counts a little differently from ours
         self._file = Path(name).expanduser() if name.lower().endswith(".gguf") else None
         if self._file and not self._file.is_file():

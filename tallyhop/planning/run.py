@@ -1,7 +1,7 @@
 """What planning adds to a run: the catalog's words, and the thread."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from tallyhop.core.answer import Value
 from tallyhop.planning.grammar.vocabulary import Vocabulary
@@ -21,6 +21,8 @@ class Turn(TypedDict):
     unsure: int
     among: list[str] | None
     """The records that the question was itself kept to."""
+    sql: NotRequired[str]
+    text: NotRequired[str]
 
 
 @dataclass(slots=True)

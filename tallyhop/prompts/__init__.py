@@ -10,10 +10,8 @@ from string import Template
 from tallyhop.core.errors import InputError
 
 VARIABLES = {
-    "plan": {"catalog", "question", "grounding", "problems"},
-    "assess": {"question", "tried", "passages"},
-    "read": {"record", "sentences", "question", "form"},
-    "formula": {"labels", "question"},
+    "agent": {"catalog", "today", "context", "instructions", "question"},
+    "read": {"text", "question"},
     "theme": {"phrases", "examples"},
     "write": {"sentences", "question", "instructions"},
 }

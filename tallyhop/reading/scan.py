@@ -65,6 +65,11 @@ class Ask:
     """The claim is about what the text itself has, as in "Is there a clause on ...?"."""
     usage: Usage = Usage()
 
+    @property
+    def is_sentence(self) -> bool:
+        """Whether the topic is a whole claim, as people write one, and not only what is said of the record."""
+        return self.want == "claim" and self.topic[0].isupper() and " " in self.topic and not self.topic.endswith("?")
+
     def admits(self, quantity: Quantity) -> bool:
         return all(f.COMPARE[op](quantity.base, limit.base) for op, limit in self.bounds)
 

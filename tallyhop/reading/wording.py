@@ -136,6 +136,8 @@ def question_for(ask: Ask) -> str:
     """The ask as a question to one record."""
     if ask.question:
         return ask.question
+    if ask.is_sentence:
+        return f"Is this true of this {ask.noun}? {ask.topic}"
     parts = _in_singular(ask.topic).split()
     if ask.want == "claim":
         aux = next(
@@ -169,6 +171,8 @@ def _in_singular(topic: str) -> str:
 
 
 def statement_for(ask: Ask) -> str:
+    if ask.is_sentence:
+        return f"{ask.topic.rstrip('.')}."
     topic = _in_singular(ask.topic)
     has_subject = any(word in en.AUXILIARIES for word in words(topic)[1:3]) and words(topic)[0] not in en.AUXILIARIES
     return f"{topic[:1].upper()}{topic[1:]}." if has_subject else f"This {ask.noun} {topic}."

@@ -1,4 +1,4 @@
-"""A chat model in each role, and each way in which one fails, against a scripted server."""
+"""A chat model that reads and writes, and each way in which its server fails, against a scripted server."""
 
 import json
 from itertools import count
@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel
 
 from tallyhop import Collection, InputError, ModelError
-from tallyhop.models import chat
 from tests.support import names
-from tests.support.scripted import Fault, Said, Scripted, reading
+from tests.support.scripted import Fault, Said, querying, reading, turns, uses
 
-PADDING = " It stands in the yard, under a roof, beside the old wall and the long shed." * 6
+PADDING = " It stands in the yard, under a roof, beside the old wall and the long shed." * 20
 PUMPS = {
     f"pumps/P-{n}.md": f"# Pump P-{n}\n\nThe seal {'drips' if n % 3 == 0 else 'holds'}.{PADDING}" for n in range(12)
 }
 LEAKING = ["Pump P-0", "Pump P-3", "Pump P-6", "Pump P-9"]
 COUNT = "How many pumps leak?"
-PLAN = {"answer": "count", "kind": "pump", "conditions": [{"field": "", "op": "reads", "value": "Does it leak?"}]}
+SQL = "SELECT count(*) FROM pumps p WHERE holds(p, 'Does it leak?')"
 NOTES = {"a.txt": "The launch slipped by 3 weeks because Norvik failed its audit. Mira Holt runs payroll."}
+NO_TOOLS = Fault(400, "this model does not support tools")
 WHY = "Why did the launch slip?"
 
 
@@ -30,16 +30,8 @@ def leaks(sentences):
 
 
 @pytest.fixture
-def server(encoders, monkeypatch):
-    monkeypatch.setattr(chat, "_backoff", lambda state: 0)
-    with Scripted() as scripted:
-        scripted.script = {"plan": PLAN, "read": reading(leaks)}
-        yield scripted
-        scripted.shutdown()
-
-
-@pytest.fixture
 def ask(collect, server):
+    server.script = {"agent": querying(SQL), "read": reading(leaks)}
     return lambda question, files=PUMPS, **options: collect(files, vectors=False, **server.options, **options).ask(
         question
     )
@@ -49,7 +41,7 @@ def test_the_model_plans_and_reads_while_code_counts_and_quotes(ask, server):
     answer = ask(COUNT)
     assert (answer.status, answer.value, names(answer)) == ("answered", 4, LEAKING)
     assert {citation.quote for citation in answer.citations} == {"The seal drips."}
-    assert (answer.usage.model_calls, answer.usage.output_tokens) == (13, 13 * 7)
+    assert (answer.usage.model_calls, answer.usage.output_tokens) == (14, 14 * 7)
     assert answer.usage.input_tokens == sum(call.prompt_tokens for call in server.calls)
     assert any(step.step == "scan" and "12 records" in step.result and "tokens" in step.result for step in answer.steps)
 
@@ -75,10 +67,12 @@ def test_json_is_found_behind_thoughts_and_fences(ask, server, wrap):
 @pytest.mark.parametrize(
     "reply",
     [
-        Said('<think>Perhaps {"sentence": 2, "answer": "no"}', "length"),
-        Said('{"sentence": 2, "answer": "n', "length"),
-        {"sentence": 99, "answer": "no"},
-        {"sentence": 2, "answer": "perhaps"},
+        Said('<think>Perhaps {"quote": "The seal", "answer": "no"}', "length"),
+        Said('{"quote": "The seal", "answer": "n', "length"),
+        {"quote": "The seal is as good as new.", "answer": "no"},
+        {"quote": "The seal drips.", "answer": "perhaps"},
+        Fault(400, "content_filter"),
+        Said("", "content_filter"),
         Fault(500, "oops"),
     ],
 )
@@ -90,75 +84,18 @@ def test_a_failed_reading_is_unsure_and_never_a_no(ask, server, reply):
 
 def test_a_reply_that_is_cut_off_is_asked_for_again_with_more_room(ask, server):
     server.script["read"] = lambda call: (
-        Said("<think>hm", "length") if call.body["max_tokens"] < 100 else reading(leaks)(call)
+        Said("<think>hm", "length") if call.body["max_tokens"] < 1000 else reading(leaks)(call)
     )
-    assert ask(COUNT).status == "answered"
+    assert ask(COUNT, concurrency=1).status == "answered"
+    assert len(server.made("read")) == 13  # the room that it needs is remembered
 
 
-def test_a_value_that_its_sentence_does_not_bear_out_is_unsure(ask, server):
-    server.script["plan"] = {"answer": "sum", "kind": "pump", "value": "What does it weigh?", "unit": "kg"}
-    server.script["read"] = reading(lambda sentences: ("2000 kg", 2))
-    answer = ask(
-        "Total weight of the pumps in kg?",
-        {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nIt weighs {n} tonnes." for n in (2, 3)},
-    )
-    assert (answer.value, [row.name for row in answer.unsure]) == (2000, ["Pump P-3"])
-
-
-def test_prose_in_place_of_a_plan_falls_back_to_the_grammar_with_a_warning(ask, server):
-    server.script["plan"] = "First I would look at the pumps."
-    answer = ask("How many pumps are there?")
-    assert (answer.value, "grammar planned" in " ".join(answer.warnings)) == (12, True)
-
-
-@pytest.mark.parametrize(
-    ("condition", "problem"),
-    [
-        ([{"field": "colour", "op": "=", "value": "red"}], 'a field "colour"'),
-        ([{"field": "weight", "op": ">", "value": "7 kg"}], "no amount 7"),
-        ([{"field": "weight", "op": ">", "value": "2"}], "lost its unit"),
-        ([], 'does not use "2 tonnes"'),
-    ],
-)
-def test_a_plan_that_fails_its_check_gets_one_round_of_repair(ask, server, condition, problem):
-    files, question = {"pumps.csv": "pump,weight (kg)\nP-1,1500\nP-2,2500\n"}, "How many pumps weigh over 2 tonnes?"
-    bad, good = ({**PLAN, "conditions": c} for c in (condition, [{"field": "weight", "op": ">", "value": "2 tonnes"}]))
-    server.script["plan"] = lambda call: good if problem in call.user else bad
-    repaired = ask(question, files)
-    assert (repaired.value, repaired.warnings) == (1, [])
-    server.script["plan"] = bad
-    stubborn = ask(question, files)
-    assert (stubborn.value, len(server.made("plan")), "plan was refused" in stubborn.warnings[0]) == (1, 4, True)
-
-
-def test_the_same_search_is_not_run_again_however_often_it_is_asked_for(ask, server):
-    searches = [{"question": "Who runs the audit?", "tool": "keyword"}]
-    server.script = {
-        "plan": {"answer": "search", "searches": searches},
-        "read": {"sentence": 0, "answer": "not stated"},
-        "assess": {"missing": "the name", "searches": searches},
-    }
-    answer = ask("Who runs the audit?", NOTES)
-    found = [(step.tool, step.input) for step in answer.steps if step.step == "find"]
-    assert (answer.status, len(found) <= 4, found.count(("keyword", "Who runs the audit?")) <= 2) == (
-        "not_found",
-        True,
-        True,
-    )
-
-
-def test_assess_can_propose_the_search_that_finds_the_answer(ask, server):
-    server.script = {
-        "plan": {"answer": "search"},
-        "read": reading(
-            lambda lines: next((("Mira Holt", n) for n, s in enumerate(lines, 1) if "Mira" in s), ("not stated", 0))
-        ),
-        "assess": {
-            "missing": "another word for wages",
-            "searches": [{"question": "Who runs payroll?", "tool": "keyword"}],
-        },
-    }
-    assert ask("Who handles wages?", NOTES).value == "Mira Holt"
+def test_a_value_need_not_be_spelled_by_its_quote_but_must_not_contradict_it(ask, server):
+    server.script["agent"] = querying("SELECT sum(read(p, 'How long does a repair take?', 'day')) FROM pumps p")
+    server.script["read"] = reading(lambda sentences: ("14 days", 2))
+    spans = enumerate(("a fortnight", "2 weeks", "3 weeks"))
+    answer = ask("Total time?", {f"pumps/P-{n}.md": f"# Pump P-{n}\n\nA repair takes {span}." for n, span in spans})
+    assert (answer.status, answer.value, [row.name for row in answer.unsure]) == ("partial", 28, ["Pump P-2"])
 
 
 @pytest.mark.parametrize(
@@ -173,7 +110,7 @@ def test_assess_can_propose_the_search_that_finds_the_answer(ask, server):
 )
 def test_a_sentence_that_its_citation_does_not_support_is_removed(ask, server, invented, why):
     server.script = {
-        "plan": {"answer": "explain"},
+        "agent": NO_TOOLS,
         "write": f"It slipped by three weeks, as Norvik failed an audit. [1] {invented}",
     }
     answer = ask(WHY, NOTES)
@@ -182,11 +119,10 @@ def test_a_sentence_that_its_citation_does_not_support_is_removed(ask, server, i
 
 
 def test_instructions_reach_the_writer_and_are_not_conditions(ask, server):
-    server.script = {"plan": {"answer": "explain"}, "write": "Hello,\nNorvik failed its audit [1]."}
+    server.script = {"agent": NO_TOOLS, "write": "Hello,\nNorvik failed its audit [1]."}
     answer = ask(f"{WHY} Draft a reply to the customer.", NOTES, instructions="Be warm.")
     assert (answer.status, answer.text) == ("answered", "Hello,\nNorvik failed its audit [1].")
     assert "Be warm. Draft a reply" in server.made("write")[0].user
-    assert "Draft" not in server.made("plan")[0].user
 
 
 def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask, server):
@@ -195,7 +131,7 @@ def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask,
         for n in range(6)
     }
     server.script = {
-        "plan": {"answer": "explain"},
+        "agent": NO_TOOLS,
         "write": lambda call: f"It slipped {call.user.split()[0] if call.user[0] == '[' else '[1]'}.",
     }
     answer = ask(WHY, files, context_tokens=1000)
@@ -213,7 +149,7 @@ def test_a_429_on_every_fifth_call_leaves_the_count_right(ask, server):
 
 
 def test_a_server_that_asks_for_too_long_a_wait_is_not_waited_for(ask, server):
-    server.script["plan"] = Fault(429, "slow down", {"Retry-After": "3600"})
+    server.script["agent"] = Fault(429, "slow down", {"Retry-After": "3600"})
     with pytest.raises(ModelError, match="did not answer"):
         ask(COUNT)
     assert len(server.calls) == 1
@@ -246,7 +182,7 @@ def test_a_context_overflow_shrinks_the_prompt_and_tries_again(ask, server):
 
 
 def test_a_server_that_silently_truncates_is_noticed_from_its_usage(ask, server):
-    blind = Said('{"sentence": 0, "answer": "not stated"}', prompt_tokens=400)
+    blind = Said('{"quote": "", "answer": "not stated"}', prompt_tokens=400)
     server.script["read"] = lambda call: blind if call.prompt_tokens > 700 else reading(leaks)(call)
     answer = ask(COUNT, LONG)
     assert (answer.value, "cut a prompt short" in " ".join(answer.warnings)) == (4, True)
@@ -265,10 +201,10 @@ def test_a_spent_budget_gives_an_estimate_from_a_random_sample(ask, server):
         f"pumps/P-{n:02}.md": f"# Pump P-{n:02}\n\nThe seal {'drips' if n >= 30 else 'holds'}.{PADDING}"
         for n in range(60)
     }
-    answer = ask(COUNT, files, max_tokens=7000)
+    answer = ask(COUNT, files, max_tokens=9000)
     assert (answer.status, answer.text[:9], "not examined" in answer.text) == ("partial", "Estimate:", True)
     assert 0 < answer.value < 30 and answer.coverage.rejected > 0  # noqa: PT018 - the first n would all be rejected
-    assert answer.usage.input_tokens + answer.usage.output_tokens <= 7000
+    assert answer.usage.input_tokens + answer.usage.output_tokens <= 9000
     assert "--max-tokens" in " ".join(answer.warnings)
 
 
@@ -285,32 +221,33 @@ def test_no_request_exceeds_the_context(collect, server):
             },
         }
     )
-    plans = [PLAN, {"answer": "explain"}, {"answer": "search"}, "no plan"]
+    calls = [uses("query", sql="SELECT * FROM wide"), uses("open", record="Pump P-2"), uses("search", query="倉庫")]
+    plans = [querying(SQL), turns(*calls), turns(uses("summarise", question="When?", sql="FROM pumps")), NO_TOOLS]
 
     @settings(max_examples=10)
     @given(
-        st.integers(1000, 1100) | st.integers(1000, 6000),
+        st.integers(1000, 1100) | st.integers(2000, 6000),
         st.sampled_from(plans),
         st.sampled_from([COUNT, "倉庫はいつ閉まりますか？", "倉庫 " * 600]),
     )
     def check(budget, plan, question):
         server.calls.clear()
-        server.script = {"plan": plan, "read": Said("{", "length"), "write": "倉庫は閉まります [1]。" * 9}
+        server.script = {"agent": plan, "read": Said("{", "length"), "write": "倉庫は閉まります [1]。" * 9}
         with Collection("store", vectors=False, context_tokens=budget, **server.options) as docs:
             docs.ask(question)
         assert all(call.tokens <= budget for call in server.calls)
-        assert server.calls or len(question) > 100
+        assert server.calls or len(question) > 100 or budget < 2000
 
     check()
 
 
 def test_prompts_are_replaceable_and_checked_on_load(ask, server, tmp_path):
     (tmp_path / "mine").mkdir()
-    (tmp_path / "mine" / "read.txt").write_text("My reader\n---\n$record\n$sentences\n$question $form")
+    (tmp_path / "mine" / "read.txt").write_text("My reader\n---\n$text\n$question")
     server.script["My reader"] = server.script.pop("read")
     assert ask(COUNT, prompts="mine").value == 4
-    (tmp_path / "mine" / "read.txt").write_text("My reader\n---\n$record $sentence $question $form")
-    with pytest.raises(InputError, match=r"goes wrong at \$sentence, \$sentences"):
+    (tmp_path / "mine" / "read.txt").write_text("My reader\n---\n$texts $question")
+    with pytest.raises(InputError, match=r"goes wrong at \$text, \$texts"):
         ask(COUNT, prompts="mine")
 
 
@@ -322,16 +259,31 @@ def test_openais_key_is_not_sent_to_another_server(ask, server, monkeypatch):
     assert {call.headers["authorization"] for call in server.calls} == {"Bearer none", "Bearer theirs"}
 
 
-def test_any_langchain_chat_model_can_drive_it(collect, encoders):
-    model = FakeListChatModel(responses=[json.dumps({"answer": "count", "kind": "pumps"})])
-    answer = collect(PUMPS, model=model).ask("Give me a headcount of those water-lifting things")
-    assert (answer.value, answer.usage.model_calls) == (12, 1)
+def test_a_langchain_model_that_calls_no_tools_reads_while_the_built_in_planner_plans(collect, encoders):
+    model = FakeListChatModel(responses=[json.dumps({"quote": "The seal drips.", "answer": "yes"})])
+    answer = collect(PUMPS, model=model, vectors=False).ask(COUNT)
+    assert (names(answer), answer.usage.model_calls) == (LEAKING, 12)
+
+
+def test_a_limit_for_the_minute_is_waited_out_though_it_speaks_of_a_quota(ask, server):
+    faults = [Fault(429, "insufficient_quota for this minute. Please retry in 0.01s.")]
+    server.script["read"] = lambda call: faults.pop() if faults else reading(leaks)(call)
+    assert ask(COUNT).value == 4
+
+
+@pytest.mark.parametrize("knows", ["max_tokens", "max_completion_tokens"])
+def test_a_gateway_gets_the_one_name_of_the_limit_that_it_knows(ask, server, knows):
+    [other], agent = {"max_tokens", "max_completion_tokens"} - {knows}, querying("SELECT count(*) FROM pumps")
+    refusal = Fault(400, f"Unsupported parameter: '{other}'. Use '{knows}' instead.")
+    server.script["agent"] = lambda call: refusal if other in call.body else agent(call)
+    assert (ask(COUNT).value, any(call.body.get("stream") for call in server.calls)) == (12, False)
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "ollama"])
 def test_other_providers_plan_and_read(collect, server, provider, monkeypatch):
     pytest.importorskip(f"langchain_{provider}", reason=f"the `{provider}` extra is not installed")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
+    server.script = {"agent": querying(SQL), "read": reading(leaks)}
     docs = collect(PUMPS, model=f"{provider}:scripted", base_url=server.options["base_url"].removesuffix("/v1"))
     answer = docs.ask(COUNT)
-    assert (answer.status, names(answer), answer.usage.output_tokens) == ("answered", LEAKING, 13 * 7)
+    assert (answer.status, names(answer), answer.usage.output_tokens) == ("answered", LEAKING, 14 * 7)

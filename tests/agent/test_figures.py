@@ -11,7 +11,6 @@ from fpdf import FPDF
 from tallyhop import Collection
 from tallyhop.planning.relative import written_out
 from tests.support import EXAMPLES
-from tests.support.scripted import Scripted
 
 ROWS = [["£m", "2024", "2023"], ["Revenue", "1,250", "1,000"], ["Net income (loss)", "(40)", "15"]]
 QUARTER = """<h1>Quill, Inc.</h1><p>Quarterly report for the period ended April 30, 2024</p>
@@ -214,15 +213,6 @@ def test_no_table_outside_the_scope_is_read(reports):
         answer = scoped.ask("What were Larkspur's marketing expenses in 2023?")
     assert (answer.value, answer.status) == (3100, "answered")
     assert "3,350" not in answer.model_dump_json()
-
-
-def test_a_model_may_say_what_a_measure_means_but_code_computes_it(reports, encoders):
-    with Scripted() as server, Collection(reports._named_store, vectors=False, **server.options) as collection:
-        server.script = {"formula": {"formula": "Marketing expenses / Operating profit"}}
-        answer = collection.ask("What was Larkspur's promotional burden in 2024?")
-        server.shutdown()
-    assert (answer.status, answer.value) == ("partial", round(3900 / 8300, 4))
-    assert "Marketing expenses / Operating profit" in answer.warnings[0]
 
 
 def test_the_newer_edition_of_a_document_leads_and_both_are_shown(collect, encoders):

@@ -8,7 +8,7 @@ from llama_index.core.schema import NodeWithScore, TextNode
 
 from tallyhop import Collection, InputError
 from tests.support import ORDERS
-from tests.support.scripted import Scripted, reading
+from tests.support.scripted import concludes, turns, uses
 
 WHO = "Who locks the night gate?"
 FACT = "The night gate is locked by Ines Varga."
@@ -55,17 +55,14 @@ def test_a_retriever_that_fails_gives_a_warning(ask, wiki, cause):
     assert any("retriever wiki failed" in warning and cause in warning for warning in answer.warnings)
 
 
-def test_the_model_is_told_of_retrievers_and_can_choose_one(ask):
-    with Scripted() as server:
-        server.script = {
-            "plan": {"answer": "search", "searches": [{"question": WHO, "tool": "hybrid", "retriever": "wiki"}]},
-            "read": reading(lambda lines: ("Ines Varga", next(n for n, s in enumerate(lines, 1) if "Ines" in s))),
-        }
-        answer = ask((later, "Staff and their duties"), **server.options)
-        server.shutdown()
-    assert '"wiki": Staff and their duties' in server.made("plan")[0].user
+def test_the_model_is_told_of_retrievers_and_can_choose_one(ask, server):
+    server.script["agent"] = turns(
+        uses("search_wiki", query=WHO), concludes("Ines does [p2].", "p2", value="Ines Varga")
+    )
+    answer = ask((later, "Staff and their duties"), **server.options)
+    assert server.calls[0].body["tools"][-1]["function"]["description"].endswith("Staff and their duties")
     assert [step.tool for step in answer.steps if step.step == "find"] == ["wiki"]
-    assert (answer.value, answer.citations[0].quote) == ("Ines Varga", FACT)
+    assert (answer.value, answer.citations[0].quote, answer.citations[0].url) == ("Ines Varga", FACT, LINK)
 
 
 @pytest.mark.parametrize("retrievers", [{"two words": later}, {"wiki": "https://wiki.example"}])

@@ -8,7 +8,6 @@ import pytest
 from tallyhop import Collection
 from tallyhop.reading.themes.clusters import find_groups
 from tests.support import EXAMPLES
-from tests.support.scripted import Scripted
 
 MOST = "What do guests complain about most?"
 
@@ -71,11 +70,10 @@ def test_the_range_of_a_topic_holds_its_true_count(reviews, topic, truth):
     assert (answer.status == "answered") == (not answer.unsure)
 
 
-def test_a_model_names_the_themes_and_changes_no_count(reviews):
-    with Scripted() as server, Collection(reviews._named_store, **server.options) as collection:
+def test_a_model_names_the_themes_and_changes_no_count(reviews, server):
+    with Collection(reviews._named_store, **server.options) as collection:
         server.script = {"theme": lambda call: {"name": "Sleepless nights" if "noise" in call.user else "99 problems"}}
         answer = collection.ask(MOST)
-        server.shutdown()
     assert [item.value for item in answer.items] == [14, 10, 9, 8, 7]
     assert answer.value == "Sleepless nights"
     assert "wifi" in answer.items[1].name

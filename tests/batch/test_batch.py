@@ -20,28 +20,18 @@ from tallyhop import InputError
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.journal import open_journal
 from tallyhop.batch.run import run_batch
-from tallyhop.models import chat
-from tests.support.scripted import Fault, Scripted
+from tests.support.scripted import Fault
 
 ORDERS = {"orders.csv": "order,amount,note\nO-1,5,=1+1\nO-2,7,plain\n"}
 CREW = {"crew.csv": "driver,age\nAda Holt,30\nBo Lind,40\n"}
 QUESTIONS = ["How many orders are there" + "?" * n for n in range(1, 201)]  # all different, and all answered alike
-PLAN = {"answer": "count", "kind": "order", "conditions": []}
-
-
-@pytest.fixture
-def server(encoders, monkeypatch):
-    """Each question makes one call, for its plan."""
-    monkeypatch.setattr(chat, "_backoff", lambda state: 0)
-    with Scripted() as scripted:
-        scripted.script = {"plan": PLAN}
-        scripted.handle_error = lambda *_: None  # a killed client takes no reply
-        yield scripted
-        scripted.shutdown()
+REPLY = "I would count them."
 
 
 @pytest.fixture
 def orders(collect, server):
+    """Each question makes one call, which uses no tool, so that the built-in planner answers."""
+    server.script["agent"] = REPLY
     return collect(ORDERS, vectors=False, **server.options)
 
 
@@ -61,9 +51,9 @@ def test_a_batch_stopped_halfway_ends_with_each_answer_once(orders, server, stop
         if len(server.calls) > size // 2:
             halfway.set()
             released.wait(60)
-        return PLAN
+        return REPLY
 
-    server.script["plan"] = plan
+    server.script["agent"] = plan
     Path("q.txt").write_text("\n".join(questions))
     command = [sys.executable, "-m", "tallyhop", "batch", "q.txt", "--out", "out.jsonl", "--store", "store"]
     options = ["--no-vectors", "--model", server.options["model"], "--base-url", server.options["base_url"]]
@@ -103,10 +93,10 @@ def heed_ctrl_c():
 
 
 def test_a_spent_quota_stops_the_run_and_the_next_goes_on(orders, server):
-    server.script["plan"] = lambda call: PLAN if len(server.calls) <= 5 else Fault(429, "insufficient_quota")
+    server.script["agent"] = lambda call: REPLY if len(server.calls) <= 5 else Fault(429, "insufficient_quota")
     first = run_batch(orders, QUESTIONS[:20], "out.jsonl", limits=Limits(parallel=1))
     assert ("quota" in first.stopped, first.failed, len(server.calls)) == (True, 3, 8)
-    server.script["plan"] = PLAN
+    server.script["agent"] = REPLY
     second = run_batch(orders, QUESTIONS[:20], "out.jsonl")
     assert (second.stopped, second.failed, second.reused) == ("", 0, 5)
     assert [row["value"] for row in rows()] == [2] * 20
@@ -114,7 +104,7 @@ def test_a_spent_quota_stops_the_run_and_the_next_goes_on(orders, server):
 
 def test_questions_that_always_fail_are_recorded_and_never_hold_up_the_rest(orders, server):
     refused = QUESTIONS[1:4]
-    server.script["plan"] = lambda call: Fault(400, "policy") if question_of(call) in refused else PLAN
+    server.script["agent"] = lambda call: Fault(400, "policy") if question_of(call) in refused else REPLY
     for _ in range(2):
         result = run_batch(orders, QUESTIONS[:7], "out.jsonl", limits=Limits(parallel=1))
     assert (result.stopped, result.failed) == ("", 3)

@@ -125,7 +125,8 @@ def test_json_lines_keep_nesting_lists_and_numbers_as_written():
         ("a.exe", b"MZ", "no reader for .exe"),
         ("a.jsonl", b'{"a": 1}\n{oops\n', "line 2 is not JSON"),
         ("a.csv", b"a,b,c\n1,2,3\n1,2,3,4\n", "line 3 has 4 values"),
-        ("a.csv", b'a,b,c\n1,2,3\n1,2,"x\n4,5,6\n7,8,9\n', "quotation mark"),
+        ("a.csv", b'a,b,c\n1,2,3\n1,2,"x\n4,5,6\n7,8,9"\n', "quotation mark on line 3"),
+        ("a.csv", b'a,b,c\n1,2,3\n1,2,"cut\noff', "quotation mark on line 3"),
     ],
 )
 def test_a_file_that_cannot_be_read_rightly_is_refused_with_the_cause(name, content, reason):

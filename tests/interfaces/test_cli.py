@@ -84,6 +84,7 @@ def test_editing_a_fact_changes_the_next_answer_and_deleting_the_file_removes_it
     assert answer()["value"] == "Mira"
     write({"a.txt": "Tove runs payroll."})
     assert answer()["value"] == "Tove"
+    write({"b.txt": "The gate is locked at night."})
     Path("docs/a.txt").unlink()
     assert answer()["status"] == "not_found"
 

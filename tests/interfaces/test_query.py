@@ -55,7 +55,8 @@ def test_an_export_has_every_row_under_the_records_own_columns(query, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"), [(["docs/bills.csv"], "--force"), (["out.txt"], ".parquet"), (["out.csv", "--json"], "--json")]
+    ("words", "cause"),
+    [(["docs/bills.csv"], "elsewhere"), (["out.txt"], ".parquet"), (["out.csv", "--json"], "--json")],
 )
 def test_an_export_that_could_do_harm_is_refused(query, tmp_path, words, cause):
     code, _, error = query("SELECT 1", "--out", *words)

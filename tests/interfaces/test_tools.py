@@ -1,5 +1,7 @@
 """A collection inside a host: LangChain tools, the subgraph, callbacks and MCP."""
 
+import asyncio
+import json
 from unittest.mock import MagicMock
 
 import httpx2
@@ -16,8 +18,9 @@ from mcp.client.streamable_http import streamable_http_client
 from tallyhop import Answer, Citation, Collection, Coverage, Evidence, InputError, StoreError
 from tallyhop.core.tokens import count_tokens
 from tallyhop.interfaces import compact
+from tallyhop.interfaces.mcp import server_of
 from tests.support import ORDERS
-from tests.support.scripted import Scripted
+from tests.support.scripted import querying
 from tests.support.serving import started
 
 COUNT = "How many orders are there?"
@@ -40,7 +43,7 @@ def call(tool, **arguments):
 
 async def test_a_tool_gives_capped_text_and_the_whole_answer_as_its_artifact(collect):
     rows = "".join(f"O-{n},{n}\n" for n in range(300))
-    ask, _, _ = collect({"orders.csv": f"order,amount\n{rows}"}).as_tools(max_tokens=150, prefix="sales_")
+    ask, *_ = collect({"orders.csv": f"order,amount\n{rows}"}).as_tools(max_tokens=150, prefix="sales_")
     for message in (ask.invoke(call(ask, question=COUNT)), await ask.ainvoke(call(ask, question=COUNT))):
         assert (message.name, count_tokens(message.content) <= 150) == ("sales_ask", True)
         assert all(part in message.content for part in ("Value: 300", '[1] orders.csv, O-0: "', "more quotes left out"))
@@ -68,7 +71,7 @@ def test_no_text_exceeds_its_cap_and_the_status_always_survives(texts, cap):
 
 def test_a_failure_comes_back_as_text(collect, monkeypatch):
     docs = collect(ORDERS)
-    ask, search, catalog = docs.as_tools()
+    ask, search, catalog, query, open_ = docs.as_tools()
 
     async def down():
         raise StoreError("The store is down.")
@@ -78,6 +81,8 @@ def test_a_failure_comes_back_as_text(collect, monkeypatch):
         (ask, {"question": "??"}, "no words"),
         (ask, {"question": COUNT, "where": "region=south"}, "'where' is wrong"),
         (search, {"query": "x", "k": 0}, "'k' is wrong"),
+        (query, {"sql": "DROP TABLE orders"}, "SELECT"),
+        (open_, {"record": "O-9"}, "No record"),
         (catalog, {}, "store is down"),
     ]:
         message = tool.invoke(call(tool, **arguments))
@@ -122,13 +127,43 @@ async def test_the_subgraph_inherits_callbacks_and_the_checkpointer_and_keeps_sc
     assert last.response_metadata["tallyhop"]["answer"]["value"] == "O-3"
 
 
-def test_callbacks_see_the_graph_and_the_model(collect, encoders):
-    seen = Recorder()
-    with Scripted() as server:
-        server.script = {"plan": {"answer": "count", "kind": "order"}}
-        assert collect(ORDERS, callbacks=[seen], **server.options).ask(COUNT).value == 4
-        server.shutdown()
-    assert {"ask", "plan", "model", "step"} <= set(seen.names)
+def test_callbacks_see_the_graph_and_the_model(collect, server):
+    seen, server.script["agent"] = Recorder(), querying("SELECT count(*) FROM orders")
+    assert collect(ORDERS, callbacks=[seen], **server.options).ask(COUNT).value == 4
+    assert {"ask", "plan", "model", "call"} <= set(seen.names)
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+async def test_the_subgraph_works_under_a_hosts_small_recursion_limit(collect, server, has_model):
+    server.script["agent"] = querying("SELECT count(*) FROM orders")
+    host = host_of(collect(ORDERS, **(server.options if has_model else {})), None)
+    *_, state = [x async for x in host.astream({"messages": [COUNT]}, {"recursion_limit": 2}, stream_mode="values")]
+    assert "Value: 4" in state["messages"][-1].text
+
+
+def test_a_host_can_follow_up_page_through_rows_and_open_a_section(collect):
+    guide = "# Guide\n\nRead it all.\n\n## Returns\n\nSend it back in a box.\n\n## Payment\n\nPay on time."
+    ask, search, _, query, open_ = collect(ORDERS | {"guide.md": guide}, vectors=False).as_tools()
+    ask.invoke({"question": "Which orders have the region north?", "thread": "t"})
+    assert "Value: O-3" in ask.invoke({"question": "Which of those has the highest amount?", "thread": "t"})
+    page = query.invoke({"sql": "SELECT _name FROM orders ORDER BY 1", "offset": 3})
+    assert ("O-4" in page, "O-3" in page) == (True, False)
+    section = open_.invoke({"record": "guide.md", "section": "returns"})
+    assert ("in a box" in section, "on time" in section) == (True, False)
+    found = search.invoke({"query": "north south", "filter": ["region = south"]})
+    assert ("O-2" in found, "O-1" in found) == (True, False)
+
+
+async def test_mcp_caps_its_structured_content_too_and_sends_progress(collect):
+    docs, heard = collect({"orders.csv": "order,amount\n" + "".join(f"O-{n},{n}\n" for n in range(900))}), []
+
+    async def listen(done, total, message):
+        heard.append(message)
+
+    async with Client(await asyncio.to_thread(server_of, docs, 500)) as client:
+        result = await client.call_tool("ask", {"question": COUNT}, progress_callback=listen)
+    assert (result.structured_content["value"], bool(heard)) == (900, True)
+    assert count_tokens(json.dumps(result.structured_content)) <= 500
 
 
 def test_langsmith_gets_a_run_only_from_a_tracer_that_was_passed_in(collect):
@@ -138,7 +173,7 @@ def test_langsmith_gets_a_run_only_from_a_tracer_that_was_passed_in(collect):
         return {made.kwargs["name"] for made in client.create_run.mock_calls}
 
     inherited, passed = MagicMock(), MagicMock()
-    ask, _, _ = collect(ORDERS).as_tools(prefix="own_")
+    ask, *_ = collect(ORDERS).as_tools(prefix="own_")
     ask.invoke({"question": COUNT}, {"callbacks": [LangChainTracer(client=inherited)]})
     collect(ORDERS, callbacks=[LangChainTracer(client=passed)]).ask(COUNT)
     assert (traced(inherited), {"ask", "plan"} <= traced(passed)) == ({"own_ask"}, True)
@@ -154,7 +189,7 @@ async def test_tools_work_on_a_hosts_own_async_client(weaviate_node, weaviate_na
         Collection(client, weaviate_collection=weaviate_name) as docs,
     ):
         await docs.aupload({"orders.csv": ORDERS["orders.csv"].encode()}, vectors_now=False)
-        ask, _, _ = await docs.aas_tools()
+        ask, *_ = await docs.aas_tools()
         assert "Value: 4" in await ask.ainvoke({"question": COUNT})
 
 
@@ -175,7 +210,7 @@ async def test_the_official_mcp_client_lists_and_calls_over_http_within_the_scop
                 async with Client(streamable_http_client(address, http_client=http), mode=mode) as client:
                     tools = (await client.list_tools()).tools
                     assert [(tool.name, "2 orders" in tool.description) for tool in tools] == [
-                        ("ask", True), ("search", True), ("catalog", True),
+                        ("ask", True), ("search", True), ("catalog", True), ("query", True), ("open", True),
                     ]  # fmt: skip
                     answer = await client.call_tool("ask", {"question": "What is the total amount?"})
                     assert (answer.structured_content["value"], "[1]" in answer.content[0].text) == (14, True)

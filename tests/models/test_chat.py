@@ -2,7 +2,8 @@ import pytest
 from langchain_openai import ChatOpenAI
 
 from tallyhop import ModelError
-from tallyhop.models.chat import LangChainBackend, Request
+from tallyhop.models.langchain import LangChainBackend
+from tallyhop.models.requests import Request
 
 
 async def test_a_refused_format_that_the_user_set_is_not_sent_for_ever():
@@ -16,4 +17,4 @@ async def test_a_refused_format_that_the_user_set_is_not_sent_for_ever():
     model = Refusing(api_key="none", extra_body={"response_format": {"type": "json_object"}})
     with pytest.raises(ModelError, match="refused the request"):
         await LangChainBackend("model", lambda: model, 5).send(Request("system", "user", 10))
-    assert len(sent) == 2
+    assert len(sent) == 1

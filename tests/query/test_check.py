@@ -59,6 +59,7 @@ def test_anything_but_a_select_over_the_tables_is_refused_with_its_cause(shop, s
 @pytest.mark.parametrize("sql", ["SELECT * FROM read_text('x')", "SET enable_external_access = true"])
 async def test_the_database_itself_refuses_files_and_settings(sql):
     own = database.Database(lambda: 5, 5)
+    own.seal()
     with pytest.raises(InputError, match=r"disabled|locked"):
         await own.run(sql)
     own.close()

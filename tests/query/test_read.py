@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import names
-from tests.support.scripted import Scripted, reading
+from tests.support.scripted import reading
 
 PUMPS = {
     f"pumps/P-{n}.md": f"# Pump P-{n}\n\nSite: {'north' if n < 4 else 'south'}\nPower: {n} kW\n\n"
@@ -13,15 +13,13 @@ PUMPS = {
 
 
 @pytest.fixture
-def server(encoders):
+def server(server):
     def judge(sentences):
         at = next(n for n, sentence in enumerate(sentences, 1) if "seal" in sentence)
         return "yes" if "drips" in sentences[at - 1] else "no", at
 
-    with Scripted() as scripted:
-        scripted.script = {"read": reading(judge)}
-        yield scripted
-        scripted.shutdown()
+    server.script["read"] = reading(judge)
+    return server
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,8 @@ def _quoted(text: str, at: int, separator: str, width: int) -> tuple[list[str], 
     if row and not (are_rows and (separator == "\t" or len(read) > 2 or len(row) != width)):
         return row, at + sum(map(len, read))
     own = _literally(read[0], separator)
-    if len(read) > 1 and separator != "\t" and (len(row) == width or len(own) != width):
+    are_two_rows = all(len(_literally(line, separator)) == width for line in read[:2])
+    if len(read) > 1 and separator != "\t" and (len(row) == width or not are_two_rows):
         raise UnreadableError(
             f"a quotation mark on line {_line_at(text, at)} is never closed, and would swallow the rows below; close it"
         )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from tallyhop.core import filters as f
 from tallyhop.core.text import proper_names
 from tallyhop.planning import plan as p
-from tallyhop.planning.figures import defining
 from tallyhop.planning.figures.expressions import without_marks
 from tallyhop.planning.figures.grid import Grid, names_of
 from tallyhop.planning.figures.mentions import Marked, Who, organisations
@@ -45,13 +44,7 @@ async def plan_figures(run: AskRun, grounded: Grounded, shelf: Shelf, marked: Ma
         is_figure = measure_named(key - key_of(" ".join(strangers))) and all(who.name for who in everyone)
         refusal = f"No report is from {strangers[0]}. There are reports from {names_of(everyone)}."
         return p.Plan(refusal=("not_found", refusal)) if is_figure and len(shelf.reports) == run.catalog.files else None
-    if not run.caller or len(everyone) > 1 or not marked.when:
-        return None
-    definition = await defining.by_model(run, run.caller, marked.spelled(request.asked), list(grid.opened.values()))
-    request.definitions[key] = definition
-    if definition and (plan := grid.plan(everyone)):
-        plan.doubts.append(f'The model took the question to ask for "{definition}".')
-    return plan
+    return None
 
 
 def _strangers(marked: Marked, request: Request) -> list[str]:

@@ -108,7 +108,9 @@ async def _named_by_model(caller: Caller, phrases: str, own: Sequence[Text]) -> 
         return {"phrases": phrases, "examples": examples}
 
     try:
-        name = (await caller.json("theme", fill, 24, object_schema(name=STRING))).get("name")
+        name = (await caller.json("theme", fill, 24, object_schema(name=STRING), 'Reply in JSON with "name".')).get(
+            "name"
+        )
     except (NoReply, BudgetSpent):
         return ""
     return name.strip() if isinstance(name, str) and re.fullmatch(rf"[^\d\[\]\n]{{2,{_LONGEST_NAME}}}", name) else ""

@@ -15,7 +15,6 @@ from weaviate.classes.data import DataObject
 from weaviate.classes.query import Filter as Where
 
 from tallyhop.core.data import Parsed, Passage, Source
-from tallyhop.core.errors import UnreadableError
 from tallyhop.core.filters import passage_entries, record_entries
 from tallyhop.store import encoding
 from tallyhop.store.exporting import export
