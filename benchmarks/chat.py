@@ -28,7 +28,7 @@ SETS = {  # the folders of each, and how many questions are drawn
     "ndas": ("people/ndas", 4),
     "cuad": ("people/cuad", 4),
 }
-_PATIENT = {"max_seconds": 7200, "request_seconds": 7200}
+_PATIENT = {"max_seconds": 7200, "request_seconds": 7200, "concurrency": 32}
 
 
 def run_folder(args: argparse.Namespace, name: str, folder: Path, cases: Sequence[dict[str, Any]]) -> Evaluation:

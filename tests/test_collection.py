@@ -5,6 +5,7 @@ import pytest
 import tallyhop
 from tallyhop import Answer, Collection, Step
 from tallyhop.graphs.ask import diagram
+from tallyhop.graphs.loop import loop_graph
 from tallyhop.query import engine, pushdown
 from tests.support import ROOT
 
@@ -30,7 +31,8 @@ def test_the_public_names_are_there():
 
 
 def test_the_docs_show_the_graph_that_runs():
-    assert diagram() in (ROOT / "docs" / "architecture.md").read_text()
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    assert (diagram() in page, diagram(loop_graph()) in page) == (True, True)
 
 
 def test_a_setting_that_an_argument_cannot_reach_is_refused():

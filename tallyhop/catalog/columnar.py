@@ -105,9 +105,11 @@ def _see_column(surveys: dict[str, FieldSurvey], part: Part, place: int) -> None
 
 
 def _rest(part: Part, text: str, counted: dict[str, int]) -> list[tuple[str, int]]:
-    """A sample that stands for the values not counted, with the least and the greatest number."""
+    """A sample that stands for the values not counted, with the least and the greatest."""
     number = f"try_cast({text} AS DOUBLE)"
-    [(filled, *ends)] = part.rows(f"count(*), arg_min({text}, {number}), arg_max({text}, {number})")
+    [(filled, *ends)] = part.rows(
+        f"count(*), arg_min({text}, {number}), arg_max({text}, {number}), min({text}), max({text})"
+    )
     sample = part.narrowed(f"hash(n) % {max(filled // _SAMPLED, 1)} = 0").column(text)
     values = [value for value in dict.fromkeys([*ends, *sample]) if value is not None and value not in counted]
     share, extra = divmod(filled - sum(counted.values()), len(values) or 1)

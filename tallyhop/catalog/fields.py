@@ -68,6 +68,7 @@ class FieldSurvey:
     members: _Tally = field(default_factory=_Tally)
     low: float = math.inf
     high: float = -math.inf
+    days: tuple[float, float] = (math.inf, -math.inf)
     hashes: "array[int]" = field(default_factory=lambda: array("q"))
     """Of each record's value, folded, where that is short."""
     _held: tuple[int, frozenset[int]] = (0, frozenset())
@@ -101,6 +102,10 @@ class FieldSurvey:
             if (offset := offset_in(first.text)) is not None:
                 self.facts[offset] += n
             self.facts["open dates"] += n * (first.number is None)
+            if first.number is None or (is_sample and first.text[4:5] != "-"):  # a sample has the ends as text sorts
+                self.days = -math.inf, math.inf
+            else:
+                self.days = min(self.days[0], first.number), max(self.days[1], first.number)
         elif first.number is not None:
             self.low, self.high = min(self.low, first.number), max(self.high, first.number)
             if not first.unit and first.text[-1].isalpha():
@@ -112,6 +117,7 @@ class FieldSurvey:
         self.facts += other.facts
         self.hashes += other.hashes
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+        self.days = min(self.days[0], other.days[0]), max(self.days[1], other.days[1])
         self.wholes.merge(other.wholes)
         self.members.merge(other.members)
 
@@ -154,6 +160,7 @@ class FieldSurvey:
             is_worded=self.members.words >= _PHRASE_WORDS * self.members.total,
             is_numeric=kind == "list" and all(map(_NUMERAL.fullmatch, self.members.counts)),
             range=(self.low, self.high) if kind == "number" else None,
+            days=self.days if kind == "date" and math.isfinite(self.days[0]) else None,
         )  # fmt: skip
 
     def doubt(self, info: FieldInfo) -> str:

@@ -82,7 +82,7 @@ def in_like_folders(files: Iterable[File]) -> set[str]:
 
 def _like(files: Sequence[File]) -> list[File]:
     whole = [file for file in files if not file.is_cut]
-    labels = _usual([file.labels for file in files])
+    labels, endings = _usual([file.labels for file in files]), _usual([[file.path.suffix] for file in whole])
     noun = singular(files[0].path.parent.name.lower())
     titled = [file for file in files if noun in words(f"{file.name} {file.subtitle}")]
     is_majority = len(whole) >= _FEWEST_LIKE and len(whole) * 2 > len(files)
@@ -93,15 +93,11 @@ def _like(files: Sequence[File]) -> list[File]:
         return list(files)  # in a folder of audits, most call themselves an audit
     if len(whole) > 1 and len(whole) * 3 >= len(files):
         usual = _LONGEST_RATIO * median(file.length for file in whole)
-        found += [
-            x
-            for x in files
-            if not x.has_firm_parts and x.length <= usual and x.path.suffix in _usual([[y.path.suffix] for y in whole])
-        ]
+        found += [x for x in files if not x.has_firm_parts and x.length <= usual and x.path.suffix in endings]
     if not is_majority:
         return found
     series, headings = _usual([[series_name(file.path.stem)] for file in whole]), _usual([x.headings for x in whole])
-    endings, title = _usual([[file.path.suffix] for file in whole]), set(shared_word([file.name for file in whole]))
+    title = set(shared_word([file.name for file in whole]))
     is_large = len(whole) >= max(_LARGE_FOLDER, 3 * (len(files) - len(whole)))
     longest = _LONGEST_RATIO * median(file.length for file in whole)
 

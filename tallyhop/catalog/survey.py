@@ -23,7 +23,7 @@ from tallyhop.ingest.records import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 9  # a new number makes every store derive its catalog again
+_VERSION = 10  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers

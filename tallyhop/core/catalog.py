@@ -64,6 +64,8 @@ class FieldInfo(BaseModel):
     """Why it is taken for what it is, where that is not plain."""
     range: tuple[float, float] | None = None
     """Its least and its greatest number, in base units."""
+    days: tuple[float, float] | None = None
+    """Its first and its last date, as ordinals, where they are known."""
 
     @property
     def ordered(self) -> bool:

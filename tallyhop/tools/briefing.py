@@ -10,6 +10,7 @@ from tallyhop.catalog.tables import Column, Table, Tables
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Record
+from tallyhop.core.dates import iso
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import plain_number
 from tallyhop.core.text import STOPWORDS, clip, content_stems, phrase_key, words
@@ -47,6 +48,8 @@ def _column(column: Column, table: Table, catalog: Catalog) -> str:
     if info and info.range and column.type == "number":
         low, high = (plain_number(from_base(each, column.unit) / column.scale) for each in info.range)
         said.append(f"{low} to {high}")
+    elif info and info.days and column.type == "date":
+        said.append(" to ".join(map(iso, info.days)))
     elif info and info.values and not info.is_key:
         is_all = info.complete and len(info.values) <= _ALL_VALUES
         shown = ", ".join(quoted(value, 40) for value in list(info.values)[: _ALL_VALUES if is_all else _SOME_VALUES])

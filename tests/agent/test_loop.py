@@ -36,7 +36,14 @@ def test_code_copies_the_value_and_the_table_from_the_result_that_the_model_name
 def test_the_model_starts_with_the_tables_the_values_named_and_the_date(ask, server):
     ask(querying(TOTAL), question="What did Berg order?", today="2024-06-30")
     first, second = server.calls
-    for part in ("Table orders: 4 rows", "5 to 310", '["O-1", "Abel"', 'orders.customer = "Berg"', "is 2024-06-30"):
+    for part in (
+        "Table orders: 4 rows",
+        "5 to 310",
+        "01-05 to 2024-05-11",
+        '["O-1", "Abel"',
+        'orders.customer = "Berg"',
+        "is 2024-06-30",
+    ):
         assert part in first.user
     assert second.body["messages"][:2] == first.body["messages"]  # so a provider can cache it
 

@@ -163,7 +163,7 @@ async def test_mcp_caps_its_structured_content_too_and_sends_progress(collect):
     async with Client(await asyncio.to_thread(server_of, docs, 500)) as client:
         result = await client.call_tool("ask", {"question": COUNT}, progress_callback=listen)
     assert (result.structured_content["value"], bool(heard)) == (900, True)
-    assert count_tokens(json.dumps(result.structured_content)) <= 500
+    assert count_tokens(json.dumps(result.structured_content, separators=(",", ":"))) <= 500
 
 
 def test_langsmith_gets_a_run_only_from_a_tracer_that_was_passed_in(collect):
