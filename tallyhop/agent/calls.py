@@ -59,7 +59,8 @@ class Conclusion(takes.Arguments):
     parts: list[Part] = Field(default=[])
     value: str | float | bool | None = Field(
         default=None,
-        description="The answer in a word or a few, as a passage or a cell has it; true or false for yes or no.",
+        description="The answer in a few words, as a passage or a cell has it; true "
+        "or false for yes or no; null for a list.",
     )
 
 

@@ -12,7 +12,7 @@ from tallyhop.answering.citing import MOST_EVIDENCE, Citer, evidence_of
 from tallyhop.answering.composing import fill, finish, text_of, warn_about
 from tallyhop.answering.deriving import Queried
 from tallyhop.answering.wording import Wording, inert
-from tallyhop.core.answer import Answer, Notice, Value
+from tallyhop.core.answer import Answer, Notice, Table, Value
 from tallyhop.core.results import Place
 from tallyhop.core.text import clip
 from tallyhop.models.requests import Reply
@@ -175,13 +175,8 @@ async def compose(run: AskRun, question: str, found: Checked, findings: Findings
         if result:
             answer.text = answer.text or (await text_of(run, result, wording)).replace("\n ", "\n").strip()
             fill(answer, result, wording)
-        is_a_verdict = isinstance(found.value, bool) and not isinstance(answer.value, bool)
-        if (
-            found.value is not None
-            and (answer.value is None or is_a_verdict)
-            and not (result and _is_a_list(result, found.value))
-        ):
-            answer.value, answer.unit = found.value, None
+        if found.value not in (None, answer.value) and not (result and _is_a_list(result, found.value)):
+            answer.value, answer.unit = found.value, _unit_of(found.value, answer.table)  # which cell was asked for
         answer.text = answer.text or "No answer was reached."
         answer.status = "partial" if doubts or conclusion.status == "in_part" or run.budget.spent else "answered"
         run.turn = _turn(question, answer, result)
@@ -191,6 +186,13 @@ async def compose(run: AskRun, question: str, found: Checked, findings: Findings
         run, answer, [evidence_of(hit, run.catalog) for hit in list(hits.values())[:MOST_EVIDENCE]]
     )
     return finish(run, answer, doubts)
+
+
+def _unit_of(value: Value, table: Table | None) -> str | None:
+    cells = (
+        ((column, cell) for row in table.rows for column, cell in zip(table.columns, row, strict=True)) if table else ()
+    )
+    return next((column.unit for column, cell in cells if cell == value), None)
 
 
 def _is_a_list(result: Queried, value: Value) -> bool:

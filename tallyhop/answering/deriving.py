@@ -324,7 +324,9 @@ class _Deriver:
         elif shape.is_choice and len(rows) == 1:
             result.value = rows[0].name
         elif shape.top and (shape.top == 1 or shape.is_nth) and rows and len(output.units) > 1:
-            result.value = ", ".join(row.name for row in rows)
+            firsts = [cells[0] for cells in output.rows]
+            is_chosen = len(output.units) > 2 and not shape.keys and all(isinstance(cell, str) for cell in firsts)
+            result.value = ", ".join(map(str, firsts) if is_chosen else (row.name for row in rows))
         elif (shape.operation == "compare" or (shape.top and len(output.units) == 1)) and len(
             {(r.value, r.unit) for r in rows}
         ) == 1:

@@ -26,7 +26,14 @@ def _line(cells: Sequence[object]) -> str:
 
 def table_text(table: Table, offset: int, tokens: int, marks: Sequence[str] = ()) -> str:
     """`table` has the rows from `offset` on. As many are given as fit, and then where the next begin."""
-    lines = [_line([f"{column.name} ({column.unit})" if column.unit else column.name for column in table.columns])]
+    lines = [
+        _line(
+            [
+                f"{column.name} ({column.unit})" if column.unit and column.unit not in column.name else column.name
+                for column in table.columns
+            ]
+        )
+    ]
     room = tokens - count_tokens(lines[0]) - 25
     for n, row in enumerate(table.rows):
         line = f"{_line(row)} {marks[n]}".rstrip() if marks else _line(row)

@@ -33,6 +33,12 @@ def test_code_copies_the_value_and_the_table_from_the_result_that_the_model_name
     assert (answer.usage.model_calls, answer.text[:30], bool(answer.sql)) == (2, "January leads, with 2 orders [", True)
 
 
+@pytest.mark.parametrize("value", ["Cruz", 310])
+def test_of_a_row_the_value_is_the_cell_that_the_model_names(ask, value):
+    sql = "SELECT customer, amount FROM orders ORDER BY amount DESC LIMIT 1"
+    assert ask(uses("query", sql=sql), concludes("", "r1", value=value)).value == value
+
+
 def test_the_model_starts_with_the_tables_the_values_named_and_the_date(ask, server):
     ask(querying(TOTAL), question="What did Berg order?", today="2024-06-30")
     first, second = server.calls

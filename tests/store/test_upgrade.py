@@ -8,6 +8,7 @@ import io
 import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -69,6 +70,16 @@ def test_uploads_get_their_headers_and_whole_values_without_being_sent_again(old
     assert (tables["orders"], tables["Sheds"]) == (["order", "note", "Weight (kg)", "region"], ["shed", "area"])
     with Collection(old_store, where="note ~ refund", vectors=False) as docs:
         assert names(docs.query("SELECT * FROM orders")) == ["O-2"]
+
+
+def test_a_migration_that_is_killed_leaves_the_old_store_whole(old_store):
+    killed = (
+        "import os, sys, tallyhop; from tallyhop.store import encoding; encoding.dump_source = lambda _: os._exit(9);"
+        "tallyhop.Collection(sys.argv[1], vectors=False).upload({'notes.txt': b'The roof leaks.'})"
+    )
+    assert subprocess.run([sys.executable, "-c", killed, old_store]).returncode == 9
+    with Collection(old_store, vectors=False) as docs:
+        assert docs.query("SELECT sum(weight) FROM orders").value == 21
 
 
 def test_the_answers_in_its_journal_get_their_codes(tmp_path):

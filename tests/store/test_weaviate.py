@@ -15,7 +15,7 @@ from tallyhop import Collection, InputError, StoreError
 from tallyhop.core import filters as f
 from tallyhop.core.settings import Settings
 from tallyhop.store.opening import open_store
-from tallyhop.store.weaviate import writer
+from tallyhop.store.weaviate import store, writer
 from tests.support import EXAMPLES, names, servers
 
 server = pytest.mark.weaviate
@@ -278,6 +278,37 @@ def test_three_nodes_lose_nothing_when_one_is_killed(tmp_path, write):
             assert all(is_right_or_warned(docs) for _ in range(8))
             assert nodes[1].process.poll() is not None
             assert docs.ask("How many orders are there?").value == 3000
+
+
+@server
+def test_a_read_only_key_asks_and_a_vectorizers_key_goes_as_a_header(tmp_path, monkeypatch, write, encoders):
+    env = {
+        "AUTHENTICATION_ANONYMOUS_ACCESS_ENABLED": "false",
+        "AUTHENTICATION_APIKEY_ENABLED": "true",
+        "AUTHENTICATION_APIKEY_ALLOWED_KEYS": "writer-key,reader-key",
+        "AUTHENTICATION_APIKEY_USERS": "writer,reader",
+        "AUTHORIZATION_ADMINLIST_ENABLED": "true",
+        "AUTHORIZATION_ADMINLIST_USERS": "writer",
+        "AUTHORIZATION_ADMINLIST_READONLY_USERS": "reader",
+    }
+    with servers.cluster(tmp_path, 1, base=60, **env) as [node]:
+        monkeypatch.setenv("WEAVIATE_API_KEY", "writer-key")
+        with Collection(node.url("Orders"), vectors=False) as docs:
+            docs.ingest(write({"orders.csv": orders(9, 3)}))
+        monkeypatch.setenv("WEAVIATE_API_KEY", "reader-key")
+        monkeypatch.setenv("WEAVIATE_HEADER_X_OPENAI_API_KEY", "theirs")
+        monkeypatch.setenv("OPENAI_API_KEY", "private")
+        with Collection(node.url("Orders"), where="site=S1", vectors=False) as docs:  # its catalog cannot be cached
+            assert docs.ask("How many orders are there?").value == 3
+            sent = str(docs._loop.run(docs._store().link._client())._connection._headers)
+        assert ("'x-openai-api-key': 'theirs'" in sent.lower(), "private" in sent) == (True, False)
+
+
+@server
+def test_too_old_a_server_is_named(weaviate_url, monkeypatch):
+    monkeypatch.setattr(store, "_OLDEST_SERVER", (9, 0))
+    with Collection(weaviate_url) as docs, pytest.raises(StoreError, match=r"is version 1\..* needs 9\.0 or later"):
+        docs.catalog()
 
 
 def test_a_server_that_is_down_gives_one_clear_message():
