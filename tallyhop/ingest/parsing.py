@@ -20,6 +20,7 @@ def parsed_of(
     """`folder` is where the store keeps tables in columns, if it does."""
     if callable(content):
         return parse(source, content(), layout, given)
+    content.append(readers.unpacked(source.path, content.pop()))
     if folder is None or layout.records == "file":
         return parse(source, readers.read(source.path, content.pop()), layout, given)
     is_long_text = source.format in ("csv", "tsv") and content[0].count(b"\n") > LARGE

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from tallyhop.core import filters
-from tallyhop.core.data import Field, Header, Parsed, Passage, Record, Source, digest_of
+from tallyhop.core.data import Field, Header, Parsed, Passage, Record, Source, digest_of, stem_of
 from tallyhop.core.rows import Cell, aliases_of
 from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
@@ -98,7 +98,7 @@ class _Splitter:
         self.has_rows = has_rows or bool(document.sheets)
         self.source, self.document, self.layout = source, document, layout
         self.text, self.blocks = document.text, document.blocks
-        self.stem = PurePosixPath(source.path).stem
+        self.stem = stem_of(source.path)
         self.sections = outline(document)
         self.paths = self._heading_paths()
         self.identity = identity.identify(source.path, document, given)

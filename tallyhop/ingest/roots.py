@@ -10,10 +10,11 @@ from pathlib import Path, PurePath
 from tallyhop.core.data import Source, digest_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import fold, wordset
-from tallyhop.ingest.readers import LARGEST_FILE, format_of
+from tallyhop.ingest.readers import DATABASES, LARGEST_FILE, format_of
 from tallyhop.store.protocol import STORE_FILE
 
 _LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules lost+found $recycle.bin")
+_SIDE_FILES = tuple(f".{ending}-{part}" for ending in DATABASES for part in ("wal", "shm", "journal"))
 GIVEN_MARK = "+"
 """In a digest, it parts the content's hash from that of the metadata given for the file."""
 _SAMPLED = 20  # files compared to tell a copy of a folder from another folder of the same name
@@ -55,7 +56,7 @@ def walk(path: Path, own_folder: Path | None, problems: dict[Path, str]) -> Iter
 
 
 def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "~$")) and name.lower() not in _LITTER
+    return not name.startswith((".", "~$")) and name.lower() not in _LITTER and not name.endswith(_SIDE_FILES)
 
 
 def _is_own_file(file: Path, top: Path) -> bool:

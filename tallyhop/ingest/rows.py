@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PurePosixPath
+from dataclasses import replace
 
-from tallyhop.core.data import Record, Source, digest_of
+from tallyhop.core.data import Record, Source, digest_of, stem_of
 from tallyhop.core.rows import Cell, RowForm
 from tallyhop.core.text import label_key, singular
 from tallyhop.core.values import Style, style_of
@@ -27,7 +27,7 @@ def form_of(
     is_inner: bool = False,
 ) -> RowForm:
     """A list that `is_inner` stands inside one thing's own file, whose name says nothing about its rows."""
-    stem = "" if is_inner else PurePosixPath(source.path).stem
+    stem = "" if is_inner else stem_of(source.path)
     nouns = nouns_in(title, stem)
     series = series_name(title if (place or is_inner) and title else stem)
     called = [*nouns, *map(singular, header_words(f"{stem} {title}"))]
@@ -95,4 +95,4 @@ def row_records(
 
 def _style(column: Column, whole: Style) -> Style:
     own = style_of(column.telling.values(), whole.decimal_comma)
-    return Style(own.decimal_comma, whole.day_first if own.day_first is None else own.day_first)
+    return replace(own, day_first=whole.day_first if own.day_first is None else own.day_first)

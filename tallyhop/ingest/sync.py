@@ -130,11 +130,11 @@ class Sync:
         """Each file with its stamp. A report that was written among the documents is not one of them."""
         for file in files:
             source = root.source(file)
+            logs = [log] if source.format in readers.DATABASES and (log := readers.log_of(file)).exists() else []
             with suppress(OSError):  # reading it will give the reason
-                status = file.stat()
-                stamp = digest_of(
-                    f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", self._recipe_of(source.id)
-                )
+                states = [each.stat() for each in (file, *logs)]
+                marks = (f"{each.st_size} {each.st_mtime_ns} {each.st_ctime_ns}" for each in states)
+                stamp = digest_of(*marks, self._recipe_of(source.id))
                 source = replace(source, stamp=stamp + self._given(source))
                 if skips_results and not _stands(known.get(source.id), source) and is_result(file):
                     continue
@@ -228,7 +228,7 @@ def _guarded(parsed: Parsed) -> Iterator[Entry]:
     try:
         yield from parsed.records
     except Exception as error:
-        raise UnreadableError(f"its structure could not be read ({type(error).__name__}: {error})") from error
+        raise UnreadableError("its structure could not be read; try `--records file`") from error
 
 
 def _emptied_folders(top: Path, gone: Sequence[Source]) -> Counter[Path]:

@@ -4,12 +4,15 @@ import re
 from datetime import date, timedelta
 
 from tallyhop.core.catalog import Catalog
-from tallyhop.core.dates import period_of
+from tallyhop.core.dates import find_dates, period_of
 
 _RELATIVE = re.compile(
     r"(?i)(?P<before>\b(?:in|during|from|for|over|since|before|of) )?(?:the )?\b(?:(?P<which>last|previous|"
     r"this|current) "
     r"(?P<unit>week|month|quarter|year)|(?:last|past) (?P<n>\d{1,3}) (?P<units>day|week|month|year)s)\b(?! of\b|['’]s)"
+)
+_AS_OF = re.compile(
+    r"(?i)\b(?:as (?:of|at|on)|(?:given that |if |assuming )?(?:today(?:['’]s date)?|it) is(?: now)?) (?:the )?$"
 )
 _LONGEST = 25  # words; in a longer question, such words quote some text
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -37,6 +40,10 @@ def _days(match: re.Match[str], today: date) -> tuple[date, date]:
 def written_out(question: str, catalog: Catalog, today: date) -> tuple[str, list[str]]:
     """The question with dates in the place of such words, and a note for each. Periods are the calendar's."""
     notes: list[str] = []
+    given = next((day for day in find_dates(question) if _AS_OF.search(question, 0, day.start)), None)
+    if given and _RELATIVE.search(question):
+        rest = _AS_OF.sub("", question[: given.start]).rstrip(" ,(") + " " + question[given.end :].lstrip(" .,:)")
+        return written_out(rest.strip(), catalog, given.last)
     is_about_set = re.search(
         r"(?i)\b(?:how many|list|which \w+s|total|average|sum|count|share|percentage|themes?|most|top|main)\b", question
     )

@@ -1,6 +1,7 @@
 """Web pages without their navigation, and e-books, which are pages in a package."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
@@ -11,12 +12,15 @@ from tallyhop.core.errors import UnreadableError
 from tallyhop.core.text import wordset
 from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.decoding import decode
+from tallyhop.ingest.readers.numbering import numeral
 from tallyhop.ingest.readers.styled import Run, open_package, write_paragraph
 
 _NOT_CONTENT = (
     "script, style, noscript, template, svg, nav, button, select, [hidden], [role=navigation], [role=search], "
     "[role=banner], [role=contentinfo], body > footer, [style*='display:none'], [style*='display: none']"
 )
+_STRUCK = "s, del, strike, [style*=line-through]"
+_DECLARED = re.compile(rb"(?i)<meta[^>]+charset")
 _BLOCKS = wordset(
     "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form "
     "header hr li main ol p section summary table tbody td tfoot th thead tr ul"
@@ -27,7 +31,7 @@ _WIDEST_SPAN = 100
 
 def read_html(data: bytes) -> Document:
     out = Builder()
-    write_html(out, decode(data), titled=True)
+    write_html(out, data if _DECLARED.search(data, 0, 1024) else decode(data), titled=True)
     return out.done()
 
 
@@ -42,14 +46,22 @@ def read_epub(data: bytes) -> Document:
     for part in book.findall(".//{*}itemref"):
         name = posixpath.normpath(posixpath.join(posixpath.dirname(path), files[part.get("idref")]))
         # An HTML parser takes an XHTML `<title/>` as never closed.
-        write_html(out, decode(package.read(name)).replace("<title/>", ""))
+        write_html(out, package.read(name).replace(b"<title/>", b""))
     return out.done()
 
 
-def write_html(out: Builder, html: str, titled: bool = False) -> None:
-    page = LexborHTMLParser(html)
-    for node in reversed(page.css(_NOT_CONTENT)):
+def write_html(out: Builder, html: str | bytes, titled: bool = False, without: str = "") -> None:
+    """`without` selects more to leave out. A row that begins with a struck cell is struck."""
+    page = LexborHTMLParser(html, encoding=True)
+    sheets = " ".join(node.text() for node in page.css("style"))
+    for node in reversed(page.css(f"{_NOT_CONTENT}, {without}".rstrip(", "))):
         node.remove()
+    lined = re.findall(r"(\.[A-Za-z_][\w-]*)\s*\{[^{}]*line-through", sheets)
+    firsts = [cell for cell in page.css("td:first-child") if _text(cell)]
+    for node in reversed(page.css(", ".join([_STRUCK, *lined]))):
+        _empty(node)
+    for row in [cell.parent for cell in firsts if not _text(cell) and cell.parent]:
+        _empty(row)
     root = page.css_first("main, [role=main]") or page.body
     if root is None:
         return
@@ -58,22 +70,32 @@ def write_html(out: Builder, html: str, titled: bool = False) -> None:
     _Walk(out).block(root)
 
 
+def _empty(node: LexborNode) -> None:
+    """Its elements stay, so that a cell keeps its column."""
+    for text in [each for each in node.traverse(include_text=True) if each.tag == "-text"]:
+        text.remove()
+
+
 class _Walk:
     def __init__(self, out: Builder) -> None:
         self._out = out
         self._runs: list[Run] = []
+        self._number = ""
 
     def _flush(self, bullet: bool = False) -> None:
-        write_paragraph(self._out, self._runs, bullet)
+        if any(run.text.strip() for run in self._runs):
+            write_paragraph(self._out, self._runs, bullet, self._number)
+            self._number = ""
         self._runs = []
 
-    def block(self, node: LexborNode, bullet: bool = False) -> None:
+    def block(self, node: LexborNode, bullet: bool = False, number: str = "") -> None:
         self._flush(bullet)
-        bullet = bullet or node.tag == "li"
+        bullet, self._number = bullet or node.tag == "li", number or self._number
         self._children(node, Run(""), bullet)
         self._flush(bullet)
 
     def _children(self, parent: LexborNode, style: Run, bullet: bool) -> None:
+        count = _whole_number(parent.attributes.get("start"), 1) - 1
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
             if tag == "-text":
@@ -87,6 +109,10 @@ class _Walk:
             ):
                 self._flush(bullet)
                 self._whole(node, tag)
+            elif tag == "li" and parent.tag == "ol":
+                count = _whole_number(node.attributes.get("value"), count + 1)
+                self.block(node, bullet, f"{numeral(count, parent.attributes.get('type') or '1')}.")
+                self._number = ""
             elif tag in _BLOCKS:
                 self.block(node, bullet)
             elif not tag.startswith("-"):
@@ -137,4 +163,8 @@ def _rows(table: LexborNode) -> Iterator[list[str]]:
 
 
 def _span(value: str | None) -> int:
-    return min(max(int(value), 1), _WIDEST_SPAN) if value and value.isdecimal() else 1
+    return min(max(_whole_number(value, 1), 1), _WIDEST_SPAN)
+
+
+def _whole_number(value: str | None, default: int) -> int:
+    return int(value) if value and value.isdecimal() else default

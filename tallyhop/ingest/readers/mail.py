@@ -4,7 +4,7 @@ import email
 import email.policy
 import mailbox
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from contextvars import ContextVar
 from email.message import MIMEPart
@@ -20,6 +20,11 @@ from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.html import write_html
 
 _DEEPEST = 8  # messages inside messages
+_QUOTED = re.compile(
+    r"^(?:(?:On .*\n)?.*(?:wrote|writes|schrieb|skrev|écrit|escribió).*:[ \t]*\n\s*)?(?:[ \t]*>.*\n?)+|^On .*wrote:\s*\Z|"  # with the line that says who wrote it
+    r"^(?:-{2,} ?Original Message ?-{2,}|(?:_{5,}\s*)?(?:From|Von|Från|De) ?: .*\n+(?:Sent|Date|Gesendet|Skickat|Envoyé) ?: )(?s:.*)",
+    re.MULTILINE,
+)
 _depth = ContextVar("depth", default=0)
 
 
@@ -57,7 +62,7 @@ def read_msg(data: bytes) -> Document:
             ("Date", str(message.sent_date.date()) if message.sent_date else ""),
         ]
     )
-    _body(out, message.body or message.html_body or "", is_html=not message.body)
+    _body(out, message.body or message.html_body or "", not message.body, _is_reply(message.subject or ""))
     _attach(out, ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments))
     return out.done(records="file", nouns=MAIL_NOUNS)
 
@@ -77,7 +82,8 @@ def _write(out: Builder, data: bytes) -> None:
             text = body.get_content() if body.get_content_charset() else decode(_content(body))
         except (LookupError, UnreadableError):  # one message's encoding must not cost a whole archive
             text = _content(body).decode("utf-8", "replace")
-        _body(out, text, body.get_content_subtype() == "html")
+        is_reply = _is_reply(str(message["Subject"] or ""), bool(message["In-Reply-To"]))
+        _body(out, text, body.get_content_subtype() == "html", is_reply)
     _attach(
         out,
         (
@@ -86,9 +92,26 @@ def _write(out: Builder, data: bytes) -> None:
                 or f"attachment.{'eml' if part.is_multipart() else part.get_content_subtype().replace('plain', 'txt')}",
                 _content(part),
             )
-            for part in message.iter_attachments()
+            for part in _attachments(message, body)
         ),
     )
+
+
+def _attachments(part: MIMEPart, body: MIMEPart | None) -> Iterator[MIMEPart]:
+    """`iter_attachments` finds none under multipart/alternative, where Apple Mail puts them."""
+    if part.get_content_maintype() == "multipart":
+        is_choice = part.get_content_subtype() in ("alternative", "related")
+        for inner in part.iter_parts():
+            is_own = inner.is_multipart() or (inner.get_filename() and not inner["Content-ID"]) or inner.is_attachment()
+            yield from _attachments(inner, body) if is_own or not is_choice else ()
+    elif part is not body:
+        yield part
+
+
+def _is_reply(subject: str, names_another: bool = False) -> bool:
+    """What a reply quotes was said before. What is forwarded may be new."""
+    prefix = re.match(r"(?i)(?:\[[^]]*\] *)*(re|aw|sv|antw|fwd?|wg|vb|tr) ?:", subject)
+    return prefix[1].lower() in ("re", "aw", "sv", "antw") if prefix else names_another
 
 
 def _content(part: MIMEPart) -> bytes:
@@ -98,12 +121,13 @@ def _content(part: MIMEPart) -> bytes:
     return payload if isinstance(payload, bytes) else part.as_bytes()
 
 
-def _body(out: Builder, text: str, is_html: bool) -> None:
+def _body(out: Builder, text: str, is_html: bool, is_reply: bool) -> None:
     if is_html:
         inner = Builder()
-        write_html(inner, text)
+        write_html(inner, text, without="blockquote, .gmail_quote, .moz-cite-prefix" if is_reply else "")
         text = inner.done().text
-    for paragraph in re.split(r"\n\s*\n", text.replace("\r\n", "\n")):
+    text = text.replace("\r\n", "\n")
+    for paragraph in re.split(r"\n\s*\n", _QUOTED.sub("", text) if is_reply else text):
         out.text(paragraph)
 
 
@@ -115,7 +139,7 @@ def _attach(out: Builder, attachments: Iterable[tuple[str, bytes]]) -> None:
         for name, data in attachments:
             out.heading(2, f"Attachment {name}")
             try:
-                out.text(readers.read(name, data).text, "code")
+                out.text(readers.read(name, readers.unpacked(name, data)).text, "code")
             except UnreadableError as error:
                 out.text(f"This attachment was not read, because {error}.", "code")
     finally:

@@ -1,4 +1,4 @@
-"""Markdown. The stored text is the file itself, so offsets point into it."""
+"""Markdown. The stored text is the file itself, so offsets point into it. Struck text and comments become spaces."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,11 @@ from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.readers.decoding import decode
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_STRUCK = r"(?<!~)~~(?![~\s])[^~\n]+(?:\n[^~\n]+)?(?<!\s)~~(?!~)|<(?:s|del|strike)>[^<]*</(?:s|del|strike)>"
+_DEAD = re.compile(
+    rf"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)|(?P<row>^\| *(?:{_STRUCK}) *\|.*)|{_STRUCK}|<!--(?s:.{{0,20000}}?)-->",
+    re.MULTILINE,
+)
 _LEAD = re.compile(r"([*_])(?![*_\s])[^*_\n]{1,100}\1")
 
 
@@ -24,7 +29,11 @@ def _parser() -> MarkdownIt:
 
 
 def read_markdown(data: bytes) -> Document:
-    return parse_markdown(decode(data))
+    return parse_markdown(_DEAD.sub(_blanked, decode(data)))
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return match[0] if match["code"] else re.sub(r"[^\n|]" if match["row"] else r"[^\n]", " ", match[0])
 
 
 def parse_markdown(text: str) -> Document:
@@ -42,8 +51,7 @@ def parse_markdown(text: str) -> Document:
         if token.level or not token.map:
             continue
         start, end = span(token)
-        if token.type == "heading_open":
-            title = strip_markup(tokens[i + 1].content)
+        if token.type == "heading_open" and (title := strip_markup(tokens[i + 1].content)):
             blocks.append(Block("heading", start, end, level=int(token.tag[1]), title=title))
         elif token.type == "table_open":
             rows = tuple(tuple(Cell("", cell, *span(row)) for cell in cells) for row, cells in _rows(tokens, i))
@@ -62,7 +70,7 @@ def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]
             row, cells = token, []
         elif token.type == "inline":
             cells.append(strip_markup(token.content))
-        elif token.type == "tr_close":
+        elif token.type == "tr_close" and (any(cells) or tokens[at + 1].type == "thead_close"):
             yield row, cells
 
 

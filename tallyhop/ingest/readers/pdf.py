@@ -7,12 +7,16 @@ from itertools import groupby
 
 from tallyhop.core.text import CJK, phrase_key
 from tallyhop.ingest.document import Builder, Document
-from tallyhop.ingest.readers.pdf_lines import Line, Page, pages_of
+from tallyhop.ingest.readers.pdf_forms import FormField
+from tallyhop.ingest.readers.pdf_headers import with_whole_headers
+from tallyhop.ingest.readers.pdf_lines import Line, Page, has_figures_by_period, pages_of
 from tallyhop.ingest.readers.pictures import needs_ocr
 
 _MARGIN = 0.1  # of the page's height
 _LARGER = 1.12  # times the body's size, from which a short line is a heading
 _LONGEST_HEADING = 120
+_LONGEST_LABEL = 60
+_BOX_AND_GAP = 40  # points, from the left of a tick box to the words after it
 _CONTENTS_LINE = re.compile(r"(?:\. ?){5,}\s*\d+$")
 _OWN_LINE = re.compile(r"[-•*] |\d{1,3}[.)] |[A-Z][\w /()-]{0,30}: ")
 
@@ -33,7 +37,9 @@ def read_pdf(data: bytes) -> Document:
         if page.is_unread:
             out.text("(This page is a picture, and was not read.)", "code")
         outline = {phrase_key(title): level for title, level in page.outline.items()}
-        for n, lines in enumerate(_blocks(page.lines, outline)):
+        filled = [_labelled(each, page.lines) for each in page.fields]
+        whole = page.lines if has_figures_by_period(page.lines) else with_whole_headers(page.lines)
+        for n, lines in enumerate(_blocks(whole, outline)):
             text, rows = _joined(lines), lines[0].rows or [line.cells for line in lines]
             is_table = bool(lines[0].rows) or (len(rows[0]) > 1 and (len(rows) > 1 or len(rows[0]) == open_columns))
             level = outline.get(phrase_key(text)) or levels.get(lines[0].size)
@@ -44,9 +50,27 @@ def read_pdf(data: bytes) -> Document:
             else:
                 out.text(text)
             open_columns = len(rows[0]) if is_table else 0
+        out.labels(filled)
         for text in page.figures:
             out.text(text)
     return out.done()
+
+
+def _labelled(field: FormField, lines: list[Line]) -> tuple[str, str]:
+    """By the words printed beside it, which are then taken out of the lines. Else by the form's own name for it."""
+    beside = [line for line in lines if field.top - 3 <= line.top + line.size / 2 <= field.bottom + 3]
+    cells = [(span[0] - field.left, line, n) for line in beside for n, span in enumerate(line.spans)]
+    before, after = [each for each in cells if each[0] < 0], [each for each in cells if each[0] >= 0 and field.is_tick]
+    near = [*sorted(after, key=lambda each: each[0])[:1], *sorted(before, key=lambda each: -each[0])[:1]]
+    near = [each for each in near if len(each[1].cells[each[2]]) <= _LONGEST_LABEL and each[0] < _BOX_AND_GAP]
+    if not near or (field.tip and not near[0][1].cells[near[0][2]].endswith(":")):
+        return (field.tip or field.name.replace("_", " ")).rstrip(": "), field.value
+    _, line, n = near[0]
+    del line.spans[n]
+    label = line.cells.pop(n)
+    if not line.cells:
+        lines.remove(line)
+    return label.rstrip(":_. "), field.value
 
 
 def _drop_running_lines(pages: Sequence[Page]) -> None:

@@ -17,6 +17,8 @@ from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest.figures.amounts import read_amount
 from tallyhop.ingest.figures.columns import header_in_line
 from tallyhop.ingest.readers import pictures
+from tallyhop.ingest.readers.pdf_forms import FormField, filled_in
+from tallyhop.ingest.readers.pdf_turning import upright
 
 _pdfium = threading.Lock()  # pdfium is not thread-safe
 _STAMP = 20  # characters; a scanned page may carry a number or a stamp as text
@@ -36,6 +38,8 @@ class Line:
     size: float
     rows: list[list[str]] = field(default_factory=list)
     """Set where this stands for a whole table."""
+    spans: list[tuple[float, float]] = field(default_factory=list)
+    """The left and right of each cell."""
 
     @property
     def text(self) -> str:
@@ -52,6 +56,7 @@ class Page:
     """It is a picture, and OCR is not installed."""
     figures: list[str] = field(default_factory=list)
     """What OCR read in its pictures."""
+    fields: list[FormField] = field(default_factory=list)
 
 
 def pages_of(data: bytes) -> list[Page]:
@@ -62,8 +67,10 @@ def pages_of(data: bytes) -> list[Page]:
             if "password" in str(error).lower():
                 raise UnreadableError("it is locked with a password; save a copy without one") from None
             raise
-        with pdf, pdfplumber.open(io.BytesIO(data)) as plumbed:
+        with pdf, pdfplumber.open(io.BytesIO(upright(pdf) or data)) as plumbed:
             pages = [_page(pdf[n], plumbed, n) for n in range(len(pdf))]
+            for page, own in zip(pages, plumbed.pages, strict=False) if pdf.get_formtype() else ():
+                page.fields = filled_in(own.annots)
             for mark in pdf.get_toc():
                 if (target := mark.get_dest()) and (n := target.get_index()) is not None and n < len(pages):
                     pages[n].outline[mark.get_title()] = mark.level + 1
@@ -73,7 +80,7 @@ def pages_of(data: bytes) -> list[Page]:
 def _page(page: Any, plumbed: Any, n: int) -> Page:
     height = page.get_height()
     lines = _lines(page.get_textpage(), height)
-    if lines and not _has_figures_by_period(lines) and _may_have_grid(page):
+    if lines and not has_figures_by_period(lines) and _may_have_grid(page):
         for table in plumbed.pages[n].find_tables():
             lines = _with_table(lines, table)
         plumbed.pages[n].close()
@@ -93,7 +100,7 @@ def _page(page: Any, plumbed: Any, n: int) -> Page:
     return Page(height, lines, is_unread=is_scan, figures=figures)
 
 
-def _has_figures_by_period(lines: list[Line]) -> bool:
+def has_figures_by_period(lines: list[Line]) -> bool:
     """Such rows come out whole already. Their shaded stripes would only be taken for tables of one row each."""
     rows = sum(len(line.cells) > 2 and all(map(read_amount, line.cells[-2:])) for line in lines)
     return rows >= _FEWEST_ROWS and any(len(header_in_line(line.text)) > 1 for line in lines)
@@ -131,16 +138,17 @@ def _lines(text_page: Any, height: float) -> list[Line]:
         words = list(re.finditer(r"\S+", line[0]))
         firsts = [text_page.get_charbox(line.start() + word.start(), loose=True) for word in words]
         size = sorted(box[3] - box[1] for box in firsts)[len(firsts) // 2]
-        cells = [words[0][0]]
-        for before, word, box in zip(words, words[1:], firsts[1:], strict=False):
-            gap = box[0] - text_page.get_charbox(line.start() + before.end() - 1, loose=True)[2]
-            if gap > _CELL_GAP * size and cells[-1] not in ("$", "€", "£", "•", "-"):
+        cells, spans = list[str](), list[tuple[float, float]]()
+        for word, box in zip(words, firsts, strict=True):
+            right = text_page.get_charbox(line.start() + word.end() - 1, loose=True)[2]
+            if not cells or (box[0] - spans[-1][1] > _CELL_GAP * size and cells[-1] not in ("$", "€", "£", "•", "-")):
                 cells.append(word[0])
+                spans.append((box[0], right))
             else:
-                cells[-1] += f" {word[0]}"
+                cells[-1], spans[-1] = f"{cells[-1]} {word[0]}", (spans[-1][0], right)
         # A hyphen at a line's end is one of these.
         cells = [re.sub(r"[\x00-\x1f\ufffe\xad]", "", cell) for cell in cells]
-        lines.append(Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2))
+        lines.append(Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2, spans=spans))
     return lines
 
 

@@ -14,6 +14,8 @@ def read_slides(data: bytes) -> Document:
     open_package(data)
     out = Builder()
     for slide in pptx.Presentation(io.BytesIO(data)).slides:
+        for run in slide.element.xpath(".//a:r[a:rPr/@strike != 'noStrike']"):
+            run.getparent().remove(run)
         out.page()
         title = slide.shapes.title
         out.heading(1, title.text if title else "")

@@ -1,17 +1,18 @@
-"""JSON Lines, JSON, YAML, XML and SQLite: one record for each object or row."""
+"""JSON Lines, JSON, YAML and XML: one record for each object of a list."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+import re
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from tallyhop.core.errors import UnreadableError
 from tallyhop.core.text import is_plural, plural
 from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.decoding import decode
+from tallyhop.ingest.readers.nesting import tables_of
 
 DEEPEST = 64
+_INNER_LIST = re.compile(r"\[\s*\{")
 _TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
 
 
@@ -20,16 +21,25 @@ def load_json(text: str) -> object:
     return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 
-def read_json_lines(data: bytes) -> Document:
-    out = Builder()
-    out.sheet()
-    for number, line in enumerate(decode(data).split("\n"), 1):
-        if line.strip():
+def read_json_lines(data: bytes, stem: str) -> Document:
+    text, out = decode(data), Builder()
+
+    def objects() -> Iterator[object]:
+        for number, line in enumerate(text.split("\n"), 1):
             try:
-                out.row(flatten(load_json(line)))
+                yield from [load_json(line)] if line.strip() else ()
             except json.JSONDecodeError as error:
                 raise UnreadableError(f"line {number} is not JSON ({error.msg}, column {error.colno})") from None
+
+    for title, rows in tables_of(list(objects()), "", stem) if _INNER_LIST.search(text) else [("", objects())]:
+        _write(out, title, rows)
     return out.done()
+
+
+def _write(out: Builder, title: str, rows: Iterable[object]) -> None:
+    out.sheet(title)
+    for row in rows:
+        out.row(flatten(row))
 
 
 def flatten(value: object, label: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
@@ -50,19 +60,19 @@ def flatten(value: object, label: str = "", depth: int = 0) -> Iterator[tuple[st
         yield label or "value", str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def read_json(data: bytes) -> Document:
+def read_json(data: bytes, stem: str) -> Document:
     try:
         value = load_json(decode(data))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
-            return read_json_lines(data)
+            return read_json_lines(data, stem)
         raise UnreadableError(f"it is not JSON ({error.msg}, line {error.lineno})") from None
     except RecursionError:
         raise UnreadableError(_TOO_DEEP) from None
-    return _document_of(value)
+    return _document_of(value, stem)
 
 
-def read_yaml(data: bytes) -> Document:
+def read_yaml(data: bytes, stem: str) -> Document:
     """Values stay as written. Aliases are refused, since they can multiply without bound."""
     import yaml
 
@@ -76,16 +86,16 @@ def read_yaml(data: bytes) -> Document:
         raise UnreadableError(f"it is not YAML ({error.problem}{line})") from None
     except RecursionError:
         raise UnreadableError(_TOO_DEEP) from None
-    return _document_of(values[0] if len(values) == 1 else values)
+    return _document_of(values[0] if len(values) == 1 else values, stem)
 
 
-def read_xml(data: bytes) -> Document:
+def read_xml(data: bytes, stem: str) -> Document:
     """Entities are refused, so nothing outside the file is read."""
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import fromstring
 
     try:
-        return _document_of(_value_of(fromstring(data), 0))
+        return _document_of(_value_of(fromstring(data), 0), stem)
     except DefusedXmlException:
         raise UnreadableError("it declares entities, which are not followed; save it without them") from None
 
@@ -102,7 +112,7 @@ def _value_of(element: Element, depth: int) -> object:
     return {name: values if len(values) > 1 else values[0] for name, values in members.items()}
 
 
-def _document_of(value: object) -> Document:
+def _document_of(value: object, stem: str) -> Document:
     """Each list of objects is a table of rows, and so is a mapping of like objects. The rest are labelled values."""
     out, rest = Builder(), list[tuple[str, str]]()
 
@@ -111,9 +121,8 @@ def _document_of(value: object) -> Document:
             value = [{"key": key, **inner} for key, inner in value.items()]
         if isinstance(value, list) and value and any(isinstance(member, dict) for member in value):
             name = label.rpartition(" > ")[2]
-            out.sheet(name if not name or is_plural(name) else plural(name))
-            for member in value:
-                out.row(flatten(member))
+            for title, rows in tables_of(value, name if not name or is_plural(name) else plural(name), stem):
+                _write(out, title, rows)
         elif isinstance(value, dict) and depth < DEEPEST:
             for key, inner in value.items():
                 write(inner, f"{label} > {key}" if label else key, depth + 1)
@@ -128,21 +137,3 @@ def _document_of(value: object) -> Document:
 def _are_alike(values: list[object]) -> bool:
     keys = [set(value) for value in values if isinstance(value, dict)]
     return len(keys) == len(values) and len(set.intersection(*keys)) * 2 > len(set.union(*keys))
-
-
-def read_sqlite(data: bytes) -> Document:
-    """Plain tables only: a view or a virtual table would run the file's own SQL."""
-    out = Builder()
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.deserialize(data[:18] + b"\1\1" + data[20:])  # a copy in memory cannot be in WAL mode
-        db.execute("PRAGMA trusted_schema = OFF")
-        sql = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE TABLE%' AND name NOT LIKE 'sqlite!_%' ESCAPE '!'"
-        for (name,) in db.execute(sql).fetchall():
-            rows = db.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
-            columns = [column[0] for column in rows.description]
-            out.sheet(name)
-            for row in rows:
-                out.row(
-                    (c, str(v)) for c, v in zip(columns, row, strict=True) if v is not None and not isinstance(v, bytes)
-                )
-    return out.done()

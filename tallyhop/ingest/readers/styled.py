@@ -1,8 +1,9 @@
 """What formats with bold and italic share: a paragraph's type says whether it is a label, a lead line or text."""
 
 import io
+import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tallyhop.core.errors import UnreadableError
@@ -10,6 +11,7 @@ from tallyhop.ingest.document import Builder
 
 LARGEST_UNPACKED = 2 << 30
 _LONGEST_LABEL, _LONGEST_LEAD = 50, 100
+_PAGE_NUMBER = re.compile(r"(?i)\bpage \d* ?(?:(?:of|/) ?\d*)?$|^\W*\d*\W*$")
 _OLE = bytes.fromhex("d0cf11e0")
 
 
@@ -19,7 +21,7 @@ class Run(NamedTuple):
     italic: bool = False
 
 
-def write_paragraph(out: Builder, runs: Sequence[Run], bullet: bool = False) -> None:
+def write_paragraph(out: Builder, runs: Sequence[Run], bullet: bool = False, number: str = "") -> None:
     """A line break inside a paragraph is kept, since each line may have a label of its own."""
     lines: list[list[Run]] = [[]]
     for run in runs:
@@ -28,12 +30,24 @@ def write_paragraph(out: Builder, runs: Sequence[Run], bullet: bool = False) -> 
             lines[-1].append(run._replace(text=piece))
     lines = [line for line in lines if _joined(line)]
     labelled = [pair for line in lines if (pair := _labelled(line))]
-    if labelled and len(labelled) == len(lines):
+    if labelled and len(labelled) == len(lines) and not re.search(r"\d\.\d", number):
         out.labels(labelled)
         return
     text = "\n".join(map(_joined, lines))
+    if number and text:
+        out.text(f"{number} {text}", joins=True)
+        return
     is_lead = len(text) <= _LONGEST_LEAD and all(run.italic or not run.text.strip() for run in runs)
     out.text(f"- {text}" if bullet and text else text, "lead" if is_lead and not bullet else "text", joins=bullet)
+
+
+def write_margins(out: Builder, lines: Iterable[str]) -> None:
+    """Page headers and footers, each once, after the body. Page numbers say nothing."""
+    for line in dict.fromkeys(_PAGE_NUMBER.sub("", line).strip() for line in lines):
+        if pair := re.fullmatch(r"([^:]{1,30}): ([^:]+)", line):
+            out.labels([(pair[1], pair[2])])
+        else:
+            out.text(line, "code")
 
 
 def _joined(runs: Sequence[Run]) -> str:
