@@ -10,9 +10,9 @@ from tallyhop.agent.describe import describe
 from tallyhop.answering import themes
 from tallyhop.answering.citing import MOST_EVIDENCE, Citer, evidence_of
 from tallyhop.answering.composing import absence, fill, finish, text_of, warn_about
-from tallyhop.answering.deriving import Queried
+from tallyhop.answering.deriving import Queried, tried
 from tallyhop.answering.wording import Wording, inert
-from tallyhop.core.answer import Answer, Evidence, Notice
+from tallyhop.core.answer import Alternative, Answer, Evidence, Notice
 from tallyhop.core.data import Hit
 from tallyhop.core.quantities import show_value
 from tallyhop.core.results import Result
@@ -42,6 +42,7 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
     answer = Answer(question=question, status="answered", text="", understood_as=describe(plan, number, results))
     if plan.refusal:
         answer.status, answer.text = plan.refusal
+        answer.alternatives = await _alternatives(run, plan)
         return finish(run, answer, [])
     step, result, wording = plan.steps[number], results[number], Wording(Citer(), run.catalog)
     if isinstance(step, Find) and step.within is None and not result.text:
@@ -69,6 +70,7 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
         run.turn |= {"sql": answer.sql or "", "text": clip(answer.text, 800)}
         if isinstance(result, Queried) and result.executed.account and result.executed.account.skipped is not None:
             run.turn["unsure"] += result.executed.account.coverage.matched - len(run.turn["record_ids"])
+    answer.alternatives = await _alternatives(run, plan)
     evidence = _evidence(run, plan, number, results)
     await wording.citer.cite(run, answer, evidence)
     is_read = not any(isinstance(each, p.Figure | p.About | p.Themes) for each in plan.steps)
@@ -76,6 +78,17 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
     if not run.caller and is_read and (answer.status == "partial" or has_looked):
         run.warn(MODEL_HINT, "model_hint")
     return finish(run, answer, doubts)
+
+
+async def _alternatives(run: AskRun, plan: p.Plan) -> list[Alternative]:
+    """Each is run aside, so that its steps and notices are not the answer's."""
+    found = []
+    for sql in plan.alternatives:
+        if result := await tried(run, sql):
+            listed = clip(", ".join(row.name for row in result.rows), 200) or None
+            value = listed if result.value is None else result.value
+            found.append(Alternative(understood_as=result.executed.description.whole, sql=sql, value=value))
+    return found
 
 
 def _record_ids(result: Result) -> list[str]:

@@ -2,7 +2,9 @@
 
 from datetime import date
 
+from tallyhop.core import filters as f
 from tallyhop.planning import followup, relative
+from tallyhop.planning.editing import edited
 from tallyhop.planning.figures import followups
 from tallyhop.planning.figures.mentions import mark
 from tallyhop.planning.figures.planner import plan_figures
@@ -12,6 +14,7 @@ from tallyhop.planning.ids import goes_by_ids
 from tallyhop.planning.narrowing import plan_within
 from tallyhop.planning.plan import Plan
 from tallyhop.planning.run import AskRun
+from tallyhop.planning.settling import settled
 from tallyhop.planning.themes import plan_themes
 from tallyhop.reading.shelf import shelf_of
 
@@ -23,9 +26,13 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     ):
         run.report("ground", "thread", grounded.words.text, figure)
         grounded.become(await ground(figure, run.vocabulary, run.view, run.searcher))
+    elif run.earlier and (edit := await edited(run, grounded.words, run.earlier)):
+        return _reported(run, "thread", edit)
     elif run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
         run.report("ground", "thread", grounded.words.text, whole.question)
         run.among = whole.among
+        those = run.view.records(f.Equals(f.ID, tuple(whole.among or ())))
+        run.among_ids = list(dict.fromkeys([run.catalog.id_of(record) async for record in those]))
         grounded.become(await ground(whole.question, run.vocabulary, run.view, run.searcher))
     elif word := followup.dangling(grounded):
         return Plan(refusal=("unclear", f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'))
@@ -38,13 +45,13 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
         grounded.become(await ground(asked, run.vocabulary, run.view, run.searcher))
     themes = await plan_themes(run, grounded) if is_agentic else None
     grounded.words.use(range(len(grounded.words)), used=False)
-    plan = (
-        _reported(run, "themes", themes) if themes else _reported(run, "grammar", await plan_by_grammar(run, grounded))
-    )
-    plan.dates += dates
+    plan = _reported(run, "themes", themes) if themes else await plan_by_grammar(run, grounded)
     plan.shows_ids = goes_by_ids(grounded, plan)
     if run.earlier and run.among is not None:
         followup.narrow(plan, run.earlier, run.among)
+    if not themes:
+        plan = _reported(run, "built-in", await settled(run, grounded, plan) if is_agentic else plan)
+    plan.dates += dates
     return plan
 
 

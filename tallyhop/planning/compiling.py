@@ -7,7 +7,9 @@ from tallyhop.catalog.joined import ids_of, whole_records
 from tallyhop.catalog.tables import Tables
 from tallyhop.core import filters as f
 from tallyhop.planning import plan as p
-from tallyhop.planning.conditions import Conditions, Source, listed, name, text
+from tallyhop.planning.conditions import Conditions, Source, listed
+from tallyhop.query.tree import sql_name as name
+from tallyhop.query.tree import sql_text as text
 from tallyhop.run import Run
 
 _AGGREGATES = {"sum": "sum", "mean": "avg", "median": "median"}
@@ -36,6 +38,8 @@ class _Select:
 
 
 async def compile_step(run: Run, plan: p.Plan, number: int) -> str:
+    if isinstance(step := plan.steps[number], p.Sql):
+        return step.sql
     tables, own_ids = run.derive(Tables), dict[str, str]()
     leaves = [leaf for n in plan.lineage(number) for leaf in p.leaves(plan.where_of(n))]
     named = [id_ for leaf in leaves if isinstance(leaf, p.Named) for id_ in leaf.ids]

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlglot.dialects.duckdb import DuckDB
-
 from tallyhop.catalog.tables import Column, Table
 from tallyhop.core.dates import Period
 from tallyhop.core.quantities import Quantity
@@ -14,22 +12,11 @@ from tallyhop.core.text import fold
 from tallyhop.core.units import DATE, from_base
 from tallyhop.planning import plan as p
 from tallyhop.query.calls import DIMENSIONS
+from tallyhop.query.tree import sql_name as name
+from tallyhop.query.tree import sql_text as text
 from tallyhop.reading.scan import Ask
 
 _OPPOSITES = {"=": "<>", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-
-
-def name(given: str) -> str:
-    is_taken = given.upper() in DuckDB.Tokenizer.KEYWORDS or given.lower() in DuckDB.Generator.RESERVED_KEYWORDS
-    return (
-        given
-        if re.fullmatch(r"[A-Za-z_][A-Za-z\d_]*", given) and not is_taken
-        else '"' + given.replace('"', '""') + '"'
-    )
-
-
-def text(given: str) -> str:
-    return "'" + given.replace("'", "''") + "'"
 
 
 def listed(texts: Iterable[str]) -> str:

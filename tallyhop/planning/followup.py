@@ -14,7 +14,9 @@ from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, ground, values_in
 from tallyhop.planning.run import AskRun, Turn
 
-_SET = r"(?:those|these)(?: ones)?|them|they|their"
+_SET = (
+    r"(?:those|these)(?: ones| \d+)?|them|they|their|the above|(?<=of )the \d+(?= (?:,|are|is|were|have|has|do|\w+ed))"
+)
 _ONE = r"it|its|(?:that|this) one|he|she|him|his|her|they|them|their"
 _POSSESSIVES = ("its", "his", "her", "their")
 _ELLIPSIS = r"^(?:(?:and )?(?:what|how) about|and(?: what of)?|same for|now(?: for)?)"

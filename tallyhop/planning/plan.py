@@ -236,7 +236,17 @@ class Themes:
     """The set shares a topic already, so its themes are finer than those of its kind."""
 
 
-Step: TypeAlias = Find | Select | Extract | Compute | Join | Weigh | Figure | Calculate | Tabulate | About | Themes
+@dataclass(frozen=True, slots=True)
+class Sql:
+    """A query that is written out already."""
+
+    sql: str
+    kind: str
+
+
+Step: TypeAlias = (
+    Find | Sql | Select | Extract | Compute | Join | Weigh | Figure | Calculate | Tabulate | About | Themes
+)
 
 OVER_RECORDS = (Select, Extract, Compute, About, Themes)
 """The steps that become SQL. One query has a step and all that it rests on."""
@@ -250,7 +260,7 @@ def inputs_of(step: Step) -> list[int]:
             needed = [step.among, *(leaf.step for leaf in leaves(step.where) if isinstance(leaf, Refers))]
         case Extract() | About() | Themes():
             needed = [step.of]
-        case Figure():
+        case Figure() | Sql():
             needed = []
         case Calculate():
             needed = list(inputs_in(step.formula))
@@ -278,6 +288,8 @@ class Plan:
     """Its planner kept track of every word, so `check` need not look for dropped ones."""
     shows_ids: bool = False
     """The question goes by IDs, so each record is shown with its own."""
+    alternatives: list[str] = field(default_factory=list)
+    """The SQL of other readings."""
     refusal: tuple[Literal["not_found", "unclear"], str] | None = None
 
     def add(self, step: Step) -> int:
@@ -287,7 +299,7 @@ class Plan:
     def kind_of(self, number: int) -> str | None:
         """The kind of record that a step's rows are about."""
         step = self.steps[number]
-        if isinstance(step, Select):
+        if isinstance(step, Select | Sql):
             return step.kind
         return self.kind_of(step.of) if isinstance(step, Extract | Compute | About | Themes) else None
 

@@ -1,6 +1,6 @@
 """What planning adds to a run: the catalog's words, and the thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
 from tallyhop.core.answer import Value
@@ -32,6 +32,8 @@ class AskRun(Run):
     question: str = ""
     """As it was planned: a follow-up is written out."""
     among: list[str] | None = None
+    among_ids: list[str] = field(default_factory=list)
+    """The same, by the ids that users see."""
     turn: Turn | None = None
     """Set when the answer is written, unless it leaves nothing to follow up."""
 

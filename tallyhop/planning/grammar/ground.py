@@ -64,14 +64,14 @@ async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Se
     asked, instructions = split_instructions(question)
     found = Grounded(Words(asked), instructions)
     words = found.words
-    found.quotes = [at for match in _QUOTED.finditer(asked) if (at := words.span(*match.span(match.lastindex or 0)))]
+    found.quotes = quotes_in(words)
     for pattern, verb in en.PHRASAL.items():
         for n, i in enumerate(words.find(pattern) or ()):
             words[i].low = "so" if n else verb
     await _mend_spelling(found, vocabulary, searcher)
     found.names = await _names(words, view, vocabulary.catalog)
     named = {i for name in found.names if len(name.at) > 1 for i in name.at}
-    found.amounts = [amount for amount in _amounts(words) if not named & set(amount.at)]
+    found.amounts = [amount for amount in amounts_in(words) if not named & set(amount.at)]
     for at in (range(i, i + n) for n in (3, 2) for i in range(len(words) - n + 1)):  # "order details" are no orders
         noun = " ".join([*(words.low(i) for i in at[:-1]), singular(words.low(at[-1]))])
         if named.isdisjoint(at) and (index := kind_called(noun, vocabulary)):
@@ -142,7 +142,11 @@ def _longer_periods(text: str) -> list[Period]:
     return found
 
 
-def _amounts(words: Words) -> list[Amount]:
+def quotes_in(words: Words) -> list[range]:
+    return [at for match in _QUOTED.finditer(words.text) if (at := words.span(*match.span(match.lastindex or 0)))]
+
+
+def amounts_in(words: Words) -> list[Amount]:
     text = words.text
     periods = find_dates(text) + _longer_periods(text)
     # In "from 1 March to 30 June 2006" the first date borrows its year from the second.

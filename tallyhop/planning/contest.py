@@ -1,0 +1,111 @@
+"""Set the ranker's best reading beside the grammar's, and say what the chance of each is judged by."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from tallyhop.answering.composing import absence
+from tallyhop.answering.deriving import Queried, tried
+from tallyhop.core.question import Words
+from tallyhop.core.text import phrase_key
+from tallyhop.finding.steps import Find, Weigh
+from tallyhop.planning import plan as p
+from tallyhop.planning.compiling import compile_step
+from tallyhop.planning.ranked.query import Rows
+from tallyhop.planning.ranked.scoring import Ranking, Reading, Weights, rank
+from tallyhop.planning.run import AskRun
+
+Route: TypeAlias = Literal["fields", "read", "search", "none"]
+_READS = re.compile(r"\b(?:holds|read|about|theme)\(")
+_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Contest:
+    ranking: Ranking
+    plan: p.Plan
+    """The grammar's."""
+    route: Route
+    sql: str
+    result: Queried | None
+    """Of the grammar's plan, where fields alone give it."""
+    shared: Reading | None
+    """The ranker's reading that has the same result."""
+
+    @property
+    def is_agreed(self) -> bool:
+        return self.shared is self.ranking.readings[0]
+
+    def signs(self) -> dict[str, float]:
+        """None of them knows a word or a collection."""
+        ranking, plan = self.ranking, self.plan
+        best, proposal = ranking.readings[0], ranking.proposal
+        candidate, roles = best.candidate, proposal.linked.roles
+        sheet, rows = candidate.selection.view.sheet, candidate.result
+        is_firm = not plan.doubts and not (self.result and (self.result.doubts or self.result.unsure))
+        grammar = f"{self.route} {'firm' if is_firm else 'doubtful'}"
+        unused = Counter(roles[i] for i in proposal.unused(candidate))
+        signs = {
+            "always": 1, "odds": _odds(best.chance), "chance": best.chance, "own chance": best.own_chance,
+            "runner-up": ranking.readings[1].chance if len(ranking.readings) > 1 else 0, "score": best.score / 10,
+            "elsewhere": ranking.elsewhere, "elsewhere odds": _odds(ranking.elsewhere), grammar: 1,
+            f"{grammar}, agreed": self.is_agreed, f"{grammar}, prose": sheet.has_prose,
+            f"{self.route}, elsewhere": ranking.elsewhere, f"{self.route}, ranker reads": candidate.reads_prose,
+            f"{self.route}, odds": _odds(best.chance), "shared": self.shared.chance if self.shared else 0,
+            "shared at all": bool(self.shared), "prose": sheet.has_prose, "tables": len(proposal.linked.tables) > 1,
+            f"shape {candidate.head.shape}": 1, "filters": len(candidate.selection.filters), "joins": len(candidate.joins),
+            "far-fetched": candidate.head.doubt + candidate.selection.doubt, "length": len(roles) / 10,
+            "empty": not rows or rows[0][0] in (None, 0), "rows": min(len(rows), 3) / 3, "nothing unused": not unused,
+            "by place": any(term.how == "row" for term in candidate.head.terms), "loose words": roles.count("word") / 2,
+            f"{self.route}, unknown name": any(roles[i] in ("word", "amount") and proposal.linked.words.is_proper(i) for i in proposal.unused(candidate)),
+            f"{self.route}, unused words": min(unused["word"], 3),
+        }  # fmt: skip
+        signs |= {f"unused {role}": min(count, 2) for role, count in unused.items()}
+        signs |= {f"filter {each.sort.split()[0]}": 1 for each in candidate.selection.filters}
+        return {name: float(sign) for name, sign in signs.items()}
+
+
+def _odds(chance: float) -> float:
+    return math.log((chance + 0.003) / (1.003 - chance)) / 3
+
+
+def chance_of(signs: Mapping[str, float], weights: Weights) -> float:
+    return 1 / (1 + math.exp(-sum(weights.get(name, 0) * sign for name, sign in signs.items())))
+
+
+def _plain(cell: object) -> object:
+    if isinstance(cell, bool) or cell in ("true", "false"):
+        return "yes" if cell in (True, "true") else "no"
+    text = ", ".join(map(str, cell)) if isinstance(cell, list) else "" if cell is None else str(cell)
+    return f"{float(text):.6g}" if _NUMERAL.fullmatch(text) else phrase_key(text.removesuffix(" 00:00:00"))
+
+
+def _columns(rows: Sequence[Sequence[object]]) -> list[Counter[object]]:
+    return [Counter(map(_plain, column)) for column in zip(*rows, strict=True)]
+
+
+def agrees(rows: Rows, result: Queried) -> bool:
+    """Whether a query's result has all that a candidate would give."""
+    own = result.executed.output.rows
+    if len(rows) == 1 == len(rows[0]) and result.value is not None:
+        return _plain(rows[0][0]) == _plain(result.value)
+    return len(rows) == len(own) and all(column in _columns(own) for column in _columns(rows))
+
+
+async def contest_of(run: AskRun, words: Words, plan: p.Plan, weights: Weights | None = None) -> Contest | None:
+    if (ranking := await rank(run, words, weights)) is None:
+        return None
+    if plan.refusal or not plan.steps:
+        return Contest(ranking, plan, "none", "", None, None)
+    if any(isinstance(step, Find | Weigh) for step in plan.steps):
+        return Contest(ranking, plan, "search", "", None, None)
+    last = plan.steps[-1]
+    sql = await compile_step(run, plan, last.parts[0][1] if isinstance(last, p.Join) else len(plan.steps) - 1)
+    if _READS.search(sql):
+        return Contest(ranking, plan, "read", sql, None, None)
+    result = await tried(run, sql)
+    shared = next((each for each in ranking.readings if result and agrees(each.candidate.result, result)), None)
+    return Contest(ranking, plan, "fields" if result and not absence(result) else "none", sql, result, shared)

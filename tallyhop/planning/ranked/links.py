@@ -1,0 +1,279 @@
+"""Link: every plausible tie between words of the question and a table, a column, a value or an amount."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os.path import commonprefix
+
+from tallyhop.core import english as en
+from tallyhop.core.dates import MONTHS, Period
+from tallyhop.core.quantities import Quantity
+from tallyhop.core.question import Words
+from tallyhop.core.text import STOPWORDS, stem
+from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
+from tallyhop.planning.ranked.cues import bits, cues_in
+from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
+
+Likeness = Mapping[tuple[str, Attribute], float]
+"""The cosine between a word of the question and a column's name."""
+_ALIKE = 0.42
+_MOST_GAP = 3  # tokens between two words of one name
+_ORDINALS = {"first": 1, **en.ORDINALS, "tenth": 10}
+_FORMS = {"won": "win", "lost": "loss", "lose": "loss", "drew": "draw", "tied": "tie", "men": "male", "women": "female"}
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Words that name a column or a table."""
+
+    tokens: int
+    first: int
+    last: int
+    fit: str
+    """How they match, and how much of the name they have."""
+    strength: float
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Words that are a value of a column, or part of some."""
+
+    attribute: Attribute
+    at: range
+    values: tuple[str, ...]
+    fit: str
+    phrase: str = ""
+    """Where they are only part of the values: as those spell it."""
+
+
+@dataclass(eq=False)
+class Linked:
+    words: Words
+    cues: dict[str, list[range]]
+    amounts: list[Amount]
+    quotes: list[range]
+    tables: dict[Sheet, list[Mention]] = field(default_factory=dict)
+    columns: dict[Attribute, list[Mention]] = field(default_factory=dict)
+    values: list[Found] = field(default_factory=list)
+
+    def cue(self, *names: str) -> int:
+        return bits(sorted({i for name in names for at in self.cues[name] for i in at}))
+
+    @cached_property
+    def cue_tokens(self) -> int:
+        return self.cue("count", "sum", "group", "difference")
+
+    @cached_property
+    def asking(self) -> int:
+        """The place of the word that asks."""
+        return next((i for i, token in enumerate(self.words.tokens) if token.low in en.WH_WORDS), 0)
+
+    @cached_property
+    def opening(self) -> str:
+        first = self.words.low(0)
+        if first in en.AUXILIARIES:
+            return "is"
+        asked = self.words.low(self.asking)
+        return f"how {self.words.low(self.asking + 1)}" if asked == "how" else asked if asked in en.WH_WORDS else "tell"
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """For each token, the strongest thing that it may be."""
+        roles = [
+            "word" if token.is_content else "light" if token.low not in STOPWORDS and token.is_word else "stop"
+            for token in self.words.tokens
+        ]
+        marks = [
+            (name, self.cue(name))
+            for name in ("sum", "count", "more", "next", "order", "share", "top", "avg", "median", "not")
+        ]
+        named = [mention for own in self.columns.values() for mention in own]
+        marks = [("alike", each.tokens) for each in named if each.strength < 0.5] + marks
+        marks += [("part", bits(found.at)) for found in self.values if found.fit != "whole" and found.fit != "initial"]
+        marks += [("column", each.tokens) for each in named if each.strength >= 0.5]
+        marks += [("table", each.tokens) for own in self.tables.values() for each in own if each.strength >= 0.5]
+        marks += [("amount", bits(amount.at)) for amount in self.amounts if not self.cue("top") >> amount.at.start & 1]
+        marks += [("value", bits(found.at)) for found in self.values if found.fit == "whole"]
+        for role, tokens in marks:
+            roles = [
+                role if tokens >> i & 1 and (old != "stop" or role in ("not", "top", "next", "more")) else old
+                for i, old in enumerate(roles)
+            ]
+        return roles
+
+    def best_at(self, mention: Mention) -> bool:
+        """Whether no column has a better claim to its words."""
+        rivals = (each for own in self.columns.values() for each in own if each.tokens & mention.tokens)
+        return all(x.strength * x.tokens.bit_count() <= mention.strength * mention.tokens.bit_count() for x in rivals)
+
+
+def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
+    """`said` and `name` are stems."""
+    if said == name or stem(_FORMS.get(word, "")) == name:
+        return 1, "exact"
+    shared = len(commonprefix([said, name]))
+    if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):
+        return 0.7, "start"
+    if name in en.SYNONYMS.get(said, ()) or (word in en.SCALES and name in _measured_by(word)):
+        return 0.6, "synonym"
+    is_short = 1 < len(name) < 5 < len(word) and word[0] == name[0] and re.match(".*".join(map(re.escape, name)), word)
+    return (0.4, "short") if is_short and name.isalpha() else (0, "")
+
+
+def _measured_by(word: str) -> list[str]:
+    scale = en.SCALES[word]
+    return [stem(noun) for noun in f"{scale.nouns} {scale.alone} {'age' if word in en.AGE_WORDS else ''}".split()]
+
+
+def _mentions(words: Words, namings: Sequence[Sequence[str]], implied: Sequence[str] = ()) -> list[Mention]:
+    """A word that is `implied`, as a table's name is in its columns', need not be said."""
+    found: dict[int, Mention] = {}
+    for naming in namings:
+        runs: list[dict[str, tuple[int, float, str]]] = []
+        for i, token in enumerate(words.tokens):
+            is_small = token.low in STOPWORDS
+            fits = (
+                (*_likeness(token.stem, token.low, name), name) for name in naming if not is_small or len(naming) == 1
+            )
+            weight, how, name = max(fits, default=(0, "", ""))
+            if weight and (weight == 1 or not is_small):
+                if not runs or name in runs[-1] or i - max(x[0] for x in runs[-1].values()) > _MOST_GAP:
+                    runs.append({})
+                runs[-1][name] = i, weight, how
+        for run in runs:
+            needed = {name for name in naming if name in run or name not in implied}
+            is_implied = run.keys() <= set(implied) and len(set(naming)) > len(run)
+            share = len(run) / len(needed)
+            places, (weight, how) = [x[0] for x in run.values()], min(x[1:] for x in run.values())
+            part = (
+                "implied"
+                if is_implied
+                else "all"
+                if share == 1
+                else "head"
+                if naming[-1] in run
+                else "half"
+                if share >= 0.5
+                else "little"
+            )
+            mention = Mention(
+                bits(places), min(places), max(places), f"{how} {part}", weight * share * (0.6 if is_implied else 1)
+            )
+            found[mention.tokens] = max(mention, found.get(mention.tokens, mention), key=lambda each: each.strength)
+    return sorted(found.values(), key=lambda each: -each.strength)[:3]
+
+
+def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
+    places = [i for i, token in enumerate(words.tokens) if token.is_word]
+    said, reach = [words[i].stem for i in places], 0
+    for start, first in enumerate(said):
+        word = words.low(places[start])
+        holders = attribute.phrases.get(first) or attribute.phrases.get(stem(_FORMS.get(word, ""))) or []
+        if not holders or first not in attribute.phrases:
+            yield from _near(words, places[start], attribute, holders)
+            continue
+        lengths = [
+            (
+                max(len(commonprefix([own[n:], tuple(said[start:])])) for n, x in enumerate(own) if x == first),
+                value,
+                own,
+            )
+            for value, own in holders
+        ]
+        longest = max(length for length, _, _ in lengths)
+        while (
+            longest > 1
+            and words.low(places[start + longest - 1]) in STOPWORDS
+            and not any(n == longest == len(own) for n, _, own in lengths)
+        ):
+            longest -= 1
+        at = range(places[start], places[start + longest - 1] + 1)
+        whole = tuple(dict.fromkeys(value for n, value, own in lengths if n == longest == len(own)))
+        every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest))
+        if at.stop <= reach:
+            continue
+        if whole and (words.content(at) or word not in STOPWORDS or words.is_proper(at.start) or longest > 1):
+            reach = at.stop
+            yield Found(attribute, at, whole, "whole")
+        if len(every) > len(whole) and word not in STOPWORDS and words.content(at):
+            reach = at.stop
+            fit = (
+                "wider"
+                if whole
+                else "most"
+                if all(2 * n >= len(own) for n, _, own in lengths if n >= longest)
+                else "part"
+            )
+            yield Found(attribute, at, every, fit, words.say(at))
+
+
+def _near(words: Words, i: int, attribute: Attribute, forms: Sequence[tuple[str, tuple[str, ...]]]) -> Iterator[Found]:
+    """Italian for Italy, a slip of one letter, or "won" for W."""
+    token, at = words[i], range(i, i + 1)
+    if not token.is_content or not token.low.isalpha():
+        return
+    if forms:
+        yield Found(attribute, at, tuple(dict.fromkeys(value for value, _ in forms)), "form", _FORMS[token.low])
+        return
+    initial = _FORMS.get(token.low, token.low)[0]
+    if own := [
+        value
+        for value, stems in attribute.phrases.get(initial, ())
+        if stems[0] == initial and not any(map(str.isalpha, stems[1:2]))
+    ]:
+        yield Found(attribute, at, tuple(own), "initial", initial)
+    near = (
+        [key for key in attribute.phrases if key[:3] == token.stem[:3] and _is_near(key, token.stem)]
+        if len(token.low) > 4
+        else []
+    )
+    if len(near) == 1:
+        yield Found(attribute, at, tuple(dict.fromkeys(value for value, _ in attribute.phrases[near[0]])), "near")
+
+
+def _is_near(first: str, second: str) -> bool:
+    shared = len(commonprefix([first, second]))
+    ending = len(commonprefix([first[::-1], second[::-1]]))
+    return shared >= max(4, min(len(first), len(second)) - 2) or shared + ending >= max(len(first), len(second), 6) - 1
+
+
+def _with_ordinals(words: Words) -> list[Amount]:
+    amounts = amounts_in(words)
+    taken = {i for amount in amounts for i in amount.at}
+    for i, token in enumerate(words.tokens):
+        if i not in taken and token.low in _ORDINALS:
+            amounts.append(Amount(range(i, i + 1), Quantity(_ORDINALS[token.low], ordinal=True)))
+        elif i not in taken and token.low.isdigit() and len(token.low) < 16:
+            amounts.append(Amount(range(i, i + 1), Quantity(int(token.low))))
+    return sorted((each for each in amounts if each.at), key=lambda each: each.at.start)
+
+
+def link(words: Words, sample: Sample) -> Linked:
+    linked = Linked(words, cues_in(words), _with_ordinals(words), quotes_in(words))
+    for sheet in sample.sheets:
+        linked.tables[sheet] = _mentions(words, sheet.namings)
+        for attribute in sheet.attributes:
+            if attribute is not sheet.attributes[0] or attribute is sheet.title:
+                linked.columns[attribute] = _mentions(words, attribute.namings, sheet.namings[0])
+                linked.values += _values(words, attribute)
+    return linked
+
+
+def unlinked(linked: Linked) -> list[int]:
+    """The words that only their meaning could tie to a column."""
+    roles = Linked(linked.words, linked.cues, linked.amounts, [], linked.tables, linked.columns, linked.values).roles
+    return [i for i, role in enumerate(roles) if role == "word" and linked.words.low(i) not in MONTHS]
+
+
+def add_alike(linked: Linked, likeness: Likeness) -> None:
+    for i in unlinked(linked):
+        cosines = [(likeness.get((linked.words.low(i), each), 0), each) for each in linked.columns]
+        for n, (cosine, attribute) in enumerate(sorted(cosines, key=lambda pair: -pair[0])[:2]):
+            if cosine > _ALIKE:
+                fit = f"alike {n} {int(cosine * 8)}"
+                linked.columns[attribute].append(Mention(1 << i, i, i, fit, min(cosine * 0.7, 0.49)))
+
+
+def is_year(value: Quantity | Period) -> bool:
+    return isinstance(value, Quantity) and not value.unit and value.amount % 1 == 0 and 1500 < value.amount < 2200

@@ -1,0 +1,184 @@
+"""The first rows of each table, in memory. Words are linked to their values, and candidates are tried on them."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, cast
+
+from tallyhop.catalog.cells import cell_of, fields_of
+from tallyhop.catalog.joined import whole_records
+from tallyhop.catalog.tables import NAME, Column, Table, Tables
+from tallyhop.core.catalog import Measure
+from tallyhop.core.data import Record
+from tallyhop.core.results import Cell
+from tallyhop.core.text import STOPWORDS, fold, label_key, stem, words
+from tallyhop.core.values import label_unit
+from tallyhop.run import Run
+
+Sort: TypeAlias = Literal["text", "number", "date", "list"]
+MOST_ROWS = 3000
+_MOST_FIELDS = 60
+_MOST_TABLES = 40
+_LONGEST_VALUE = 24  # words; a longer cell is prose
+_TRUTHS = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"t", "f"}, {1.0, 0.0})
+
+
+def stems_of(name: str) -> tuple[str, ...]:
+    every = words(label_key(name))
+    return tuple(stem(word) for word in [word for word in every if word not in STOPWORDS] or every)
+
+
+@dataclass(eq=False)
+class Attribute:
+    """A column with its sampled values: texts, floats, the ordinals of dates, or tuples of texts."""
+
+    sheet: "Sheet"
+    column: Column
+    sort: Sort
+    values: list[Any]
+    aliases: Sequence[Sequence[str]] = ()
+    refers_to: "Attribute | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def label(self) -> str:
+        return "name" if self.name == NAME else label_key(label_unit(self.name)[0])
+
+    @cached_property
+    def namings(self) -> list[tuple[str, ...]]:
+        others = ["title"] if self.name == NAME else self.column.synonyms
+        return [stems_of(name) for name in (self.label, *others) if words(name)]
+
+    @cached_property
+    def distinct(self) -> set[Any]:
+        return {x for cell in self.values for x in (cell if self.sort == "list" else [cell]) if x is not None}
+
+    @cached_property
+    def is_year(self) -> bool:
+        return (
+            self.sort == "number" and bool(self.distinct) and all(x % 1 == 0 and 1000 < x < 2200 for x in self.distinct)
+        )
+
+    @cached_property
+    def truths(self) -> tuple[Any, Any] | None:
+        """Its yes and its no, if it has no other values."""
+        held = {fold(x) if isinstance(x, str) else x: x for x in self.distinct} if len(self.distinct) < 3 else {}
+        pair = next((sorted(each, reverse=True) for each in _TRUTHS if held and held.keys() <= each), None)
+        return (held.get(pair[0], pair[0]), held.get(pair[1], pair[1])) if pair and self.sort != "list" else None
+
+    @cached_property
+    def phrases(self) -> dict[str, list[tuple[str, tuple[str, ...]]]]:
+        """For each stem, the values that have it, with all their stems."""
+        spelled = [(text, text) for text in sorted(self.distinct)] if self.sort in ("text", "list") else []
+        spelled += [(name, alias) for name, own in zip(self.values, self.aliases, strict=False) for alias in own]
+        found: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
+        for value, text in spelled:
+            if len(own := tuple(map(stem, words(text)))) <= _LONGEST_VALUE:
+                for each in set(own):
+                    found.setdefault(each, []).append((value, own))
+        return found
+
+
+@dataclass(eq=False)
+class Sheet:
+    table: Table
+    size: int
+    attributes: list[Attribute] = field(default_factory=list)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size < MOST_ROWS
+
+    @property
+    def has_prose(self) -> bool:
+        return not self.table.kind.has_rows
+
+    @cached_property
+    def namings(self) -> list[tuple[str, ...]]:
+        return list(dict.fromkeys(stems_of(name) for name in (self.table.name, *self.table.kind.nouns[:3])))
+
+    @cached_property
+    def title(self) -> Attribute:
+        """What a person calls a row by."""
+        names = self.attributes[0]
+        if self.has_prose:
+            return names
+        alike = (each for each in self.attributes[1:] if each.sort == "text" and each.values == names.values)
+        texts = (each for each in self.attributes[1:] if each.sort == "text" and len(each.distinct) * 2 > self.size)
+        return next(alike, None) or next(texts, self.attributes[min(1, len(self.attributes) - 1)])
+
+
+@dataclass(eq=False)
+class Sample:
+    sheets: list[Sheet]
+    views: dict[Sheet, Any] = field(default_factory=dict)
+
+
+async def sample_of(run: Run) -> Sample:
+    """It is kept for as long as the catalog holds."""
+    if Sample not in run.derived:
+        tables, sheets = run.derive(Tables), {}
+        for kind in [kind for kind in run.catalog.kinds if kind.groups][:_MOST_TABLES]:
+            table = tables.of_kind(kind.name)
+            sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(run, table))
+        for each in (attribute for sheet in sheets.values() for attribute in sheet.attributes):
+            info = each.column.info
+            if info and info.refers_to in sheets and each.sort != "list":
+                others = sheets[info.refers_to or ""].attributes
+                by = (x for x in others if x.column.info and x.column.info.key == info.refers_by)
+                each.refers_to = next(by, None) if info.refers_by else others[0]
+        run.derived[Sample] = Sample([sheet for sheet in sheets.values() if sheet.size])
+    return cast("Sample", run.derived[Sample])
+
+
+async def _first_records(run: Run, table: Table) -> Sequence[Record]:
+    if table.kind.is_joined:
+        return (await whole_records(run.view, table.kind))[:MOST_ROWS]
+    records = []
+    async with aclosing(cast("Any", run.view.records(table.filter))) as found:
+        async for record in found:
+            records.append(record)
+            if len(records) == MOST_ROWS:
+                break
+    return records
+
+
+def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
+    sheet, kind = Sheet(table, len(records)), table.kind
+    names, aliases = [kind.name_of(record) for record in records], [(r.name, *r.aliases) for r in records]
+    sheet.attributes.append(Attribute(sheet, table.columns[NAME], "text", names, aliases))
+    shown = [c for c in table.columns.values() if not c.is_hidden and c.info and not c.info.via]
+    usual = sorted(shown, key=lambda column: -column.info.count if column.info else 0)[:_MOST_FIELDS]
+    for column in (column for column in shown if column in usual):
+        sort: Sort = "text" if column.type == "boolean" else "date" if column.type == "timestamp" else column.type
+        values = [_plain(cell_of(fields_of(record, column), column, sort)) for record in records]
+        sheet.attributes.append(Attribute(sheet, column, sort, values))
+    sheet.attributes += [_stand_in(sheet, c, c.measure) for c in table.columns.values() if c.measure]
+    return sheet
+
+
+def _plain(cell: object) -> object:
+    value = cell.value if isinstance(cell, Cell) else cell
+    if isinstance(value, date):
+        return value.toordinal()
+    return float(value) if isinstance(value, Decimal) else tuple(value) if isinstance(value, list) else value
+
+
+def _stand_in(sheet: Sheet, column: Column, measure: Measure) -> Attribute:
+    """Nothing is computed or read for the sake of planning, so a column of the schema's has made-up values."""
+    numbers = [n * 7919 % 997 + 0.5 for n in range(sheet.size)]
+    texts = ["true", "false"] if measure.type == "boolean" else measure.choices
+    if measure.type == "date":
+        return Attribute(sheet, column, "date", [date(2000, 1, 1).toordinal() + int(n * 9) for n in numbers])
+    if texts or measure.type in ("text", "list") or (measure.ask and not measure.type):
+        return Attribute(
+            sheet, column, "text", [texts[n % len(texts)] if texts else f"_{n % 5}" for n in range(sheet.size)]
+        )
+    return Attribute(sheet, column, "number", numbers)

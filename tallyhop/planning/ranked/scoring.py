@@ -1,0 +1,104 @@
+"""Rank: give each candidate its chance by the fitted weights. Those with the same result pool their chances."""
+
+import gzip
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from tallyhop.core.errors import ModelError
+from tallyhop.core.question import Words
+from tallyhop.planning.ranked.candidates import Candidate, Features, Proposal
+from tallyhop.planning.ranked.links import Linked, add_alike, link, unlinked
+from tallyhop.planning.ranked.sample import Sample, sample_of
+from tallyhop.run import Run
+
+Weights = Mapping[str, float]
+_TRIED = 40  # candidates whose result is worked out
+_MOST_LABELS = 150  # columns whose names are embedded
+_LONGEST_QUESTION = 60  # tokens; a longer one describes something to find
+
+
+@cache
+def fitted() -> dict[str, dict[str, float]]:
+    """`benchmarks/fit_planner.py` writes them. NOTICE, beside them, credits the data."""
+    weights: dict[str, dict[str, float]] = json.loads(
+        gzip.decompress(files(__package__).joinpath("weights.json.gz").read_bytes())
+    )
+    return weights
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The likeliest of the candidates that give one result."""
+
+    candidate: Candidate
+    chance: float
+    """Of them all."""
+    own_chance: float
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    proposal: Proposal
+    readings: list[Reading]
+    elsewhere: float
+    """The chance that the question is no query of these shapes."""
+
+
+async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
+    """The embedder is loaded only for a word that no spelling ties to a column."""
+    linked = link(words, sample)
+    said, columns = [words.low(i) for i in unlinked(linked)], list(linked.columns)[:_MOST_LABELS]
+    vectors = run.derived.setdefault(Linked, {})
+    try:
+        missing = sorted({*said, *(each.label for each in columns)} - vectors.keys()) if said else []
+        vectors |= zip(missing, await run.encoders.embedder.passages(missing), strict=True)
+    except ModelError:
+        return linked
+    add_alike(linked, {(word, each): float(vectors[word] @ vectors[each.label]) for word in said for each in columns})
+    return linked
+
+
+async def rank(run: Run, words: Words, weights: Weights | None = None) -> Ranking | None:
+    sample = await sample_of(run)
+    if not sample.sheets or len(words) > _LONGEST_QUESTION:
+        return None
+    proposal = Proposal(await linked_to(run, words, sample), sample)
+    return ranked(proposal, sample, fitted()["ranker"] if weights is None else weights) if proposal.candidates else None
+
+
+def ranked(proposal: Proposal, sample: Sample, weights: Weights) -> Ranking:
+    @cache
+    def score(features: Features) -> float:
+        return sum(weights.get(feature, 0) for feature in features)
+
+    first = sorted(
+        ((sum(map(score, proposal.parts(each))), each) for each in proposal.candidates), key=lambda pair: -pair[0]
+    )
+    scored = sorted(
+        ((own + score(proposal.outcome(each)), each) for own, each in first[:_TRIED]), key=lambda pair: -pair[0]
+    )
+    other = sum(map(score, proposal.elsewhere(sample)))
+    top = max(scored[0][0], other)
+    total = math.exp(other - top) + sum(math.exp(own - top) for own, _ in scored)
+    pools: dict[object, list[tuple[float, Candidate]]] = {}
+    for own, each in scored:
+        pools.setdefault(_pool_of(each), []).append((own, each))
+    readings = [_reading(pool, top, total) for pool in pools.values()]
+    return Ranking(proposal, sorted(readings, key=lambda each: -each.chance), math.exp(other - top) / total)
+
+
+def _pool_of(candidate: Candidate) -> object:
+    """Many wrong queries give 0, 1 or nothing, so that is no agreement."""
+    rows = candidate.result
+    is_trivial = not rows or (len(rows) == len(rows[0]) == 1 and rows[0][0] in (0, 1, None))
+    return (candidate.head.shape, candidate.selection, rows) if is_trivial else rows
+
+
+def _reading(pool: Sequence[tuple[float, Candidate]], top: float, total: float) -> Reading:
+    odds = [math.exp(own - top) / total for own, _ in pool]
+    return Reading(pool[0][1], sum(odds), odds[0], pool[0][0])
