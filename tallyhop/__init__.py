@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         Usage,
     )
     from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary, TableSummary
+    from tallyhop.core.columns import ColumnCell, ColumnCells, ColumnSummary
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
     from tallyhop.evaluation.results import Evaluation, Verdict
     from tallyhop.evaluation.run import aevaluate, evaluate
@@ -37,7 +38,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
-    "Alternative", "Answer", "BatchResult", "Bounds", "CatalogSummary", "Citation", "Collection", "Column", "Coverage",
+    "Alternative", "Answer", "BatchResult", "Bounds", "CatalogSummary", "Citation", "Collection", "Column",
+    "ColumnCell", "ColumnCells", "ColumnSummary", "Coverage",
     "Evaluation", "Evidence", "Excerpt", "FieldSummary", "IngestReport", "InputError", "Item", "KindSummary", "Limits",
     "ModelError", "Notice", "ReportResult", "Skipped", "SourceSummary", "Step", "StoreError", "Table", "TableSummary",
     "TallyhopError", "Usage", "Verdict", "aevaluate", "arun_batch", "awrite_report", "evaluate", "run_batch",
@@ -49,6 +51,7 @@ _HOMES = {
     "batch.run": ("BatchResult", "arun_batch", "run_batch"),
     "collection": ("Collection",),
     "core.catalog": ("CatalogSummary", "FieldSummary", "KindSummary", "TableSummary"),
+    "core.columns": ("ColumnCell", "ColumnCells", "ColumnSummary"),
     "core.errors": ("InputError", "ModelError", "StoreError", "TallyhopError"),
     "evaluation.results": ("Evaluation", "Verdict"),
     "evaluation.run": ("aevaluate", "evaluate"),

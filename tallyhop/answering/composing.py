@@ -50,7 +50,7 @@ async def warn_about(run: Run, result: Queried) -> None:
 
 
 async def text_of(run: Run, result: Queried, wording: Wording, most_themes: int | None = None) -> str:
-    if result.is_of_themes and result.page.row is None:
+    if result.is_of_themes and result.page.row is None and not result.page.outcome:
         return await themes.text_of(run, result, wording.citer, most_themes)
     return Summary(wording, result).text
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import get_args
 
-from tallyhop.core.answer import Bounds, Code, Column, Table, Value
+from tallyhop.core.answer import Bounds, Code, Column, Outcome, Table, Value
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.errors import InputError
@@ -30,8 +31,11 @@ class Page:
     limit: int = 1000
     row: int | None = None
     """A row of the table. If one is given, the page is of the records behind it."""
+    outcome: Outcome | None = None
 
     def __post_init__(self) -> None:
+        if self.outcome and (self.outcome not in get_args(Outcome) or self.row is not None):
+            raise InputError(f"outcome must be one of {', '.join(get_args(Outcome))}, and goes with no row.")
         for name, given in (("offset", self.offset), ("limit", self.limit), ("row", self.row or 0)):
             if type(given) is not int or given < 0:
                 raise InputError(f"{name} must be a whole number from 0, not {given!r}.")
@@ -70,7 +74,7 @@ async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Q
     """With `quotes_totals`, the members of a sum or a share are quoted as those of a count are."""
     own = copy(run)  # queries may run side by side, and each must know its own notices
     own.notices = {}
-    executed = await execute(own, sql, page.offset, page.limit)
+    executed = await execute(own, sql, page.offset, page.limit, page.outcome)
     own.notices |= {notice.text: notice.code for notice in executed.doubts}
     run.notices |= own.notices
     with in_bulk():
@@ -83,6 +87,16 @@ async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Q
     unsure = f", {len(result.unsure):,} unsure" if result.unsure else ""
     run.report("query", " and ".join(executed.tools) or "metadata", executed.description.whole, summary + unsure)
     return result
+
+
+async def tried(run: Run, sql: str) -> Queried | None:
+    """A query's result, with no step or notice left behind. None if it is refused."""
+    own = copy(run)
+    own.notices, own.steps, own.on_step = {}, [], lambda step: None
+    try:
+        return await run_query(own, sql, FIRST_PAGE, quotes_totals=False)
+    except InputError:
+        return None
 
 
 def joined_cell(cell: Cell) -> Value:
@@ -184,7 +198,16 @@ class _Deriver:
         if self._page.row is not None:
             result.rows, result.quotes_members = self._behind(self._page.row), True
             result.size = len(result.rows)
+        if self._page.outcome:
+            result.rows, result.quotes_members = self._with_outcome(), True
+            result.size = getattr(result.coverage, self._page.outcome)
         return result
+
+    def _with_outcome(self) -> list[Row]:
+        if not (account := self._executed.account):
+            raise InputError("No one table drives this query, so it has no coverage to list.")
+        self._name(account.listed, account.listed)
+        return [self._record(number, cite.of_listed(self._frames, [number])) for number in account.listed]
 
     def _account(self, result: Queried) -> None:
         if not (account := self._executed.account):

@@ -1,10 +1,9 @@
 """Warn where a count has the same thing twice: a copied file, or a row entered again under another id."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from tallyhop.core import filters as f
-from tallyhop.core.data import Record
+from tallyhop.core.data import Record, stem_of
 from tallyhop.core.results import Row
 from tallyhop.core.text import phrase_key, words
 from tallyhop.finding.versions import series_of
@@ -40,9 +39,7 @@ async def _copied_files(run: Run, files: Sequence[Record]) -> list[tuple[Record,
     pairs: list[tuple[Record, Record]] = []
     compared = 0
     for record in files:
-        keys = enumerate(
-            (digests.get(record.source_id), phrase_key(record.name), series_of(PurePosixPath(record.source_id).stem))
-        )
+        keys = enumerate((digests.get(record.source_id), phrase_key(record.name), series_of(stem_of(record.source_id))))
         for other in dict.fromkeys(first.setdefault((n, key), record) for n, key in keys if key):
             dates = [
                 [x.text for x in each.fields if x.dimension == "date" or x.key == "period"] for each in (record, other)

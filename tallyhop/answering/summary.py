@@ -50,6 +50,8 @@ class Summary:
     @property
     def text(self) -> str:
         result = self._result
+        if result.page.outcome:
+            return self._lead()
         parts = [self._lead(), self.not_stated]
         if result.unread:
             parts.append(f"{self._records(result.unread)} not examined.")
@@ -79,6 +81,8 @@ class Summary:
     def _lead(self) -> str:
         result, operation, value, about = self._result, self._shape.operation, self._value, self._about
         rows = result.rows
+        if outcome := result.page.outcome:
+            return f"{outcome.replace('_', ' ').capitalize()}: {self._names(rows, size=result.size) or 'none'}."
         if result.page.row is not None:
             return f"The records behind that row are {self._result.size:,}: {self._names(rows) or 'none'}."
         is_wide = self._shape.keys > 0 and len(result.executed.names) > self._shape.keys + 1

@@ -137,8 +137,21 @@ class Declared:
 
 
 def _measure(kind: Kind, name: str, entry: ColumnEntry) -> Measure:
-    sql, unit = entry.sql or "", unit_called(entry.type or "") or ""
-    if entry.ask:
-        table, question = kind.table.replace('"', '""'), entry.ask.replace("'", "''")
-        sql = f"""read("{table}", '{question}', '{"text" if entry.type in (None, "list") else entry.type}')"""
-    return Measure(name=name, sql=sql, unit=unit, about=entry.about or "", synonyms=list(entry.synonyms))
+    return Measure(
+        name=name,
+        sql=entry.sql or _reading(kind, entry),
+        ask=entry.ask or "",
+        type=entry.type or "",
+        choices=list(entry.choices),
+        unit=unit_called(entry.type or "") or "",
+        about=entry.about or "",
+        synonyms=list(entry.synonyms),
+    )
+
+
+def _reading(kind: Kind, entry: ColumnEntry) -> str:
+    table, type_ = kind.table.replace('"', '""'), "text" if entry.type in (None, "list") else entry.type
+    question, *choices = (text.replace("'", "''") for text in (entry.ask or "", *entry.choices))
+    wanted = f"""['{"', '".join(choices)}']""" if choices else f"'{type_}'"
+    call = f"""read("{table}", '{question}', {wanted})"""
+    return f"regexp_split_to_array({call}, ' *[,;] *(and )?| and ')" if entry.type == "list" else call

@@ -174,7 +174,7 @@ class FieldSurvey:
         if info.type == "number" and len(currencies) > 1:
             return f"{info.name} holds several currencies ({', '.join(currencies)}), which are never added."
         if info.type in ("number", "date") and not info.is_code and typed < _MOSTLY * info.count:
-            return f"{info.name} holds {info.type}s, but {info.count - typed:,} of its {info.count:,} values are none."
+            return f"{info.name} holds {info.type}s, but {info.count - typed:,} of its {info.count:,} values are not."
         return ""
 
     def _holds_codes(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from statistics import median
 
 from tallyhop.core import filters as f
-from tallyhop.core.data import Record, Source
+from tallyhop.core.data import Record, Source, stem_of
 from tallyhop.core.text import fold, singular, words
 from tallyhop.ingest.naming import series_name, shared_word, without_copy_mark
 from tallyhop.ingest.records import ABOUT, STANDBY
@@ -26,7 +26,7 @@ def copies_among(sources: Iterable[Source]) -> dict[str, str]:
     copies = {}
 
     def stem(source: Source) -> str:
-        return PurePosixPath(source.path).stem
+        return stem_of(source.path)
 
     for source in sorted(sources, key=lambda s: (without_copy_mark(stem(s)) != stem(s), len(s.id), s.id)):
         if source.content and source.digest:

@@ -11,7 +11,7 @@ from tallyhop.catalog.fields import FieldSurvey
 from tallyhop.catalog.joined import identity_of
 from tallyhop.core import filters
 from tallyhop.core.catalog import Overlap
-from tallyhop.core.data import Field, Record
+from tallyhop.core.data import Field, Record, stem_of
 from tallyhop.core.text import fold, phrase_key, singular
 from tallyhop.ingest.document import MAIL_NOUNS
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
@@ -94,7 +94,7 @@ class Group:
             self.hints[hint] += 10 - rank
         if self.count <= MOST_NAMES or self.form == "file":
             self.names.append(record.name)
-            self.stems += [(record.name, PurePosixPath(record.source_id).stem)] if record.is_file else []
+            self.stems += [(record.name, stem_of(record.source_id))] if record.is_file else []
             self.aliases += record.aliases
         self.keyed_by[self.key or record.keyed_by] += 1
         if record.source_id not in self.ids:

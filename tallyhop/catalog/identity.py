@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import PurePosixPath
 
 from tallyhop.catalog.groups import Group
 from tallyhop.catalog.joined import identity_of, said_in
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Overlap
+from tallyhop.core.data import stem_of
 from tallyhop.ingest.headers import subject_of
 from tallyhop.ingest.naming import without_copy_mark
 from tallyhop.store.protocol import View
@@ -72,7 +72,7 @@ async def _compare(view: View, groups: Sequence[Group]) -> dict[Pair, _Agreement
 
 def _is_saved_again(first: str, second: str) -> bool:
     """Rows with no key are told apart by name only in `staff.csv` and `staff (1).csv`. A name may well recur."""
-    stems = [PurePosixPath(each).stem for each in (first, second)]
+    stems = [stem_of(each) for each in (first, second)]
     return stems[0] != stems[1] and without_copy_mark(stems[0]) == without_copy_mark(stems[1])
 
 

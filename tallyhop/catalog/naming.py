@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from tallyhop.catalog.groups import Group
 from tallyhop.core.catalog import UNNAMED, Sheet
+from tallyhop.core.data import stem_of
 from tallyhop.core.text import is_plural, plural, singular, wordset
 from tallyhop.ingest.headers import header_words
 from tallyhop.ingest.naming import CONTAINERS, series_name, without_copy_mark
@@ -56,7 +57,7 @@ def name_sheets(sheets: Sequence[Sheet], groups: Sequence[Group], taken: set[str
     kind_of = {name: group.groups[0] for group in groups for name in group.groups}
     alike: dict[tuple[str, str], list[Sheet]] = {}
     for sheet in sheets:
-        name = sheet.title if in_file[sheet.source_id] > 1 and sheet.title else PurePosixPath(sheet.source_id).stem
+        name = sheet.title if in_file[sheet.source_id] > 1 and sheet.title else stem_of(sheet.source_id)
         alike.setdefault((name, kind_of.get(sheet.group, sheet.group)), []).append(sheet)
     # A file's own stem goes before a sheet's title, and a sheet before a table inside a document.
     for (name, _), own in sorted(alike.items(), key=lambda p: (not p[1][0].span, in_file[p[1][0].source_id] > 1)):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from tallyhop.collection import sources as stored
 from tallyhop.collection.copying import copy_store
 from tallyhop.collection.resources import fresh
-from tallyhop.collection.writing import Writing
-from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary, Step
+from tallyhop.collection.reviewing import Reviewing
+from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, Outcome, SourceSummary, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.errors import InputError
 from tallyhop.core.settings import LONGEST_QUESTION
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _OnStep = Callable[[Step], None] | None
 
 
-class Collection(Writing):
+class Collection(Reviewing):
     """Documents in a store, and the means to ask them.
 
     `store` is a folder, a `weaviate://` address or an open Weaviate client. `model` and `embedder` are names or
@@ -67,8 +67,10 @@ class Collection(Writing):
         return await self._read(lambda view, catalog: stored.excerpt(view, catalog, source, start, end, around))
 
     async def afingerprint(self) -> str:
-        """A digest of the sources in scope. It changes when one is added, edited or removed, or the schema is."""
-        return await self._read(stored.fingerprint)
+        """A digest of the sources in scope. It changes when one is added, edited or removed, or the schema or a cell
+        is.
+        """
+        return await self._read(lambda view, catalog: stored.fingerprint(view, catalog, self._store()))
 
     async def acopy_to(self, target: "Collection") -> IngestReport:
         """Copy every source into another store, with its vectors, so that nothing is embedded again."""
@@ -118,19 +120,24 @@ class Collection(Writing):
 
         return await fresh(read)
 
-    async def aquery(self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None) -> Answer:
+    async def aquery(
+        self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None, outcome: Outcome | None = None
+    ) -> Answer:
         """Run one SELECT over the collection's tables.
 
         `offset` and `limit` choose a page of the table's rows and of the quotes. With `row`, the place of a row in
-        the whole table, the items are the records behind that row, and the page is one of those.
+        the whole table, the items are the records behind that row, and the page is one of those. With `outcome`, they
+        are a page of the records that the coverage counts under that name.
         """
-        return (await self._query(sql, offset, limit, row))[0]
+        return (await self._query(sql, offset, limit, row, outcome))[0]
 
-    async def _query(self, sql: str, offset: int, limit: int, row: int | None) -> "tuple[Answer, Output]":
+    async def _query(
+        self, sql: str, offset: int, limit: int, row: int | None, outcome: Outcome | None = None
+    ) -> "tuple[Answer, Output]":
         from tallyhop.answering.composing import answer_query
         from tallyhop.answering.deriving import Page
 
-        page = Page(offset, limit, row)
+        page = Page(offset, limit, row, outcome)
 
         async def read() -> "tuple[Answer, Output]":
             async with self._run() as run:
@@ -199,8 +206,10 @@ class Collection(Writing):
     ) -> Answer:
         return self._loop.run(self.aask(question, thread=thread, on_step=on_step, max_tokens=max_tokens))
 
-    def query(self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None) -> Answer:
-        return self._loop.run(self.aquery(sql, offset, limit, row=row))
+    def query(
+        self, sql: str, offset: int = 0, limit: int = 1000, *, row: int | None = None, outcome: Outcome | None = None
+    ) -> Answer:
+        return self._loop.run(self.aquery(sql, offset, limit, row=row, outcome=outcome))
 
     def end_thread(self, thread: str) -> None:
         self._loop.run(self.aend_thread(thread))

@@ -21,6 +21,8 @@ _COPY = "@copy"
 
 async def copy_store(origin: Store, target: Store, progress: Progress) -> IngestReport:
     """Sources that only the target has stay there."""
+    from tallyhop.reading import corrections
+
     report = IngestReport()
     notes = await origin.recall([EMBEDDER_NOTE, LAYOUT_NOTE, METADATA_NOTE])
     schema = await stored_schema(origin)
@@ -35,6 +37,8 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
         await target.remember({key: value for key, value in notes.items() if value})
         if schema.kinds and (merged := (await stored_schema(target)).changed_by(schema.entries)):
             await keep_schema(target, writer, merged)
+        if made := await corrections.stored(origin):
+            await corrections.keep(target, [*made, *await corrections.stored(target)])
         there = {source.id: source for source in await writer.sources()}
         sources = await view.sources()
         async with writer.syncing(_COPY, len(sources)):

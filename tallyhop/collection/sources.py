@@ -9,9 +9,10 @@ from tallyhop.core.answer import Excerpt, Skipped, SourceSummary
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Source, Span, digest_of
 from tallyhop.core.errors import InputError
+from tallyhop.core.schema import CORRECTIONS_NOTE
 from tallyhop.ingest import readers
 from tallyhop.ingest.sync import Sync
-from tallyhop.store.protocol import View
+from tallyhop.store.protocol import Store, View
 
 UPLOADS = "uploads"
 _LONGEST_NAME = 1000
@@ -36,8 +37,9 @@ async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     ]
 
 
-async def fingerprint(view: View, catalog: Catalog) -> str:
+async def fingerprint(view: View, catalog: Catalog, store: Store) -> str:
     schema = [json.dumps(catalog.schema_.entries, sort_keys=True)] if catalog.schema_.kinds else []
+    schema += (await store.recall([CORRECTIONS_NOTE])).values()
     return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n), *schema)
 
 

@@ -11,7 +11,7 @@ from tallyhop.collection.resources import Resources, fresh
 from tallyhop.collection.schemas import GivenSchema, check_schema, read_schema
 from tallyhop.core.answer import IngestReport
 from tallyhop.core.errors import InputError, ModelError
-from tallyhop.core.schema import Schema
+from tallyhop.core.schema import CORRECTIONS_NOTE, Schema
 from tallyhop.core.settings import DEFAULT_EMBEDDER
 from tallyhop.ingest import roots, vectors
 from tallyhop.ingest.removing import forget_threads, remove_sources
@@ -88,6 +88,11 @@ class Writing(Resources):
             if was_cut_off or not before.items() <= {source.id: source.digest for source in sources}.items():
                 await forget_threads(store, sources)
                 await forget_catalogs(store)
+                if await store.recall([CORRECTIONS_NOTE]):
+                    from tallyhop.reading.corrections import follow_renames
+
+                    async with store.view() as view:
+                        await follow_renames(store, view, await self._catalog(view))
 
     async def _adopt(self, writer: Writer, before: Schema, wanted: Schema) -> None:
         if wanted == before:

@@ -12,9 +12,10 @@ Operation: TypeAlias = Literal[
 ]  # fmt: skip
 Code: TypeAlias = Literal[
     "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "same_keys", "mixed_units",
-    "more_pages", "not_covered", "unfinished_sync",
+    "more_pages", "not_covered", "unfinished_sync", "review",
     "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
 ]  # fmt: skip
+Outcome: TypeAlias = Literal["matched", "unsure", "rejected", "not_stated"]
 IN_TEXT = ("not_stated", "not_said", "no_answer")
 """The codes of notices that an answer's text gives. All others are its warnings."""
 

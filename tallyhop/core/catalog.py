@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
 from pydantic import BaseModel
 
 from tallyhop.core.answer import Skipped
-from tallyhop.core.data import Record
+from tallyhop.core.data import Record, stem_of
 from tallyhop.core.filters import FILE, GROUP, Equals, Filter, Not, all_of
 from tallyhop.core.schema import Schema
 from tallyhop.core.text import phrase_key, plural
@@ -82,10 +81,13 @@ class FieldInfo(BaseModel):
 
 
 class Measure(BaseModel):
-    """A column that the schema defines by SQL."""
+    """A column that the schema defines, by SQL or by a question to each record."""
 
     name: str
     sql: str
+    ask: str = ""
+    type: str = ""
+    choices: list[str] = []
     unit: str = ""
     about: str = ""
     synonyms: list[str] = []
@@ -184,7 +186,7 @@ class Kind(BaseModel):
             return fields[0].text
         if not self.repeated or phrase_key(record.name) not in self.repeated:
             return record.name
-        stem = PurePosixPath(record.source_id).stem
+        stem = stem_of(record.source_id)
         return stem if stem != record.name else record.source_id.partition("/")[2]
 
 
@@ -202,7 +204,7 @@ class Sheet(BaseModel):
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.source_id).stem
+        return stem_of(self.source_id)
 
 
 class Misfit(BaseModel):

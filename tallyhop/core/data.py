@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple, Protocol
 
 from tallyhop.core.text import label_key
@@ -178,3 +179,8 @@ def digest_of(*parts: str | bytes) -> str:
         state.update(len(data).to_bytes(8))
         state.update(data)
     return state.hexdigest()
+
+
+def stem_of(path: str) -> str:
+    """A file's name without its folder and its ending, which for `orders.csv.gz` is two."""
+    return PurePosixPath(path.removesuffix(".gz")).stem

@@ -228,6 +228,12 @@ _SYNONYMS = (
 _ALIKE = [frozenset(map(stem, line.split())) for line in _SYNONYMS]
 SYNONYMS = {word: frozenset[str]().union(*(own for own in _ALIKE if word in own)) for line in _ALIKE for word in line}
 
+# A measure that no column has may be a price times a quantity.
+WORTH, PRICES, QUANTITIES = (
+    frozenset(map(stem, line.split()))
+    for line in ("revenue sales turnover value worth spend", "price cost rate", "quantity qty units stock")
+)
+
 MOVING = wordset("go goes went come comes came")
 MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")
 # Words that carry no condition of their own when they stand beside one.

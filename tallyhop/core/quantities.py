@@ -38,6 +38,7 @@ _SCALE = re.compile(rf"\s(?P<long>{_any_of(list(SCALES))})s?\b| ?(?P<short>k|mn?
 _AND_PART = re.compile(r"[ -]and[ -](?:a[ -](half|quarter)|(three)[ -]quarters)\b", re.IGNORECASE)
 _GAP = r"(?:\)?\n[ \t]+(?=\w{3})|\)\s|[\s-])?"  # a line may end between a number and its unit
 _UNIT = re.compile(rf"{_GAP}({_any_of(list(SPELLINGS))})(?![\w²³/]|['’]\w)", re.IGNORECASE)
+_FEET = re.compile(r"(\d{1,3}) ?(?:ft\.?|['′’]) ?(\d\d?(?:\.\d+)?) ?(?:in\b(?! [a-z])|[\"″”]|'')")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b", re.IGNORECASE)
 _CONTINUES = re.compile(r"\w|[-:/]\d")
 _JOINER = re.compile(r",? (?:and )?")
@@ -125,6 +126,8 @@ def _quantity(text: str, match: re.Match[str], decimal_comma: bool) -> Quantity 
     if written and (named := unit_named(written[1])) and not _is_other_word(written, amount, in_words):
         extra, end = _and_part(text, written.end())
         amount, unit = amount + extra, named
+    if feet := _FEET.match(text, match.start()):
+        amount, unit, end = 12 * int(feet[1]) + float(feet[2]), "inch", feet.end()
     if _CONTINUES.match(text, end) and not (text[end] == "-" and match["digits"] and not unit):
         return None
     if match["part"] and not unit and not scale:

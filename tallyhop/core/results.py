@@ -1,12 +1,15 @@
 """What a step gives: rows, each with the places that bear it out."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from tallyhop.core.answer import Bounds, Coverage, Operation, Table, Value
 from tallyhop.core.data import Field, Hit, Passage, Record, Span
 from tallyhop.core.filters import SECTION
 from tallyhop.core.formula import Amount
+
+Author: TypeAlias = Literal["reader", "person", "review"]
+"""Who gave a value. `review` is a person, though the record's text has changed since."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,7 @@ class Cell:
     """It is unsure because a budget was spent before its turn."""
     weight: float = 0
     """How typical of its theme the text is."""
+    by: Author = "reader"
 
 
 @dataclass(frozen=True, slots=True)

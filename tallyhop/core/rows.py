@@ -4,10 +4,9 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from tallyhop.core.data import Record
+from tallyhop.core.data import Record, stem_of
 from tallyhop.core.text import label_key, phrase_key
 from tallyhop.core.values import Style, label_unit, read_fields
 
@@ -72,7 +71,7 @@ class RowForm:
     def record(self, row: Sequence[Cell], n: int, *, is_name_shared: bool = False, repeat: int = 1) -> Record:
         """`n` is the row's number, and `repeat` says how many rows so far, with this one, have its identity."""
         key, own_name = self.key_of(row), self.name_of(row)
-        name = own_name or key or f"{PurePosixPath(self.source_id).stem} row {n}"
+        name = own_name or key or f"{stem_of(self.source_id)} row {n}"
         if own_name and is_name_shared:
             name = f"{name} ({key or f'row {n}'})"
         local = key if key and self.is_key_unique else f"{n}:{key}" if key else str(n)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from tallyhop.core.errors import InputError
 from tallyhop.core.units import unit_called
 
-SCHEMA_NOTE = "schema"
+SCHEMA_NOTE, CORRECTIONS_NOTE = "schema", "corrections"
 TYPES = ("boolean", "text", "number", "percent", "date", "list")
 
 
@@ -46,11 +46,14 @@ class ColumnEntry(_Entry):
     synonyms: _Texts = []
     sql: _Text | None = None
     ask: _Text | None = None
+    choices: _Texts = []
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if self.sql and self.ask:
             raise ValueError("it has both sql and ask. Keep one")
+        if self.choices and (not self.ask or self.type not in (None, "text")):
+            raise ValueError("choices go only with ask, and with no type but text")
         if self.refers_to and (self.sql or self.ask):
             raise ValueError("only a column of the files can refer to a kind")
         return self

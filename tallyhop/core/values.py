@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 
 from tallyhop.core.data import Field
-from tallyhop.core.dates import day_first_in, find_dates
+from tallyhop.core.dates import MONTHS, day_first_in, find_dates
 from tallyhop.core.quantities import SCALES, Quantity, find_quantities
 from tallyhop.core.text import STOPWORDS, fold, label_key, wordset
 from tallyhop.core.units import DATE, VERSION, dimension_of, to_base, unit_named
@@ -28,6 +28,9 @@ _ADDRESS = re.compile(r"\s*<[^<>\s]+(?:@| at )[^<>]+>")
 _SEPARATOR = re.compile(r"(?:[;|\n]|,(?!\d{3}\b)(?!(?<=\d,)\d)(?! ?(?:Inc|Ltd|Jr|Sr|LLC)\b))\s*(?:and |& )?")
 _ASIDE = re.compile(r"\([^()]*\)")
 _LABEL_UNIT = re.compile(r"(.+?)\s*[(\[](?:in )?([^()\[\]]+)[)\]]|(.+?)(?:[ _,]+in)?[ _,]+([^ _,]+)")
+_OWN_SCALE = re.compile(rf"\d ?(?:{'|'.join(SCALES)}|k|mn?|bn?)\b", re.IGNORECASE)
+_SEASON = re.compile(r"\d\d(\d\d)-(\d\d)")
+_DAYS = re.compile(rf"\b(?:{'|'.join(MONTHS)})\.? \d\d?(?: ?[-–] ?(?:\w+ )?\d\d?)?, \d{{4}}", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:[-–—]|to|or|x|×|/)\s*[$€£]?\d")
 
 
@@ -37,22 +40,31 @@ class Style:
 
     decimal_comma: bool = False
     day_first: bool | None = None
+    has_seasons: bool = False
+    """2008-09 is two years, and not a month."""
 
 
 def style_of(texts: Iterable[str], decimal_comma: bool = False) -> Style:
     """Settle a style from the values that can be read only one way. Values that disagree settle nothing."""
     orders: set[bool | None] = set()
     commas: set[bool] = set()
+    seasons: dict[str, bool] = {}
     for text in texts:
         if len(text) > 40 or text.isalnum():
             continue
-        if (order := day_first_in(text)) is not None:
+        if season := _SEASON.fullmatch(text):
+            seasons[text] = (int(season[1]) + 1) % 100 == int(season[2])
+        elif (order := day_first_in(text)) is not None:
             orders.add(order)
         elif re.fullmatch(r"\D*(?:[\d. \u00a0]+,(?:\d\d?|\d{4,})|0,\d+|\d+(?:\.\d{3})+,\d+)\D*", text):
             commas.add(True)
         elif re.fullmatch(r"\D*(?:[\d,]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+(?:,\d{3}){2,})\D*", text):
             commas.add(False)
-    return Style(commas.pop() if len(commas) == 1 else decimal_comma, orders.pop() if len(orders) == 1 else None)
+    return Style(
+        commas.pop() if len(commas) == 1 else decimal_comma,
+        orders.pop() if len(orders) == 1 else None,
+        len(seasons) > 1 and all(seasons.values()),
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -79,6 +91,7 @@ def split_list(text: str) -> tuple[str, ...]:
     """The members of a list, split outside brackets and dates, less any e-mail address after a name."""
     text = _ADDRESS.sub("", text)
     masked = _ASIDE.sub(lambda m: "_" * len(m[0]), text)
+    masked = _DAYS.sub(lambda m: "_" * len(m[0]), masked) if "," in masked else masked
     for day in find_dates(masked) if "," in masked else ():
         masked = masked[: day.start] + "_" * (day.end - day.start) + masked[day.end :]
     edges = [0, *(at for m in _SEPARATOR.finditer(masked) for at in m.span()), len(text)]
@@ -117,7 +130,7 @@ def read_fields(label: str, text: str, start: int, end: int, style: Style = Styl
 def _typed(field: Field, first: str, unit: str, scale: float, style: Style) -> Field:
     if "version" in field.key and (version := version_number(first)) is not None:
         return replace(field, number=version, dimension=VERSION)
-    if _PHONE.fullmatch(field.text):
+    if _PHONE.fullmatch(field.text) or (style.has_seasons and _SEASON.fullmatch(field.text)):
         return field
     lead = hedge.end() if (hedge := _HEDGE.match(field.text)) else 0
     days = find_dates(field.text, style.day_first)
@@ -131,7 +144,9 @@ def _typed(field: Field, first: str, unit: str, scale: float, style: Style) -> F
     quantity = next(iter(find_quantities(first, style.decimal_comma)), None)
     if not quantity or quantity.start not in (0, lead) or not _stands_alone(first, quantity):
         return field
-    amount = quantity.amount * (-1 if negative else 1) * (1 if quantity.unit and quantity.unit != unit else scale)
+    is_own_unit = unit and quantity.unit not in ("", unit)
+    is_scaled = scale != 1 and not is_own_unit and not _OWN_SCALE.search(first)
+    amount = quantity.amount * (-1 if negative else 1) * (scale if is_scaled else 1)
     unit = quantity.unit or unit
     return replace(field, number=to_base(amount, unit), dimension=dimension_of(unit), unit=unit)
 

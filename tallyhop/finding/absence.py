@@ -1,40 +1,59 @@
-"""Tell, before any search, that a question is about something which no document has."""
+"""Names and codes that a question has, but the documents write otherwise or not at all."""
 
 import re
 
 from tallyhop.core import filters as f
 from tallyhop.core.dates import MONTHS
-from tallyhop.core.text import identifiers, proper_names
+from tallyhop.core.text import identifiers, proper_names, query_terms
 from tallyhop.finding.provenance import provenance_in
 from tallyhop.run import Run
 
 _ABBREVIATION = 3  # letters
+_LOOKED_AT = 20  # passages
 
 
-async def absent(run: Run, question: str) -> str:
-    """Why no search can help: a code, a name or a cited source that no document has."""
+def _names_in(question: str) -> list[str]:
+    codes = [code[0] for code in identifiers(question) if not re.fullmatch(r"\d{4}-\d{2,4}", code[0])]
+    names = (question[start:end] for start, end in proper_names(question) if start)
+    return [*codes, *(name for name in names if name.lower() not in MONTHS and not identifiers(name))]
+
+
+async def _as_written(run: Run, name: str) -> str:
+    """GPU for GPUs, EastField for East Field, AB-4417/B for AB-4417. Empty if there is no one such spelling."""
+    pieces = re.findall(r"[A-Z]+(?![a-z]{2})|[^\W\d_][^\W\d_A-Z]*|\d+", name.removesuffix("s"))
+    if not pieces:
+        return ""
+    longer = r"(?:[-_/]\w+)*" if identifiers(name) else "s?"
+    pattern = re.compile(rf"\b{'[-_/ ]?'.join(map(re.escape, pieces))}{longer}\b", re.IGNORECASE)
+    terms = query_terms(" ".join([*pieces, "".join(pieces), "".join(pieces) + "s"]))
+    hits = await run.searcher.by_terms(" ".join(pieces), terms, _LOOKED_AT)
+    found = {each[0].lower(): each[0] for hit in hits for each in pattern.finditer(hit.passage.titled)}
+    return next(iter(found.values())) if len(found) == 1 else ""
+
+
+async def respelled(run: Run, question: str) -> tuple[str, list[str]]:
+    """The question in the documents' own spellings, and the names and codes that they have in none."""
+    unknown = []
+    for name in _names_in(question):
+        if await run.searcher.occurs(name):
+            continue
+        if written := await _as_written(run, name):
+            question = question.replace(name, written)
+            continue
+        parts = [re.sub(r"[-_/]", " ", name)] if "." in name else name.split()
+        is_short = len(name) <= _ABBREVIATION and name[1:] != name[1:].lower()  # "CEO" may be written out
+        is_translated = len(run.searcher.languages) > 1 and not identifiers(name)
+        if not (is_short or is_translated or any([await run.searcher.occurs(part) for part in parts])):
+            unknown.append(name)
+    return question, unknown
+
+
+async def outside_its_sources(run: Run, question: str) -> str:
+    """Why the sources that a question names cannot answer it. They are a filter, which leaves nothing to search."""
     origin = provenance_in(question, run.catalog)
     if origin.unknown:
         return f'The documents never mention "{origin.unknown[0]}" as their source.'
     names = [origin.rest[start:end] for start, end in proper_names(origin.rest) if start and origin.sources]
     lacking = [name for name in names if not await run.searcher.occurs(name, f.any_of(*origin.sources))]
-    if 2 * len(lacking) >= len(names) > 0:
-        return f'The sources that the question names never mention "{lacking[0]}".'
-    for code in identifiers(question):
-        if re.fullmatch(r"\d{4}-\d{2,4}", code[0]):  # a span of years
-            continue
-        spaced = re.sub(r"[-_/]", " ", code[0]) if "." in code[0] else code[0]
-        if not await run.searcher.occurs(code[0]) and not await run.searcher.occurs(spaced):
-            return f'The documents never mention "{code[0]}".'
-    if len(run.searcher.languages) > 1:  # a name may be written otherwise in another language
-        return ""
-    known: dict[str, bool | None] = {}
-    for start, end in proper_names(question):
-        name = question[start:end]
-        known[name] = any([await run.searcher.occurs(word) for word in name.split()]) if start else None
-    unknown = [name for name, is_known in known.items() if is_known is False and name.lower() not in MONTHS]
-    if any(known.values()):  # "the CEO" or "her PhD" may be written out in the documents
-        unknown = [name for name in unknown if not (len(name) <= _ABBREVIATION and name[1:] != name[1:].lower())]
-    # One odd word among several names that the documents have is more likely a slip.
-    is_slip = len(unknown) == 1 and " " not in unknown[0] and sum(map(bool, known.values())) > 1
-    return f'The documents never mention "{unknown[0]}".' if unknown and not is_slip else ""
+    is_lacking = 2 * len(lacking) >= len(names) > 0
+    return f'The sources that the question names never mention "{lacking[0]}".' if is_lacking else ""

@@ -12,6 +12,7 @@ from tallyhop.run import Run
 
 _BORNE_OUT = 0.85  # probability from which the judge is believed
 _LIKELY = 0.5
+_LONGEST_CLAIM = 16  # words; a longer one has several parts, and the judge is then no better than chance
 
 
 def statement(question: str) -> tuple[str, str]:
@@ -40,12 +41,12 @@ async def decide(run: Run, question: str, sentences: Sequence[Sentence]) -> Resu
         scored.append(((inference.supports + share) / 2, share, inference, sentence))
     chance, share, inference, sentence = max(scored, key=lambda each: each[0])
     if chance >= _LIKELY:
-        is_sure = inference.supports >= _BORNE_OUT and share >= _LIKELY
+        is_sure = inference.supports >= _BORNE_OUT and share >= _LIKELY and len(claim.split()) <= _LONGEST_CLAIM
         return _decided(True, chance, sentence.place, "" if is_sure else "The quote bears this out only in part.")
     denial = next(
         (s for s in sentences if wording.overlap(keys, s.text) == 1 and wording.is_denied(s.text, keys)), None
     )
-    if denial:
+    if denial and len(claim.split()) <= _LONGEST_CLAIM:
         return _decided(False, 0, denial.place, "")
     return _decided(False, chance, sentence.place, "No passage says so, but none says the opposite in so many words.")
 

@@ -11,10 +11,10 @@ from tallyhop.core import filters as f
 from tallyhop.core.data import Hit
 from tallyhop.core.quantities import find_quantities, plain_number
 from tallyhop.core.results import Lead, Result, Row
-from tallyhop.core.text import clip
+from tallyhop.core.text import clip, identifiers
 from tallyhop.core.tokens import count_tokens
 from tallyhop.finding import follow, hop
-from tallyhop.finding.absence import absent
+from tallyhop.finding.absence import outside_its_sources, respelled
 from tallyhop.finding.gather import Gathered, gather
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import agree
@@ -104,10 +104,15 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     if step.within is not None:
         where = text_filter(run.records[row.record_id] for row in results[step.within].rows if row.record_id)
         given += [passage async for passage in run.view.passages(where)][:_FEW_PASSAGES]
-    if not step.retriever and (reason := await absent(run, question)):
+    if not step.retriever and (reason := await outside_its_sources(run, question)):
         run.report("find", "keyword", question, reason)
         return Result(failure=reason, cause="never_mentioned")
+    question, unknown = (question, []) if step.retriever else await respelled(run, question)
     gathered = await gather(run, step, question, where, given)
+    never = f'The documents never mention "{unknown[0]}".' if unknown else ""
+    if unknown and (identifiers(unknown[0]) or not any(hop.names_it(question, hit.passage) for hit in gathered.hits)):
+        run.report("find", gathered.tool, question, f"{len(gathered.hits)} passages: {never}")
+        return Result(failure=never, cause="never_mentioned", evidence=gathered.hits)
     may_follow = step.widen and bool(gathered.hits) and not gathered.by_clause
     bridges = [results[n].leads[0] for n in step.beside if step.widen and results[n].leads]
     result, pairs = None, list[follow.Pair]()
@@ -119,6 +124,11 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
         linked = await _read(run, step, question, gathered, pairs, bridges)
         is_better = result is None or (linked.leads and linked.leads[0].chance > result.leads[0].chance)
         result = replace(linked if is_better or result is None else result, evidence=linked.evidence)
+    if never:  # it may be a slip, or another name for what was found
+        result.leads = [replace(lead, doubts=(*lead.doubts, never)) for lead in result.leads]
+        result.doubts.append(never)
+    if result.failure and (step.after or step.want == "name"):
+        result.failure = f'The chain breaks at "{question}" {result.failure}'
     said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
     tool = gathered.tool + " and links" * bool(pairs)
     run.report("find", tool, question, f"{len(result.evidence)} passages: {clip(said, 100)}")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +19,7 @@ from tallyhop.finding.steps import Find
 from tallyhop.finding.support import Candidate, Context, agree, candidates
 from tallyhop.finding.vote import leads_by_vote
 from tallyhop.reading import wording
-from tallyhop.reading.scan import Ask, phrase_pattern
+from tallyhop.reading.scan import Ask, phrase_pattern, sentences_in
 from tallyhop.run import Run
 
 NOT_SAID = "The passages found do not say."
@@ -31,6 +32,7 @@ _IRRELEVANT = -9.0  # the cross-encoder's log-odds below which a passage is abou
 _AKIN = 0.22  # cosine from which a passage is on a related subject
 _FIRM_ODDS = 3.0  # the reader's log-odds against "no answer" from which an answer is sure
 _NO_ODDS = -9.0
+_OF_ONE_THING = re.compile(r"(?:why|how) (?:is|was|did|does|has)\b", re.IGNORECASE)
 _VERSION = re.compile(r"\b\d+(?:\.\d+){2,}\b")
 _FUNCTION_WORDS = 0.3  # English ones make up more of English text than this, and less of any other
 _NO_ANSWER = math.exp(3)  # the support that "none of these" has
@@ -54,6 +56,8 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
             missing = f"These are the best sentences, since the reader is missing. {error}"
         if result.leads and not ((run.caller or step.want == "sentences") and result.leads[0].doubts):
             return result
+    if step.want == "sentences" and _OF_ONE_THING.match(question):
+        near = _of_one_record(question, near, gathered.named)
     most = 3 * _BEST_SENTENCES if run.caller else _BEST_SENTENCES
     scored = await best_sentences(run, question, near, most)
     sentences = [sentence for _, sentence in scored]
@@ -62,6 +66,9 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     if step.want == "sentences":
         weak = scored[0][0] < RELEVANT and near[0].score < RELEVANT
         doubt = "These are the nearest sentences, and may not answer the question."
+        if _OF_ONE_THING.match(question):  # the whole of the best passage, in its own order
+            best = next(hit.passage for hit in near if sentences[0] in sentences_in([hit.passage]))
+            sentences = own if len(own := sentences_in([best])) <= 2 * _BEST_SENTENCES else sentences
         return Result(as_rows(sentences), doubts=[doubt] * weak)
     if run.caller:
         kept = sentences[: _BEST_SENTENCES if run.caller.is_small else None]
@@ -82,14 +89,27 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     return result
 
 
+def _of_one_record(question: str, hits: Sequence[Hit], named: set[str]) -> list[Hit]:
+    """Another record's cause or fix reads just as well, so the one that has most of the question's words is taken."""
+    asked = wording.topic_keys(Ask("text", question))
+    had: dict[str, set[str]] = {}
+    for hit in hits:
+        had.setdefault(hit.passage.record_id, set()).update(asked.keys() & wording.keys_in(hit.passage.titled))
+    uses = Counter(key for keys in had.values() for key in keys)
+    best = max(had, key=lambda id_: (id_ in named, sum(1 / uses[key] for key in had[id_])))
+    return [hit for hit in hits if hit.passage.record_id in (best, *named)]
+
+
 def _with_second_opinion(doubtful: Result, by_model: Result) -> Result:
-    """A small model settles what the extractive reader doubts only by agreeing with one of its answers."""
+    """A small model chooses among the answers that the extractive reader doubts. Both err alike, so the doubt stays."""
     if not doubtful.leads:
         return by_model
     said = by_model.leads[0] if by_model.leads else None
     same = next((lead for lead in doubtful.leads if said and agree(lead.text, said.text)), None)
     if said and same:
-        return Result(leads=[replace(same, doubts=said.doubts, chance=max(same.chance, said.chance))])
+        return Result(
+            leads=[replace(same, doubts=same.doubts or doubtful.leads[0].doubts, chance=max(same.chance, said.chance))]
+        )
     best = doubtful.leads[0]
     other = f'The model read "{said.text}" instead.' if said else "The model found no answer in these passages."
     return Result(leads=[replace(best, doubts=(*best.doubts, other)), *doubtful.leads[1:]])
@@ -130,10 +150,10 @@ async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
 def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scoped: bool) -> list[Context]:
     codes = [phrase_pattern(code[0]) for code in identifiers(question)]
     coded = [hit for hit in near if all(code.search(hit.passage.titled) for code in codes)]
-    hits = [hit for hit in coded or ([] if len(codes) == 1 else near) if is_scoped or _names_it(question, hit.passage)]
-    pairs = [pair for pair in pairs if _names_it(question, pair.first)]
+    hits = [hit for hit in coded or ([] if len(codes) == 1 else near) if is_scoped or names_it(question, hit.passage)]
+    pairs = [pair for pair in pairs if names_it(question, pair.first)]
     pairs = [p for p in pairs if len(codes) != 1 or codes[0].search(f"{p.first.titled} {p.second.titled}")]
-    tied = [p for p in pairs if p.link or _names_it(question, p.second)][:_PAIRS_READ]
+    tied = [p for p in pairs if p.link or names_it(question, p.second)][:_PAIRS_READ]
     if tied:
         doubt = "Only a shared name ties these passages together; check the quotes."
         relevances = (tied[0].relevance + _BY_PAIR * (pair.odds - tied[0].odds) for pair in tied)
@@ -151,7 +171,7 @@ def _contexts(question: str, near: Sequence[Hit], pairs: Sequence[Pair], is_scop
     return [Context(question, (hit.passage,), hit.score) for hit in within_reach]
 
 
-def _names_it(question: str, passage: Passage) -> bool:
+def names_it(question: str, passage: Passage) -> bool:
     """A passage with none of the question's names is about a neighbour, whose value must not pass for the answer."""
     names = [wording.keys_in(question[start:end]) - STOPWORDS for start, end in proper_names(question) if start]
     had = wording.keys_in(f"{passage.section} {passage.titled}")

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import PurePosixPath
 
 from tallyhop.core import filters as f
-from tallyhop.core.data import Passage, Record
+from tallyhop.core.data import Passage, Record, stem_of
 from tallyhop.core.dates import find_dates
 from tallyhop.core.fiscal import find_fiscal
 from tallyhop.core.quantities import find_quantities, plain_number
@@ -50,7 +50,7 @@ async def _editions(run: Run, source_id: str) -> dict[str, tuple[float, str]]:
         return series_of(str(PurePosixPath(id_).with_suffix("")))
 
     own = series(source_id)
-    telling = max(series_of(PurePosixPath(source_id).stem).split(), key=len, default="")
+    telling = max(series_of(stem_of(source_id)).split(), key=len, default="")
     sources = await run.view.sources() if telling else []
     ids = [source.id for source in sources if telling in bare(source.id) and series(source.id) == own]
     found: dict[str, tuple[float, str]] = {}

@@ -7,15 +7,18 @@ import os
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from tallyhop import __version__
 from tallyhop.core.errors import InputError, TallyhopError
-from tallyhop.interfaces import batch_commands, serve_commands
+from tallyhop.interfaces import batch_commands, column_commands, serve_commands
 from tallyhop.interfaces import options as o
 from tallyhop.interfaces.opening import open_collection
+
+if TYPE_CHECKING:
+    from tallyhop.core.answer import Outcome
 
 _YOUNG_OBJECTS = 50_000  # at the default of 700, the collector keeps walking what the imports have just made
 
@@ -83,6 +86,7 @@ def query(
     offset: Annotated[int, typer.Option(help="Start the page of rows and quotes here.")] = 0,
     limit: Annotated[int, typer.Option(help="Rows and quotes on a page.")] = 1000,
     row: Annotated[int | None, typer.Option(help="List the records behind this row, counted from 0.")] = None,
+    outcome: Annotated[str | None, typer.Option(help="List the matched, unsure, rejected or not_stated.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .xlsx or .parquet file.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Write over a file that is there.")] = False,
     as_json: o.Json = False,
@@ -91,16 +95,19 @@ def query(
     from tallyhop.batch.exporting import check_export, export
     from tallyhop.interfaces.terminal import show_answer, show_export
 
-    if out and (as_json or offset or row is not None):
-        raise InputError("--out writes every row to a file, so it goes with none of --json, --offset and --row.")
+    if out and (as_json or offset or outcome or row is not None):
+        raise InputError(
+            "--out writes every row to a file, so it goes with none of --json, --offset, --row and --outcome."
+        )
     if out:
         check_export(out, force, flags.get("docs"))
     with open_collection(flags) as collection:
-        answer = export(collection, sql, out) if out else collection.query(sql, offset, limit, row=row)
+        listed = cast("Outcome | None", outcome)
+        answer = export(collection, sql, out) if out else collection.query(sql, offset, limit, row=row, outcome=listed)
     if out:
         show_export(answer, out)
     else:
-        print(answer.model_dump_json()) if as_json else show_answer(answer, as_table=row is None)
+        print(answer.model_dump_json()) if as_json else show_answer(answer, as_table=row is None and not outcome)
 
 
 @app.command()
@@ -208,6 +215,7 @@ def demo(as_json: o.Json = False) -> None:
     run_demo(as_json)
 
 
+app.add_typer(column_commands.app, name="column")
 app.add_typer(batch_commands.app)
 app.add_typer(serve_commands.app)
 

@@ -15,6 +15,7 @@ from tallyhop.catalog.preview import Preview
 from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step
 from tallyhop.core.answer import Table as ResultTable
 from tallyhop.core.catalog import CatalogSummary
+from tallyhop.core.columns import ColumnCell, ColumnCells, ColumnSummary
 from tallyhop.core.progress import Progress
 from tallyhop.core.quantities import show_value
 from tallyhop.core.text import clip
@@ -108,6 +109,29 @@ def _show_rows(table: ResultTable) -> None:
     out.print(shown)
     if table.total_rows > shown.row_count:
         say(f"{shown.row_count:,} of {table.total_rows:,} rows; --json has a page of them, and --out all", "dim")
+
+
+def show_columns(columns: Sequence[ColumnSummary]) -> None:
+    rows = [(each.name, each.kind, ", ".join(each.choices) or each.type, each.ask) for each in columns]
+    _table("Columns", ("Name", "Kind", "Type", "Question"), rows) if rows else say("There are no such columns yet.")
+
+
+def show_cells(column: ColumnCells) -> None:
+    def state(cell: ColumnCell) -> str:
+        return "to review" if cell.needs_review else "corrected" if cell.corrected else cell.state.replace("_", " ")
+
+    rows = [
+        (x.record, show_value(x.value, x.unit or ""), state(x), clip(x.citation.quote, 200) if x.citation else "")
+        for x in column.cells
+    ]
+    _table(f"{column.name}: {column.ask}", ("Record", "Value", "State", "Quote"), rows)
+    used = column.usage
+    tokens = f", {used.input_tokens + used.output_tokens:,} tokens in {used.model_calls:,} calls"
+    note(f"{len(rows):,} cells in {used.seconds:.1f} s{tokens if used.model_calls else ''}.", "dim")
+    for warning in column.warnings:
+        note(f"Warning: {warning}")
+    if column.unread:
+        note(f"{column.unread:,} cells are not read yet. Run the command again to go on.")
 
 
 def show_export(answer: Answer, path: Path) -> None:

@@ -83,6 +83,7 @@ def call_of(node: exp.Expr) -> Call:
 
 
 def _checked_type(name: str) -> str:
+    name = "%" if name.lower() == "percent" else name
     plain = ("text", "number", "date", "boolean", "any")
     if name.lower() in plain or set(name.lower().split(" or ")) <= DIMENSIONS.keys():
         return name.lower()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from tallyhop.core.answer import Coverage
+from tallyhop.core.answer import Coverage, Outcome
 from tallyhop.query import tree as t
 from tallyhop.query.database import Database
 from tallyhop.query.doubt import flags_in, possible
@@ -23,6 +23,8 @@ class Listed:
     most: int
     offset: int = 0
     limit: int = 0
+    outcome: Outcome | None = None
+    """The page is of the records that end in this way, in any table."""
 
 
 @dataclass(slots=True)
@@ -42,6 +44,8 @@ class Account:
     value: exp.Expr | None = None
     skipped: int | None = None
     """Set if `matched` is only a page: how many come before it."""
+    listed: list[int] = field(default_factory=list)
+    """The numbers of the records on the page of one outcome."""
 
 
 def stated(value: exp.Expr, frames: Frames, *, takes_words: bool = False) -> exp.Expr:
@@ -136,6 +140,16 @@ async def account_for(select: exp.Select, frames: Frames, database: Database, *,
     for own, is_doubtful, is_lacking in await database.rows(over(number, is_unsure, passes, where=is_left)):
         (account.unsure if is_doubtful else account.silent).append(own - frame.first)
         account.lacking += is_lacking and not is_doubtful and not part
+    if listed.outcome:
+        is_out = t.any_of([t.is_true(condition), t.is_true(is_left), *([exp.not_(possible(whole))] if part else [])])
+        test = {
+            "matched": condition,
+            "rejected": exp.not_(is_out),
+            "unsure": t.all_of([is_left, is_unsure]),
+            "not_stated": t.all_of([is_left, exp.not_(t.is_true(is_unsure))]),
+        }[listed.outcome]
+        page = over(number, where=test).limit(listed.limit).offset(listed.offset)
+        account.listed = [own for (own,) in await database.rows(page)]
     coverage = account.coverage
     coverage.matched = len(rows) if matched is None else matched
     account.skipped = listed.offset if is_paged else None

@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from tallyhop.catalog.joined import Joined
 from tallyhop.catalog.tables import ID, Tables
-from tallyhop.core.answer import Notice
+from tallyhop.core.answer import Notice, Outcome
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip
 from tallyhop.query import load, mistakes
@@ -61,7 +61,7 @@ class Executed:
     tools: tuple[str, ...] = ()
 
 
-async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0) -> Executed:
+async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0, outcome: Outcome | None = None) -> Executed:
     """Raises InputError for a query that is refused, or that cannot be run within the limits."""
     try:
         bound = bind_with_measures(sql, run.derive(Tables))
@@ -69,7 +69,7 @@ async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0) -> Execut
             call_of(node)
         database = await asyncio.to_thread(Database, lambda: run.budget.seconds_left, run.settings.max_seconds)
         try:
-            return await _execute(run, sql, bound, database, Listed(MOST_LISTED, offset, limit))
+            return await _execute(run, sql, bound, database, Listed(MOST_LISTED, offset, limit, outcome))
         finally:
             database.close()
     except RecursionError:
@@ -80,7 +80,7 @@ async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0) -> Execut
 
 async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed: Listed) -> Executed:
     tree, plain = bound.tree, bound.tree.copy()
-    frames = await _loaded(run, bound, database)
+    frames = await _loaded(run, bound, database, is_whole=listed.outcome == "rejected")
     doubts = await mistakes.check_literals(run, tree, frames, database)
     reader = Reader(run, database, frames, tree)
     is_fed = await _decide(tree, frames, database, reader)
@@ -94,7 +94,7 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed:
     shared = [await database.rows(traced(query, by_frame=False)) for query in behind_all(tree, by_frame=by_frame)]
     counted = counted_rows(tree, shape)
     is_by_record = shape.is_figure or not shape.is_aggregated
-    listed = listed if is_by_record else Listed(0)
+    listed = listed if is_by_record or listed.outcome else Listed(0)
     account = await account_for(driver, frames, database, listed=listed) if driver else None
     for frame, cells in ((f, c) for f in frames.values() for c in f.cells.values() if c.is_compared and is_by_record):
         await frame.values(database, cells)
@@ -137,8 +137,8 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed:
     )
 
 
-async def _loaded(run: Run, bound: Bound, database: Database) -> Frames:
-    narrowings = {name: narrowing_of(bound, name) for name in bound.tables}
+async def _loaded(run: Run, bound: Bound, database: Database, *, is_whole: bool) -> Frames:
+    narrowings = {name: narrowing_of(bound, name, keeps_rejected=is_whole) for name in bound.tables}
     frames = Frames()
     for number, (name, wanted) in enumerate(choose_forms(bound).items()):
         frame = frames[name] = Frame(bound.tables[name], number, [])

@@ -36,7 +36,7 @@ def named_ids(select: exp.Select) -> tuple[str, ...] | None:
     return tuple(sorted(set(found[0]).intersection(*found[1:]))) if found else None
 
 
-def narrowing_of(bound: Bound, name: str) -> Narrowing:
+def narrowing_of(bound: Bound, name: str, *, keeps_rejected: bool = False) -> Narrowing:
     """Only a table that one select reads by itself is narrowed."""
     uses = [node for node in bound.tree.find_all(exp.Table) if node.meta.get(t.TABLE) == name]
     select = uses[0].parent_select
@@ -45,7 +45,9 @@ def narrowing_of(bound: Bound, name: str) -> Narrowing:
         return Narrowing()
     if (ids := named_ids(select)) is not None:
         return Narrowing(ids)
-    if any(t.is_text_call(node) and t.name_of(node) == "theme" for node in bound.tree.find_all(exp.Anonymous)):
+    if keeps_rejected or any(
+        t.is_text_call(node) and t.name_of(node) == "theme" for node in bound.tree.find_all(exp.Anonymous)
+    ):
         return Narrowing()
     tests = []
     for test in t.conjuncts(select.args.get("where")):

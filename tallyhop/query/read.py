@@ -16,7 +16,6 @@ from tallyhop.core.filters import Comparison
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.results import Cell, Row
 from tallyhop.core.text import stems
-from tallyhop.core.units import dimension_of
 from tallyhop.query import tree as t
 from tallyhop.query.calls import Call, call_of
 from tallyhop.query.database import Database, TooCostly
@@ -154,7 +153,7 @@ class Reader:
             return await reading.claims(run, kind, records, ask, needs_denial=use.is_negated)
         if use.bounds:
             limits = tuple((op, Quantity(amount, ask.unit)) for op, amount in use.bounds)
-            ask = replace(ask, dimensions=(dimension_of(ask.unit),), bounds=limits)
+            ask = replace(ask, bounds=limits)
             return await reading.comparisons(run, kind, records, ask, is_negated=use.is_negated)
         select = node.parent_select
         is_lookup = bool(select and named_ids(select) and not t.is_aggregated(select) and not select.find(exp.Window))

@@ -3,10 +3,12 @@
 A mark is kept in a node's `meta`, and so goes along with every copy of the node.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
 
 from tallyhop.query.functions import AGGREGATES, OVER_TEXT
 
@@ -213,3 +215,17 @@ def over_rows(select: exp.Select, *projections: exp.Expr, where: exp.Expr | None
         query.set("from_", start.copy())
     query.set("joins", [join.copy() for join in select.args.get("joins") or ()])
     return standalone(query.where(where, copy=False) if where else query, select)
+
+
+def sql_name(given: str) -> str:
+    """In quotation marks only if it needs them."""
+    is_taken = given.upper() in DuckDB.Tokenizer.KEYWORDS or given.lower() in DuckDB.Generator.RESERVED_KEYWORDS
+    return (
+        given
+        if re.fullmatch(r"[A-Za-z_][A-Za-z\d_]*", given) and not is_taken
+        else '"' + given.replace('"', '""') + '"'
+    )
+
+
+def sql_text(given: str) -> str:
+    return "'" + given.replace("'", "''") + "'"

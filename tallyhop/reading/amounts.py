@@ -16,7 +16,7 @@ from tallyhop.core.units import TIME
 from tallyhop.models.encoders import Extract
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence
-from tallyhop.reading.weights import AMOUNT_AMONG_PEERS, AMOUNT_BY_ITSELF, SURE, chances
+from tallyhop.reading.weights import AMOUNT_AMONG_PEERS, AMOUNT_BY_ITSELF, SURE, UNLIKELY, chances
 from tallyhop.run import Run
 
 if TYPE_CHECKING:
@@ -191,7 +191,7 @@ def _distance(quantity: Quantity, others: Sequence[Quantity]) -> float:
 
 def _reading(options: Sequence[Option]) -> Reading:
     silent, *rest = options
-    if silent.chance >= SURE:
+    if silent.chance >= 1 - UNLIKELY:
         return Reading("not_stated", None, silent.sentence.place if silent.sentence else None)
     by_value: dict[float, list[Option]] = {}
     for option in sorted(rest, key=lambda option: -option.chance):

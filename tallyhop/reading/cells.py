@@ -1,9 +1,10 @@
 """Have a set of records read, and judge each reading in code. Each function gives a cell for each record."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import count
 
 from tallyhop.catalog.joined import whole_records
 from tallyhop.core.catalog import Kind
@@ -11,10 +12,12 @@ from tallyhop.core.data import Record
 from tallyhop.core.dates import find_dates
 from tallyhop.core.quantities import Quantity, plain_number
 from tallyhop.core.results import Cell
-from tallyhop.core.text import singular
+from tallyhop.core.text import clip, singular
 from tallyhop.core.units import DATE, from_base
+from tallyhop.reading.corrections import corrected
 from tallyhop.reading.extractive import ExtractiveReader, measured_in
 from tallyhop.reading.generative import ModelReader
+from tallyhop.reading.kept import KeptCells
 from tallyhop.reading.scan import Ask, Reading, RecordReader, Sentence, scan, with_sentences
 from tallyhop.reading.usage import with_usage
 from tallyhop.reading.weights import SURE, UNLIKELY
@@ -124,7 +127,7 @@ def _dated(reading: Reading, ask: Ask) -> Cell:
 def _cell(reading: Reading, unit: str) -> Cell:
     """With what there is to show of a reading, and no value yet."""
     value = reading.value
-    cell = Cell(places=(reading.place,) if reading.place else (), is_unread=reading.state == "unread")
+    cell = Cell(places=(reading.place,) if reading.place else (), is_unread=reading.state == "unread", by=reading.by)
     if not isinstance(value, Quantity):
         return replace(cell, shown=value)
     unit = unit if unit and Quantity(1, unit).dimension == value.dimension else value.unit
@@ -139,8 +142,24 @@ async def _peers(run: Run, kind: Kind, records: Sequence[Record]) -> list[list[S
 
 
 async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
-    if records:
-        ask = await with_usage(run, ask, await _peers(run, kind, records))
+    kept, readings = None, {}
+    if any(measure.ask == ask.topic for measure in kind.measures):
+        ask = replace(ask, bounds=())  # a kept cell must serve any comparison
+        kept = KeptCells(run, ask, {source.id: source.digest for source in await run.view.sources()})
+        readings = await kept.recall(records)
+    if unread := [record for record in records if record.id not in readings]:
+        async for record, reading in _read(run, kind, unread, ask):
+            readings[record.id] = reading
+            if kept:
+                await kept.keep(record, reading)
+    readings = await corrected(run.store, run.view, run.catalog, ask, records, readings)
+    if names := [kind.name_of(record) for record in records if readings[record.id].by == "review"]:
+        run.warn(f"The text has changed since it was corrected, so review: {clip(', '.join(names), 200)}.", "review")
+    return readings
+
+
+async def _read(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> AsyncIterator[tuple[Record, Reading]]:
+    ask = await with_usage(run, ask, await _peers(run, kind, records))
     reader: RecordReader = ModelReader(run, run.caller) if run.caller else ExtractiveReader(run)
     if len(records) >= _LONG_SCAN:
         pace = _SECONDS_A_READING["encoders" if not run.caller else "small" if run.caller.is_small else "hosted"]
@@ -150,8 +169,7 @@ async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -
         )
     if ask.want == "quantity" and not run.caller and 0 < len(records) < kind.count <= _TAUGHT_BY and kind.groups:
         records = await whole_records(run.view, kind)  # the others show how the value is worded
-    readings = {}
-    async for record, reading in scan(run.view, records, ask, reader, run.budget.is_spent):
-        readings[record.id] = reading
-        run.progress("Reading records", len(readings), len(records))
-    return readings
+    done = count(1)
+    async for pair in scan(run.view, records, ask, reader, run.budget.is_spent):
+        yield pair
+        run.progress("Reading records", next(done), len(records))

@@ -74,12 +74,12 @@ async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Se
     if max(yes, no) >= SURE:
         is_faint = no > yes and not (best.signs["no: negation"] and best.signs["no: words"] >= 0.5)
         is_literal = best.signs.get("yes: words together") == 1 and len(wording.topic_keys(ask)) == 1
-        return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes, is_faint=is_faint)
-    if yes + no <= 1 - SURE or (yes <= UNLIKELY and no < 0.5):
-        return Reading("not_stated", chance=yes)
+        return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes, is_faint=is_faint, is_weighed=True)
+    if yes <= UNLIKELY and no < 0.5:
+        return Reading("not_stated", None, place, chance=yes, is_weighed=True)
     if yes <= UNLIKELY:
-        return Reading("stated", False, place, chance=yes, is_faint=True)
-    return Reading("unsure", None, place, chance=yes)
+        return Reading("stated", False, place, chance=yes, is_faint=True, is_weighed=True)
+    return Reading("unsure", None, place, chance=yes, is_weighed=True)
 
 
 async def _in_set_words(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:

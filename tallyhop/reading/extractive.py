@@ -12,7 +12,7 @@ from tallyhop.core.errors import ModelError
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.units import DATE, dimension_of
 from tallyhop.models.encoders import Extract
-from tallyhop.reading import wording
+from tallyhop.reading import clauses, wording
 from tallyhop.reading.amounts import read_amounts
 from tallyhop.reading.claims import read_claim
 from tallyhop.reading.forms import by_shape, read_date
@@ -68,6 +68,8 @@ class ExtractiveReader:
         return sorted(scored, key=lambda each: -(each[0] + each[1]))
 
     async def _claim(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
+        if ask.usage.is_long:
+            return await clauses.read_claim(self._run, ask, sentences)
         if wording.lacks_a_name(ask, [record.name, *(sentence.text for sentence in sentences)]):
             return Reading("not_stated", chance=0)
         if codes := wording.names_only(ask):
@@ -100,6 +102,8 @@ class ExtractiveReader:
         """The best sentences that fit, in their own order. A sentence brings the one before, which it may lean on."""
         if sum(len(sentence.text) + 1 for sentence in sentences) <= characters:
             return list(sentences)
+        if ask.usage.is_long:
+            return await self._best_clauses(ask, sentences, characters)
         ranked = await self.ranked(ask, sentences)
         first: list[int] = []
         if ask.want == "quantity":
@@ -121,6 +125,16 @@ class ExtractiveReader:
                 kept.add(i)
                 characters -= len(sentences[i].text) + 1
         return [sentences[i] for i in sorted(kept)]
+
+    async def _best_clauses(self, ask: Ask, sentences: Sequence[Sentence], characters: int) -> list[Sentence]:
+        every = clauses.clauses_of(sentences)
+        best = [every.index(clause) for clause in await clauses.likeliest(self._run, ask, every)]
+        kept: list[int] = []
+        for n in dict.fromkeys([*best, *(n + step for n in best for step in (-1, 1))]):
+            if 0 <= n < len(every) and (len(every[n].text) < characters or not kept):
+                kept.append(n)
+                characters -= len(every[n].text) + 1
+        return [sentence for n in sorted(kept) for sentence in every[n].sentences]
 
     async def _text(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         if ask.dimensions == (DATE,) and (dated := read_date(ask, sentences)):

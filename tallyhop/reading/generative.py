@@ -21,6 +21,7 @@ from tallyhop.reading.amounts import is_comparable
 from tallyhop.reading.extractive import ExtractiveReader, candidates_in
 from tallyhop.reading.forms import by_shape
 from tallyhop.reading.scan import Ask, Reading, Sentence
+from tallyhop.reading.weights import UNLIKELY
 from tallyhop.run import Run
 from tallyhop.store.protocol import cache
 
@@ -192,7 +193,15 @@ def _is_settled(ask: Ask, reading: Reading) -> bool:
     if reading.spread:
         could_pass = not ask.bounds or any(ask.admits(quantity) for quantity, _ in reading.spread)
         return reading.chance >= _SETTLED or not could_pass
-    return reading.place is not None and (reading.state == "not_stated" or reading.is_literal)
+    return reading.place is not None and reading.is_literal
+
+
+def _beside(small: Reading, encoders: Reading) -> Reading:
+    """Where two weak readers differ, it is unsure. That they agree makes neither surer than it was."""
+    if small.state in ("unsure", "unread"):
+        return small
+    is_against = encoders.chance <= UNLIKELY if small.value is True else encoders.value is True
+    return replace(small, state="unsure", place=small.place or encoders.place) if is_against else small
 
 
 class ModelReader:
@@ -213,23 +222,14 @@ class ModelReader:
         if self._caller.is_small and ask.want in ("quantity", "text"):
             first = await self._extractive.read(ask, records)
             settled = {i: reading for i, reading in enumerate(first) if _is_settled(ask, reading)}
-        elif self._caller.is_small and ask.want == "claim":
-            texts = ([record.name, *(s.text for s in sentences)] for record, sentences in records)
-            settled = {i: Reading("not_stated") for i, own in enumerate(texts) if wording.lacks_a_name(ask, own)}
-            if len(wording.topic_keys(ask)) == 1:
-                first = await self._extractive.read(ask, records)
-                settled |= {
-                    i: reading for i, reading in enumerate(first) if _is_settled(ask, reading) and reading.value
-                }
         excerpts = {
             i: Excerpt(record.name, record.source_id, await self._excerpt(ask, sentences))
             for i, (record, sentences) in enumerate(records) if i not in settled
         }  # fmt: skip
         settled |= dict(zip(excerpts, await self.read_excerpts(ask, list(excerpts.values())), strict=True))
-        if self._caller.is_small and ask.want == "claim" and wording.lacks_a_name(ask, []):
-            for i in excerpts:  # the record has the name that the claim is about, so only a firm "no" is believed
-                if settled[i].state == "not_stated" or settled[i].is_faint:
-                    settled[i] = replace(settled[i], state="unsure")
+        if self._caller.is_small and ask.want == "claim":
+            first = await self._extractive.read(ask, records)
+            settled = {i: _beside(reading, first[i]) for i, reading in settled.items()}
         readings = [settled[i] for i in range(len(records))]
         if ask.want == "text" and self._caller.is_small and all(reading.state != "unread" for reading in readings):
             return by_shape(readings, [sentences for _, sentences in records])

@@ -11,7 +11,7 @@ from tallyhop.catalog.joined import ids_of, text_filter
 from tallyhop.core import filters as f
 from tallyhop.core.data import Passage, Record
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.results import Place
+from tallyhop.core.results import Author, Place
 from tallyhop.core.text import CJK, fold, sentences, singular
 from tallyhop.store.protocol import View
 
@@ -43,6 +43,10 @@ class Usage:
     """The words of that sentence, where most records that say it have much the same one."""
     names_itself: bool = False
     """Most records that say it name themselves in that sentence."""
+    is_long: bool = False
+    """The records are searched clause by clause."""
+    lent: tuple[tuple[str, float], ...] = ()
+    """The words that the best clauses of long records share."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +75,8 @@ class Ask:
         return self.want == "claim" and self.topic[0].isupper() and " " in self.topic and not self.topic.endswith("?")
 
     def admits(self, quantity: Quantity) -> bool:
-        return all(f.COMPARE[op](quantity.base, limit.base) for op, limit in self.bounds)
+        """A limit with no unit takes the amount as it is written."""
+        return all(f.COMPARE[op](quantity.base if x.unit else quantity.amount, x.base) for op, x in self.bounds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +95,9 @@ class Reading:
     """Every quantity that it could be, with its chance. What is left is the chance that the record does not say."""
     is_faint: bool = False
     """A "no" that shows that the text does not say so, but not that it says the opposite."""
+    is_weighed: bool = False
+    """`chance` is that of a yes, and decided the state."""
+    by: Author = "reader"
 
 
 class RecordReader(Protocol):

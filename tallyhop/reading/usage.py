@@ -8,7 +8,7 @@ from dataclasses import replace
 from statistics import median
 
 from tallyhop.core.text import STOPWORDS, words
-from tallyhop.reading import wording
+from tallyhop.reading import clauses, wording
 from tallyhop.reading.scan import Ask, Sentence, Usage
 from tallyhop.run import Run
 
@@ -31,6 +31,9 @@ def names_itself(sentence: Sentence) -> bool:
 
 
 async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
+    if ask.want == "claim" and records and median(sum(len(s.text) for s in own) for own in records) > clauses.LONG_TEXT:
+        cut = await asyncio.to_thread(lambda: [clauses.clauses_of(own) for own in records])
+        return replace(ask, usage=await clauses.usage_of(run, ask, cut))
     keyed = await asyncio.to_thread(lambda: [[(frozenset(wording.keys_in(s.text)), s) for s in own] for own in records])
     plain, total = wording.topic_keys(ask), sum(map(len, keyed))
     if not plain or not total:

@@ -1,10 +1,10 @@
-"""What each sign adds to the log-odds of a reading. `benchmarks/calibrate.py` fits these, and says on what."""
+"""What each sign adds to the log-odds of a reading. `calibrate.py` and `claims.py` in benchmarks/ fit them."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 SURE = 0.7  # the chance from which a reading is stated
-UNLIKELY = 0.25  # the chance below which a record is taken to be no member
+UNLIKELY = 0.15  # the chance below which a record is taken to be no member
 
 AMOUNT_BY_ITSELF: dict[str, float] = {
     "contradicted": -1.1, "corrected": 1.1, "denied": -1.2, "former": -1.9, "former nearby": -0.8, "meaning": 3.7,
@@ -29,6 +29,7 @@ CLAIM: dict[str, float] = {
     "yes: supports": 1.9, "yes: supports a little": 3.7, "yes: words": -1.3, "yes: words behind": 0.1,
     "yes: words together": 0.4,
 }  # fmt: skip
+CLAUSE: dict[str, float] = {"lent words": 1.8, "supports": 1.4, "words": 3.1, "yes": -2.1}
 
 
 def chances(options: Sequence[Mapping[str, float]], weights: Mapping[str, float]) -> list[float]:

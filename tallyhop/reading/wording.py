@@ -17,6 +17,12 @@ _CLAUSE_BREAK = re.compile(
 )
 _TIME_OF_DAY = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)")
 _OFFSET = re.compile(r" (?:(?P<less>short of|shy of|less than)|more than) ", re.IGNORECASE)
+_SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
+_YES_NO = re.compile(
+    rf"(?P<verb>{'|'.join(sorted(en.AUXILIARIES))}) "
+    rf"(?P<subject>(?:(?:the|this|an?|any|either|its) )?\S+) (?P<rest>.+)\?",
+    re.IGNORECASE,
+)
 _SAME_START = 5  # letters; "weighs" and "weight" are one word for a reader, if not for a stemmer
 
 
@@ -166,13 +172,19 @@ def question_for(ask: Ask) -> str:
 
 
 def _in_singular(topic: str) -> str:
-    topic = re.sub(r"^(?:are|were|have)\b", lambda m: {"are": "is", "were": "was", "have": "has"}[m[0]], topic)
+    topic = re.sub(r"^(?:are|were|have|do)\b", lambda verb: _SINGULAR[verb[0]], topic)
     return re.sub(r"\btheir\b", "its", topic)
 
 
 def statement_for(ask: Ask) -> str:
+    """The claim as a sentence about one record, which is what the judge was trained on."""
+    if asked := _YES_NO.fullmatch(ask.topic):
+        verb = "" if asked["verb"].lower() in ("does", "do", "did") else f" {asked['verb'].lower()}"
+        return f"{asked['subject'].capitalize()}{verb} {asked['rest']}."
     if ask.is_sentence:
         return f"{ask.topic.rstrip('.')}."
     topic = _in_singular(ask.topic)
+    if reported := re.fullmatch(r"(?:say|state)s? that (.+)", topic):
+        return f"{reported[1][0].upper()}{reported[1][1:]}."
     has_subject = any(word in en.AUXILIARIES for word in words(topic)[1:3]) and words(topic)[0] not in en.AUXILIARIES
     return f"{topic[:1].upper()}{topic[1:]}." if has_subject else f"This {ask.noun} {topic}."

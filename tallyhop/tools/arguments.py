@@ -12,11 +12,11 @@ class Arguments(BaseModel):
 
 class Query(Arguments):
     """Run one DuckDB SELECT over the collection's tables. It examines every record, and gives rows, with the \
-coverage of its WHERE if one table drives it. Text compares without case. Hidden columns: _id, _name, _source, _row (the place in its file). To use a \
-record's prose, where t is a table's alias: mentions(t, 'phrase'); holds(t, 'claim'), NULL if it does not say; \
-read(t, 'question', TYPE), where TYPE is 'text', 'number', 'date' or a unit such as 'minute'; \
-read(t, 'question', ['a', 'b']); \
-theme(column) groups texts by meaning. Each reads every record that the other conditions leave."""
+coverage of its WHERE if one table drives it. Text compares without case. Hidden columns: _id, _name, \
+_source, _row (the place in its file). To use a record's prose, where t is a table's alias: mentions(t, \
+'phrase'); holds(t, 'claim'), NULL if it does not say; read(t, 'question', TYPE), where TYPE is 'text', \
+'number', 'date' or a unit such as 'minute'; read(t, 'question', ['a', 'b']); theme(column) groups texts by \
+meaning. Each reads every record that the other conditions leave."""
 
     sql: str = Field(max_length=100_000)
     offset: int = Field(0, ge=0, description="The first row to show.")

@@ -17,6 +17,7 @@ from tallyhop.core.text import STOPWORDS, clip, content_stems, phrase_key, words
 from tallyhop.core.tokens import count_tokens, truncate
 from tallyhop.core.units import from_base
 from tallyhop.ingest.identity import TABULATED
+from tallyhop.query.tree import sql_name
 from tallyhop.run import Run
 
 _ROWS, _ROWS_OF_ONE_TABLE = 3, 15
@@ -32,7 +33,7 @@ def quoted(text: object, length: int = 60) -> str:
 
 
 def _name(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else '"' + " ".join(name.split()).replace('"', '""') + '"'
+    return sql_name(" ".join(name.split()))
 
 
 def _column(column: Column, table: Table, catalog: Catalog) -> str:

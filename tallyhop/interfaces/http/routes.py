@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tallyhop.collection import Collection
 from tallyhop.collection.schemas import parse_schema
-from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, SourceSummary
+from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, Outcome, SourceSummary, Value
 from tallyhop.core.catalog import CatalogSummary
+from tallyhop.core.columns import ColumnCells, ColumnSummary
 from tallyhop.core.settings import LONGEST_QUESTION
 from tallyhop.graphs.conversation import LONGEST_THREAD
 from tallyhop.interfaces.http.events import EVENT_STREAM, AnswerEvents
@@ -36,6 +37,7 @@ class Select(BaseModel):
     offset: int = Field(0, ge=0, description="Where the page of rows and quotes starts.")
     limit: int = Field(1000, ge=0)
     row: int | None = Field(None, ge=0, description="List the records behind this row of the table.")
+    outcome: Outcome | None = Field(None, description="List the records that the coverage counts under this name.")
 
 
 class Search(BaseModel):
@@ -50,6 +52,26 @@ class SchemaText(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     yaml: str = Field(examples=["version: 1"])
+
+
+class NewColumn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(min_length=1, max_length=200)
+    ask: str = Field(min_length=1, max_length=LONGEST_QUESTION)
+    type: str | None = None
+    choices: list[str] = []
+    kind: str | None = None
+
+
+class Correction(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    column: str | None = None
+    sql: str | None = Field(None, description="In place of a column: a query with one holds or read.")
+    record: str = Field(description="Its name or its id.")
+    value: Value = Field(None, description="Null if the record does not say.")
+    clear: bool = False
 
 
 class Sources(BaseModel):
@@ -80,7 +102,7 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     async def query(body: Select, request: Request) -> Answer:
         """Run one SELECT over the collection's tables."""
         return await while_connected(
-            request.receive, collection.aquery(body.sql, body.offset, body.limit, row=body.row)
+            request.receive, collection.aquery(body.sql, body.offset, body.limit, row=body.row, outcome=body.outcome)
         )
 
     @router.post("/search")
@@ -103,6 +125,39 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
         """Change the schema by these entries. If one is wrong, nothing is changed."""
         check_writable()
         return await collection._set_schema(parse_schema(body.yaml, "The schema"))
+
+    @router.get("/columns")
+    async def columns() -> list[ColumnSummary]:
+        """The columns that are read from the text."""
+        return await collection.acolumns()
+
+    @router.post("/columns")
+    async def add_column(body: NewColumn, request: Request) -> ColumnCells:
+        """Add a column and fill it. Sent again, it goes on where it was."""
+        check_writable()
+        return await while_connected(request.receive, collection.aadd_column(**body.model_dump()))
+
+    @router.get("/columns/{name:path}")
+    async def column(name: str, request: Request) -> ColumnCells:
+        """A column's cells with their quotes, the unsure first."""
+        return await while_connected(request.receive, collection.acolumn(name))
+
+    @router.delete("/columns/{name:path}", status_code=204)
+    async def remove_column(name: str) -> None:
+        """Remove a column."""
+        check_writable()
+        await collection.aremove_column(name)
+
+    @router.post("/corrections", status_code=204)
+    async def correct(body: Correction) -> None:
+        """Say what one record really says, for a column or for an answer's query."""
+        check_writable()
+        if body.column and not body.sql:
+            await collection.aset_cell(body.column, body.record, body.value, clear=body.clear)
+        elif body.sql and not body.column:
+            await collection.acorrect(body.sql, body.record, body.value, clear=body.clear)
+        else:
+            raise HTTPException(422, "Give either a column or sql.")
 
     @router.get("/suggestions")
     async def suggestions() -> list[str]:

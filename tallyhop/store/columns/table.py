@@ -8,11 +8,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Any, Self
 
 from tallyhop.core import filters as f
-from tallyhop.core.data import Field, Passage, Record
+from tallyhop.core.data import Field, Passage, Record, stem_of
 from tallyhop.core.rows import Cell, RowForm
 from tallyhop.core.text import label_key
 from tallyhop.core.values import Style, label_unit, read_fields
@@ -122,7 +121,7 @@ class Table:
 
     @property
     def name_sql(self) -> str:
-        own, key, stem = self.own_name_sql, self.key_sql, PurePosixPath(self.form.source_id).stem
+        own, key, stem = self.own_name_sql, self.key_sql, stem_of(self.form.source_id)
         plain = f"coalesce({own}, {key}, {literal(f'{stem} row ')} || n)"
         return f"CASE WHEN shared THEN {own} || ' (' || coalesce({key}, 'row ' || n) || ')' ELSE {plain} END"
 
