@@ -48,6 +48,7 @@ class Contest:
         is_firm = not plan.doubts and not (self.result and (self.result.doubts or self.result.unsure))
         grammar = f"{self.route} {'firm' if is_firm else 'doubtful'}"
         unused = Counter(roles[i] for i in proposal.unused(candidate))
+        unknown = [i for i in proposal.unused(candidate) if roles[i] in ("word", "amount")]
         signs = {
             "always": 1, "odds": _odds(best.chance), "chance": best.chance, "own chance": best.own_chance,
             "runner-up": ranking.readings[1].chance if len(ranking.readings) > 1 else 0, "score": best.score / 10,
@@ -56,11 +57,12 @@ class Contest:
             f"{self.route}, elsewhere": ranking.elsewhere, f"{self.route}, ranker reads": candidate.reads_prose,
             f"{self.route}, odds": _odds(best.chance), "shared": self.shared.chance if self.shared else 0,
             "shared at all": bool(self.shared), "prose": sheet.has_prose, "tables": len(proposal.linked.tables) > 1,
-            f"shape {candidate.head.shape}": 1, "filters": len(candidate.selection.filters), "joins": len(candidate.joins),
-            "far-fetched": candidate.head.doubt + candidate.selection.doubt, "length": len(roles) / 10,
+            f"shape {candidate.head.shape}": 1, "filters": len(candidate.selection.filters),
+            "joins": len(candidate.joins), "far-fetched": candidate.head.doubt + candidate.selection.doubt,
+            "length": len(roles) / 10,
             "empty": not rows or rows[0][0] in (None, 0), "rows": min(len(rows), 3) / 3, "nothing unused": not unused,
             "by place": any(term.how == "row" for term in candidate.head.terms), "loose words": roles.count("word") / 2,
-            f"{self.route}, unknown name": any(roles[i] in ("word", "amount") and proposal.linked.words.is_proper(i) for i in proposal.unused(candidate)),
+            f"{self.route}, unknown name": any(map(proposal.linked.words.is_proper, unknown)),
             f"{self.route}, unused words": min(unused["word"], 3),
         }  # fmt: skip
         signs |= {f"unused {role}": min(count, 2) for role, count in unused.items()}

@@ -14,7 +14,7 @@ from tallyhop.planning.conditions import listed
 from tallyhop.planning.contest import Contest, chance_of, contest_of
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.ranked.candidates import Candidate
-from tallyhop.planning.ranked.filters import Filter
+from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
 from tallyhop.planning.ranked.sample import MOST_ROWS
 from tallyhop.planning.ranked.scoring import Ranking, Weights, fitted

@@ -54,7 +54,7 @@ def read_parquet(data: bytes) -> Document:
             (f"#{n}{'::TIMESTAMP' if name in zoned else ''}" for n, name in enumerate(table.columns, 1)),
         )
         rows = table.select(*columns)
-        _write(out, "", table.columns, iter(rows.fetchone, None))
+        _write(out, "", table.columns, rows.fetchall())
     return out.done()
 
 

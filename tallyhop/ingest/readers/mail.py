@@ -21,8 +21,9 @@ from tallyhop.ingest.readers.html import write_html
 
 _DEEPEST = 8  # messages inside messages
 _QUOTED = re.compile(
-    r"^(?:(?:On .*\n)?.*(?:wrote|writes|schrieb|skrev|écrit|escribió).*:[ \t]*\n\s*)?(?:[ \t]*>.*\n?)+|^On .*wrote:\s*\Z|"  # with the line that says who wrote it
-    r"^(?:-{2,} ?Original Message ?-{2,}|(?:_{5,}\s*)?(?:From|Von|Från|De) ?: .*\n+(?:Sent|Date|Gesendet|Skickat|Envoyé) ?: )(?s:.*)",
+    r"^(?:(?:On .*\n)?.*(?:wrote|writes|schrieb|skrev|écrit|escribió).*:[ \t]*\n\s*)?"  # who wrote it
+    r"(?:[ \t]*>.*\n?)+|^On .*wrote:\s*\Z|^(?:-{2,} ?Original Message ?-{2,}|"
+    r"(?:_{5,}\s*)?(?:From|Von|Från|De) ?: .*\n+(?:Sent|Date|Gesendet|Skickat|Envoyé) ?: )(?s:.*)",
     re.MULTILINE,
 )
 _depth = ContextVar("depth", default=0)

@@ -17,7 +17,8 @@ from tallyhop.ingest.readers.decoding import decode
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _STRUCK = r"(?<!~)~~(?![~\s])[^~\n]+(?:\n[^~\n]+)?(?<!\s)~~(?!~)|<(?:s|del|strike)>[^<]*</(?:s|del|strike)>"
 _DEAD = re.compile(
-    rf"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)|(?P<row>^\| *(?:{_STRUCK}) *\|.*)|{_STRUCK}|<!--(?s:.{{0,20000}}?)-->",
+    rf"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)|"
+    rf"(?P<row>^\| *(?:{_STRUCK}) *\|.*)|{_STRUCK}|<!--(?s:.{{0,20000}}?)-->",
     re.MULTILINE,
 )
 _LEAD = re.compile(r"([*_])(?![*_\s])[^*_\n]{1,100}\1")

@@ -16,8 +16,7 @@ def tables_of(
     """The members without their inner lists, then a table for each of those. Without a `title`, they go by `stem`."""
     rows = [member for member in members if isinstance(member, dict)]
     paths = list(dict.fromkeys(path for row in rows for path in _lists_in(row))) if depth < _DEEPEST else []
-    inner = [[(row, _taken(row, path)) for row in rows] for path in paths]
-    inner = [[(row, child) for row, children in pairs for child in children] for pairs in inner]
+    inner = [[(row, child) for row in rows for child in _taken(row, path)] for path in paths]
     if not paths:
         yield title, members
         return

@@ -7,9 +7,11 @@ from heapq import nsmallest
 from itertools import combinations
 
 from tallyhop.core.text import is_plural
+from tallyhop.planning.ranked.choices import Choices
+from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.cues import bits, union
-from tallyhop.planning.ranked.filters import Filter, Filters
-from tallyhop.planning.ranked.heads import Heads
+from tallyhop.planning.ranked.filters import Filters
+from tallyhop.planning.ranked.heads import heads_of
 from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.query import Head, Rows, sql_of, trial
 from tallyhop.planning.ranked.sample import Sample
@@ -20,8 +22,8 @@ MOST_CANDIDATES = 300
 _MOST_VIEWS, _MOST_FILTERS, _MOST_SETS, _MOST_HEADS = 4, 16, 30, 120
 # What it costs a candidate to leave a word of each role unused, before any is scored.
 _COSTS = {
-    "value": 1.2, "amount": 1.2, "column": 0.8, "table": 0.6, "part": 0.6, "not": 1, "top": 1, "avg": 1.2, "median": 1.2,
-    "share": 1, "order": 0.8, "more": 0.7, "next": 0.7, "count": 0.4, "sum": 0.3, "alike": 0.3, "word": 0.4,
+    "value": 1.2, "amount": 1.2, "avg": 1.2, "median": 1.2, "not": 1, "top": 1, "share": 1, "column": 0.8, "order": 0.8,
+    "more": 0.7, "next": 0.7, "table": 0.6, "part": 0.6, "count": 0.4, "word": 0.4, "sum": 0.3, "alike": 0.3,
 }  # fmt: skip
 
 
@@ -202,7 +204,7 @@ class Proposal:
             bits([i for i, role in enumerate(self.linked.roles) if role in ("value", "table")]) | named[view.joins[0]]
         )
         heads = nsmallest(
-            _MOST_HEADS, Heads(self.linked, view, filters).all(), key=lambda x: x.doubt + cost(x.tokens | valued)
+            _MOST_HEADS, heads_of(Choices(self.linked, view, filters)), key=lambda x: x.doubt + cost(x.tokens | valued)
         )
         joined = [frozenset(join for term in selection.terms for join in term.joins) for selection in selections]
         for head in heads:
@@ -254,11 +256,13 @@ class Proposal:
         named = max(self.linked.tables[view.sheet], key=lambda each: each.strength, default=None)
         is_used = any(not term.joins for term in (*terms, *selection.terms))
         tested = {each.sort for each in selection.filters if head.shown and each.terms[-1] is head.shown[0]}
+        unnamed = sum(not self.linked.tables[join.sheet] for join in candidate.joins)
+        is_summed, is_named = head.is_grouped or not head.shown, bool(named and named.strength > 0.6)
         joint = (
             f"{shape} filters {min(len(selection.filters), 2)}",
             f"root {named.fit if named else len(self.linked.tables) > 1} used {is_used} {shape == 'count'}",
-            f"joins {len(candidate.joins)} unnamed {sum(not self.linked.tables[join.sheet] for join in candidate.joins)}",
-            f"root idle {not is_used} {len(candidate.joins)} {head.is_grouped or not head.shown} named {bool(named and named.strength > 0.6)}",
+            f"joins {len(candidate.joins)} unnamed {unnamed}",
+            f"root idle {not is_used} {len(candidate.joins)} {is_summed} named {is_named}",
             f"shares words {bool(head.tokens & selection.tokens)}",
             f"{shape} by tested {any(term in selection.terms for term in terms[len(head.shown) :])}",
             *(f"shows tested {sort} {head.is_grouped}" for sort in tested),
@@ -312,7 +316,6 @@ class Proposal:
             sort = "number" if isinstance(first, int | float) else "text"
             found += [f"gives {sort} {linked.opening}", f"{head.shape} value {first if first in (0, 1) else sort}"]
         if head.is_grouped:
-            found.append(
-                f"{head.shape} groups single {len({head.shown[0].values[n] for n in candidate.selection.rows}) == len(candidate.selection.rows)}"
-            )
+            keys = {head.shown[0].values[n] for n in candidate.selection.rows}
+            found.append(f"{head.shape} groups single {len(keys) == len(candidate.selection.rows)}")
         return tuple(found)

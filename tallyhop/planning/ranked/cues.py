@@ -19,7 +19,8 @@ _PATTERNS = {
     "top": rf"(?<!at )(?:most|least)(?: (?:{en.FREQUENT.partition(' ')[2]}|recent(?:ly)?))?|"
     rf"(?!(?:{_NO_SUPERLATIVE})est\b)[a-z]+est|top|bottom|first|last|max\w*|min|minim\w+|worst|best|final|peak|leading|winner",
     "more": rf"{'|'.join(sorted(en.COMPARATIVES))}|[a-z]+er(?= than)",
-    "group": rf"{en.GROUP}|{en.GROUP_BY}|every|across|down|monthly|quarterly|yearly|annually|respective\w*|corresponding|different",
+    "group": rf"{en.GROUP}|{en.GROUP_BY}|every|across|down|monthly|quarterly|yearly|annually|"
+    r"respective\w*|corresponding|different",
     "order": r"(?:order|sort|rank)(?:ed|ing)?(?: by)?|(?:a|de)scending(?:ly)?|alphabetic\w*|lexicograph\w*|reversed?",
     "distinct": rf"{en.DISTINCT}|individual|kinds? of|types? of",
     "difference": r"differen(?:ce|tial)s?|gap|margin|apart|between|how long|than|compared?",

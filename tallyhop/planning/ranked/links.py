@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
 from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
@@ -108,11 +108,16 @@ class Linked:
         return all(x.strength * x.tokens.bit_count() <= mention.strength * mention.tokens.bit_count() for x in rivals)
 
 
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    """The length of their common start."""
+    return len(list(takewhile(bool, map(str.__eq__, first, second))))
+
+
 def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
     """`said` and `name` are stems."""
     if said == name or stem(_FORMS.get(word, "")) == name:
         return 1, "exact"
-    shared = len(commonprefix([said, name]))
+    shared = _shared(said, name)
     if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):
         return 0.7, "start"
     if name in en.SYNONYMS.get(said, ()) or (word in en.SCALES and name in _measured_by(word)):
@@ -175,7 +180,7 @@ def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
             continue
         lengths = [
             (
-                max(len(commonprefix([own[n:], tuple(said[start:])])) for n, x in enumerate(own) if x == first),
+                max(_shared(own[n:], tuple(said[start:])) for n, x in enumerate(own) if x == first),
                 value,
                 own,
             )
@@ -233,8 +238,8 @@ def _near(words: Words, i: int, attribute: Attribute, forms: Sequence[tuple[str,
 
 
 def _is_near(first: str, second: str) -> bool:
-    shared = len(commonprefix([first, second]))
-    ending = len(commonprefix([first[::-1], second[::-1]]))
+    shared = _shared(first, second)
+    ending = _shared(first[::-1], second[::-1])
     return shared >= max(4, min(len(first), len(second)) - 2) or shared + ending >= max(len(first), len(second), 6) - 1
 
 

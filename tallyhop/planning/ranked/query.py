@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from tallyhop.core.dates import iso
-from tallyhop.planning.ranked.filters import OPS, Filter
+from tallyhop.planning.ranked.condition import OPS, Filter
 from tallyhop.planning.ranked.terms import Term, View
 from tallyhop.query.tree import sql_name
 
