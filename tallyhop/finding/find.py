@@ -16,6 +16,7 @@ from tallyhop.core.tokens import count_tokens
 from tallyhop.finding import follow, hop
 from tallyhop.finding.absence import outside_its_sources, respelled
 from tallyhop.finding.gather import Gathered, gather
+from tallyhop.finding.numbered import by_number, which_number
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import agree
 from tallyhop.run import Run
@@ -109,6 +110,12 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
         return Result(failure=reason, cause="never_mentioned")
     question, unknown = (question, []) if step.retriever else await respelled(run, question)
     gathered = await gather(run, step, question, where, given)
+    clauses = await by_number(run, question, gathered.hits, gathered.named, where)
+    if isinstance(known := clauses or await which_number(run, question, gathered.hits), Result):
+        run.report("find", gathered.tool, question, known.failure or "a numbered clause")
+        return known
+    if known:
+        gathered.hits, step, unknown = known, replace(step, widen=False), []
     never = f'The documents never mention "{unknown[0]}".' if unknown else ""
     if unknown and (identifiers(unknown[0]) or not any(hop.names_it(question, hit.passage) for hit in gathered.hits)):
         run.report("find", gathered.tool, question, f"{len(gathered.hits)} passages: {never}")

@@ -1,7 +1,7 @@
 """Where editions of one document disagree, lead with the newer and show both."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePosixPath
 
@@ -22,6 +22,26 @@ _DATED = re.compile(r"effective|updated|revised|issued|published|valid from|^(?:
 _STANDING = re.compile(r"(?i)\b(?:latest|current(?:ly)?|now|today|is|are|do|does|can|may|must|should)\b")
 _SAME_SENTENCE = 85  # of 100, once the answers are taken out
 _MOST_EDITIONS = 20
+_VERSION = re.compile(r"(?i)\b(?:v|ver|version|rev|revision|edition)\.? ?(\d+(?:\.\d+)*)\b")
+_REPLY = re.compile(r"(?i)^(?:(?:re|aw): *)+")
+
+
+@dataclass(frozen=True, slots=True)
+class _Edition:
+    day: float
+    label: str
+    version: str
+
+    @property
+    def order(self) -> tuple[float, list[int]]:
+        return self.day, [int(part) for part in self.version.split(".") if part]
+
+    def fit(self, question: str) -> tuple[bool, bool, bool]:
+        """Whether the question names it, asks of a day when it held, or names its year."""
+        named = (each.removesuffix(".0") for each in _VERSION.findall(question))
+        in_force = all(self.day <= period.last.toordinal() for period in find_dates(question))
+        years = (str(period.year) for *_, period in find_fiscal(question))
+        return self.version.removesuffix(".0") in named, in_force, self.label[:4] in years
 
 
 def series_of(name: str) -> str:
@@ -45,20 +65,42 @@ def _dated(record: Record) -> tuple[float, str] | None:
     return None
 
 
-async def _editions(run: Run, source_id: str) -> dict[str, tuple[float, str]]:
+def _version(record: Record) -> str:
+    said = [f"version {x.text}" for x in record.fields if x.key in ("version", "revision", "edition")]
+    found = _VERSION.search(" ".join([*said, stem_of(record.source_id).replace("_", " "), record.name]))
+    return found[1] if found else ""
+
+
+async def _alike(run: Run, place: Place) -> f.Filter:
+    """The files of one series, or the messages of one thread."""
+
     def series(id_: str) -> str:
         return series_of(str(PurePosixPath(id_).with_suffix("")))
 
-    own = series(source_id)
-    telling = max(series_of(stem_of(source_id)).split(), key=len, default="")
+    source_id = place.span.source_id
+    async for record in run.view.records(f.Equals(f.ID, (place.record_id,))):
+        if record.all("from") and record.all("date"):
+            subject = _REPLY.sub("", record.name)
+            return f.Equals(f.NAME, tuple(f"{before}{subject}" for before in ("", "Re: ", "Re: Re: ", "AW: ")))
+        if not record.span().start and not (_dated(record) or _version(record)):
+            return f.NOTHING
+    own, telling = series(source_id), max(series_of(stem_of(source_id)).split(), key=len, default="")
     sources = await run.view.sources() if telling else []
     ids = [source.id for source in sources if telling in bare(source.id) and series(source.id) == own]
-    found: dict[str, tuple[float, str]] = {}
-    if 1 < len(ids) <= _MOST_EDITIONS:
-        async for record in run.view.records(f.Equals(f.FILE, tuple(ids))):
-            if not record.group.startswith("rows") and (dated := _dated(record)):
-                found.setdefault(record.source_id, dated)
-    return found if source_id in found else {}
+    return f.Equals(f.FILE, tuple(ids)) if 1 < len(ids) <= _MOST_EDITIONS else f.NOTHING
+
+
+async def _editions(run: Run, place: Place) -> dict[str, _Edition]:
+    """They go by their dates, or else by their versions."""
+    records: dict[str, Record] = {}
+    async for record in run.view.records(await _alike(run, place)):
+        known = records.get(record.source_id)
+        if not record.group.startswith("rows") and (not known or (_dated(record) and not _dated(known))):
+            records[record.source_id] = record
+    found = {id_: _Edition(*dated, _version(x)) for id_, x in records.items() if (dated := _dated(x))}
+    if len(found) < 2:
+        found = {id_: _Edition(0, f"version {own}", own) for id_, x in records.items() if (own := _version(x))}
+    return found if place.span.source_id in found and len(found) <= _MOST_EDITIONS else {}
 
 
 def _counterpart(sentence: str, value: str, passages: list[Passage]) -> tuple[Place, str] | None:
@@ -87,13 +129,7 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
         return result
     row, value = result.rows[0], result.leads[0].text
     span = row.places[-1].span
-    is_dated = any(
-        info.key == identity.PERIOD or _DATED.search(info.key)
-        for kind in run.catalog.kinds
-        for info in kind.fields.values()
-        if not kind.groups[0].startswith("rows")
-    )
-    editions = await _editions(run, span.source_id) if is_dated else {}
+    editions = await _editions(run, row.places[-1])
     if len(editions) < 2:
         return result
     [sentence] = await run.view.cut([span])
@@ -102,14 +138,18 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
         hits = await run.searcher.search(sentence, "keyword", 3, f.Equals(f.FILE, (source_id,)))
         if found := _counterpart(sentence, value, [hit.passage for hit in hits[1]]):
             said[source_id] = found
-    years = [str(period.year) for *_, period in find_fiscal(question)]
-    ranked = sorted(said, key=lambda id_: (editions[id_][1][:4] in years, editions[id_][0], id_), reverse=True)
+    is_of_its_time = bool(find_fiscal(question) or find_dates(question) or _VERSION.search(question))
+    ranked = sorted(said, key=lambda id_: (editions[id_].fit(question), editions[id_].order, id_), reverse=True)
     place, newest = said[ranked[0]]
     others = [id_ for id_ in ranked if phrase_key(said[id_][1]) != phrase_key(newest)]
-    latest = max(editions, key=lambda id_: editions[id_][0])
-    if latest not in said and not years and _STANDING.search(question):
-        newer = f"{run.catalog.path_of(latest)} ({editions[latest][1]})"
-        result = replace(result, doubts=[*result.doubts, f"This is from an older edition. {newer} may say otherwise."])
+    latest = max(editions, key=lambda id_: (editions[id_].fit(question), editions[id_].order))
+    is_meant = editions[latest].fit(question)[:2] > editions[ranked[0]].fit(question)[:2]
+    if latest not in said and (is_meant or (not is_of_its_time and _STANDING.search(question))):
+        other, which = (
+            f"{run.catalog.path_of(latest)} ({editions[latest].label})",
+            "another" if is_meant else "an older",
+        )
+        result = replace(result, doubts=[*result.doubts, f"This is from {which} edition. {other} may say otherwise."])
     if not others:
         return result
     if newest != value:
@@ -119,7 +159,7 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
         result = replace(result, rows=[row], value=given, unit=unit)
 
     def edition(id_: str) -> str:
-        return f"{run.catalog.path_of(id_)} ({editions[id_][1]})"
+        return f"{run.catalog.path_of(id_)} ({editions[id_].label})"
 
     run.warn(f"Editions disagree. The answer is from {edition(ranked[0])}.")
     rivals = [

@@ -31,7 +31,7 @@ def _limits(term: Term, value: Quantity | Period) -> tuple[float, float] | None:
     if isinstance(value, Period):
         return (value.first.year, value.last.year) if own and own.is_year else None
     if own is None or term.how != "plain" or not (value.unit and own.column.unit):
-        is_fraction = value.unit == "%" and own and max(own.distinct, default=2) <= 1
+        is_fraction = value.unit == "%" and own and own.sort == "number" and max(own.distinct, default=2) <= 1
         amount = value.amount / (
             100 if is_fraction else own.column.scale if own and value.amount >= own.column.scale else 1
         )
