@@ -57,7 +57,9 @@ async def outcomes_of(given: Set, stores: Path, weights: Weights, most: int) -> 
                 grounded.words.use(range(len(grounded.words)), used=False)
                 if contest := await contest_of(run, grounded.words, plan, weights):
                     best = contest.ranking.readings[0].candidate
-                    is_right = "route" not in case and Truth(case).is_met_by(best.result, spare=2)
+                    is_right = "route" not in case and any(
+                        Truth(case).is_met_by(rows, spare=2) for rows in (best.result, best.members)
+                    )
                     has_unused = bool(unused_in(contest.ranking, best, weights))
                     found.append(
                         Outcome(

@@ -48,7 +48,8 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
     if isinstance(step, Find) and step.within is None and not result.text:
         result = await reconciled(run, question, result)
     elif isinstance(step, Find):
-        result = await wary_of_tables(run, result)
+        is_of_several = step.within is not None and len(results[step.within].rows) > 1 and not result.text
+        result = await wary_of_tables(run, await reconciled(run, question, result) if is_of_several else result)
     elif isinstance(step, p.Themes) and step.wants_largest and not step.by:
         result = replace(result, value=themes.largest(result))
     if isinstance(result, Queried):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage
-from tallyhop.core.results import Lead, Place, Result, Row
+from tallyhop.core.results import Lead, Place, Result
 from tallyhop.finding.sentences import RELEVANT
 from tallyhop.run import Run
 
@@ -53,8 +53,8 @@ async def by_number(
         lead = Lead(title, (Place.within(best, 0, mark.end() + len(title)),), 1, tuple(doubts))
         return Result(leads=[lead], evidence=ranked)
     if _WHOLE.search(question):
-        row = Row(best.record, best.record_id, (Place.within(best, 0, len(best.text)),), best.text)
-        return Result([row], doubts=doubts, evidence=ranked)
+        whole = Lead(best.text, (Place.within(best, 0, len(best.text)),), 1, tuple(doubts))
+        return Result(leads=[whole], evidence=ranked)
     subs = [x for x in every.values() if (mark := _NUMBERED.match(x.text)) and mark["number"].startswith(f"{number}.")]
     return await run.searcher.rerank(question, [*found, *subs]) if subs else ranked
 

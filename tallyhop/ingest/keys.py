@@ -121,6 +121,7 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
     wanted = (*NAME_WORDS, *(f"{noun}{end}" for noun in subjects for end in (" name", "name", " title", "")))
     if named := next((by_words[words] for words in wanted if words in by_words), None):
         return [named]
+    others = [c for c in others if not (key and re.search(r"\w(?:\.| > )\w", c.label))]  # of a thing inside the row
     # Any other name is the row's own only if rows hardly share it: a company's is, and a shipper's is not.
     if named := next(
         (c for c in others if c.words[-1:] in (["name"], ["title"]) and c.hardly_repeats and c.is_wording), None
@@ -129,7 +130,10 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
     worded = [
         column
         for column in columns[:3]
-        if column.is_wording and (column.unique or (key and column.hardly_repeats)) and column not in key
+        if column.is_wording
+        and (column.unique or (key and column.hardly_repeats))
+        and column not in key
+        and (column in others or column.longest > 2 * LONGEST_NAME)
     ]
     if key:  # beside a code, only a column of proper names that follows it names the rows
         is_next = len(columns) > 1 and columns[0] is key[0] and worded[:1] == [columns[1]]

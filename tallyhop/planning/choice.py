@@ -1,9 +1,11 @@
 """Choose among the built-in planners."""
 
+from dataclasses import replace
 from datetime import date
 
 from tallyhop.core import filters as f
 from tallyhop.planning import followup, relative
+from tallyhop.planning.defining import plan_defined
 from tallyhop.planning.editing import edited
 from tallyhop.planning.figures import followups
 from tallyhop.planning.figures.mentions import mark
@@ -12,6 +14,7 @@ from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.ids import goes_by_ids
 from tallyhop.planning.narrowing import plan_within
+from tallyhop.planning.periods import plan_periods
 from tallyhop.planning.plan import Plan
 from tallyhop.planning.run import AskRun
 from tallyhop.planning.settling import settled
@@ -43,6 +46,8 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     asked, dates = relative.written_out(run.question, run.catalog, run.settings.today or date.today())
     if dates:
         grounded.become(await ground(asked, run.vocabulary, run.view, run.searcher))
+    if is_agentic and (plan := await plan_defined(run, asked) or await plan_periods(run, grounded.words)):
+        return _reported(run, "built-in", replace(plan, dates=dates))
     themes = await plan_themes(run, grounded) if is_agentic else None
     grounded.words.use(range(len(grounded.words)), used=False)
     plan = _reported(run, "themes", themes) if themes else await plan_by_grammar(run, grounded)

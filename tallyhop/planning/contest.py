@@ -109,5 +109,12 @@ async def contest_of(run: AskRun, words: Words, plan: p.Plan, weights: Weights |
     if _READS.search(sql):
         return Contest(ranking, plan, "read", sql, None, None)
     result = await tried(run, sql)
-    shared = next((each for each in ranking.readings if result and agrees(each.candidate.result, result)), None)
+    shared = next(
+        (
+            x
+            for x in ranking.readings
+            if result and any(agrees(rows, result) for rows in (x.candidate.result, x.candidate.members))
+        ),
+        None,
+    )
     return Contest(ranking, plan, "fields" if result and not absence(result) else "none", sql, result, shared)

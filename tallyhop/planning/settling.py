@@ -8,10 +8,13 @@ from sqlglot import exp
 from tallyhop.answering.deriving import tried
 from tallyhop.catalog.tables import Tables
 from tallyhop.core.question import Words
-from tallyhop.core.text import singular
+from tallyhop.core.text import is_plural, singular
+from tallyhop.finding.steps import Find
+from tallyhop.ingest.headers import ID_WORDS, header_words
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import listed
 from tallyhop.planning.contest import Contest, chance_of, contest_of
+from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
@@ -22,7 +25,9 @@ from tallyhop.planning.run import AskRun
 
 SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker's fit did not see
 _WORTH_GIVING = 0.12
+_WILD = 0.25  # below this, a figure that leaves words unused is of some other measure
 _WORTH_OFFERING = 0.04
+_ELSEWHERE = 0.85
 _MOST_ALTERNATIVES = 2
 _IDLE = 0.25  # the weight from which the fit found that right queries leave a word unused
 _GENERIC = ("record", "table", "data", "sheet", "row", "export", "file", "list")
@@ -47,6 +52,8 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     ours, theirs = (chance_of(signs, fitted()[name]) for name in ("ranked", "grammar"))
     best = ranking.readings[0].candidate
     is_scan_of_rows = contest.route == "read" and not _has_text(best)
+    if _has_text(best) and (kept := _left_to_the_text(contest, ours)):
+        return kept
     if contest.route == "fields" and (contest.is_agreed or theirs >= ours):
         chance = max(ours, theirs) if contest.is_agreed else theirs
         if chance >= SURE:
@@ -55,16 +62,37 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
     if theirs >= ours and not is_scan_of_rows and (contest.route != "none" or theirs >= 0.5):
         return plan
-    sql = sql_for(run, best)
+    named = (ranking.proposal.linked.columns.get(x.attribute, ()) for x in best.head.shown if x.attribute)
+    asks_key = not ID_WORDS.isdisjoint(map(singular, header_words(run.question)))
+    is_column = any(each.strength >= 0.9 for own in named for each in own)
+    sql = sql_for(run, best if asks_key or is_column else best.by_names())
     if ours < max(_WORTH_GIVING, theirs) or (not best.reads_prose and not await tried(run, sql)):
         return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
     doubts = unused_in(ranking, best) or ([] if ours >= SURE else [UNSURE_READING])
     others = [*([contest.sql] if contest.route == "fields" else []), *_others(run, ranking, besides=best)]
     is_empty = not best.reads_prose and best.selection.view.sheet.is_whole and best.result in ((), ((None,),))
-    if is_empty and doubts:
+    is_wild = ours < _WILD and best.head.shape in ("sum", "avg") and doubts != [UNSURE_READING]
+    if (is_empty or is_wild) and doubts:
         return _unclear(run, contest)
     step = p.Sql(sql, best.selection.view.sheet.table.kind.name)
     return p.Plan([step], doubts, accounted=True, alternatives=others[:_MOST_ALTERNATIVES] if doubts else [])
+
+
+def _left_to_the_text(contest: Contest, chance: float) -> p.Plan | None:
+    """Words that no field accounts for may be about the prose, and the ranker's fit has seen little prose."""
+    ranking, plan = contest.ranking, contest.plan
+    best, linked = ranking.readings[0].candidate, ranking.proposal.linked
+    if ranking.elsewhere >= _ELSEWHERE and plan.doubts and contest.route in ("fields", "none"):
+        text = linked.words.text
+        return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)], accounted=True)
+    noun = next((i for i in linked.words.content() if i > linked.asking), 0)
+    is_of_a_set = is_plural(linked.words.low(noun)) and _is_the_noun(linked.words, noun, linked.asking)
+    is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
+    if contest.route == "search" and best.reads_prose and not is_of_a_set:
+        return plan
+    return (
+        plan if contest.route != "fields" and not plan.refusal and chance < SURE and unused_in(ranking, best) else None
+    )
 
 
 def _has_text(candidate: Candidate) -> bool:

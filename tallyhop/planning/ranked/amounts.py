@@ -46,7 +46,7 @@ def _fitting(maker: Maker, amount: Amount) -> Iterator[tuple[Term, float, float,
     ]
     for term in (*(term for term in maker.view.terms if term.is_ordered), *dict.fromkeys(lengths)):
         held = [value for value in set(term.values) if value is not None]
-        if not held or not (limits := _limits(term, amount.value)):
+        if not held or not maker.is_meant(term, amount.at) or not (limits := _limits(term, amount.value)):
             continue
         low, high = limits
         place = (
@@ -138,7 +138,7 @@ def months(maker: Maker) -> Iterator[Filter]:
     dated = {i for amount in maker.linked.amounts for i in amount.at}
     for i, token in enumerate(maker.words.tokens):
         for term in maker.view.terms if token.low in MONTHS and i not in dated else ():
-            if term.sort != "date":
+            if term.sort != "date" or not maker.is_meant(term, range(i, i + 1)):
                 continue
             month, day = MONTHS[token.low], maker.words.low(i + 1).rstrip("stndrh")
             wanted = (month, int(day)) if day.isdecimal() and len(day) < 3 else (month,)

@@ -1,7 +1,7 @@
 """Put heads and conditions together over each likely table, and say what each candidate is judged by."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from heapq import nsmallest
 from itertools import combinations
@@ -74,6 +74,17 @@ class Candidate:
     @cached_property
     def result(self) -> Rows:
         return trial(self.head, self.selection.rows)
+
+    @property
+    def members(self) -> Rows:
+        """Its result, whether it calls a record by its name, by its key or by a reference to it."""
+        shown = tuple(map(self.selection.view.title_for, self.head.shown))
+        return self.result if shown == self.head.shown else trial(replace(self.head, shown=shown), self.selection.rows)
+
+    def by_names(self) -> "Candidate":
+        """With each record's name in the place of its key, where no two have the same."""
+        named = replace(self, head=replace(self.head, shown=tuple(map(self.selection.view.title_for, self.head.shown))))
+        return named if len(named.result) == len(self.result) and named.head.by not in self.head.shown else self
 
     @property
     def sql(self) -> str:
@@ -157,6 +168,12 @@ def _related(linked: Linked, view: View, others: Sequence[tuple[View, Filters]])
                     )
 
 
+def _echoes(head: Head, selection: Selection) -> bool:
+    """Whether it would only give back the value that the question gave."""
+    told = [x.terms[0] for x in selection.filters if x.sort == "value" and x.sql.startswith(f"{x.terms[0].sql} = ")]
+    return head.shape == "show" and all(term in told for term in head.shown)
+
+
 class Proposal:
     """The least far-fetched candidates for one question."""
 
@@ -215,7 +232,11 @@ class Proposal:
                     if head.shape == "next"
                     else True
                 )
-                if is_next and not (head.own & selection.own or head.tokens & selection.own & ~self.linked.cue_tokens):
+                if (
+                    is_next
+                    and not _echoes(head, selection)
+                    and not (head.own & selection.own or head.tokens & selection.own & ~self.linked.cue_tokens)
+                ):
                     tokens, joins = head.tokens | selection.tokens | named[view.joins[0]], own | theirs
                     for join in joins:
                         tokens |= named[join]

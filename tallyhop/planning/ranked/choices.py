@@ -46,7 +46,7 @@ class Choices:
             Choice(term) for term in own if term.type == "number" and all(x.term is not term for x in self.numbers)
         ]
         self.amounts = [*self.numbers, *(spare[:3] if len(spare) < 4 or not self.numbers else [])]
-        self.timed = [Choice(term) for term in own if term.type in ("date", "year")][:2]
+        self.timed = [Choice(term) for term in own if term.type in ("date", "year") and not term.is_lesser_date][:2]
         unnamed = [Choice(term) for term in own if term.is_title]
         unnamed += self.timed if linked.opening == "when" else []
         unnamed += [Choice(term) for term in own if term.type in ("text", "list")][
@@ -63,7 +63,8 @@ class Choices:
         view, said = self.view, [token.stem.removesuffix("li") for token in self.words.tokens]
         for how in (how for how in PERIODS if how in said):
             at = said.index(how)
-            for term in [term for term in view.terms if term.sort == "date"][:3]:
+            dates = (x for x in view.terms if x.sort == "date" and self.filters.maker.is_meant(x, range(at, at + 1)))
+            for term in list(dates)[:3]:
                 more = self.filters.maker.mention_near(term, range(at, at + 1))
                 yield Choice(
                     view.derived(how, term),

@@ -90,6 +90,13 @@ class Maker:
         tokens = bits(at) | more | (near.tokens if near else 0)
         return Filter(sort, sql, (term,), rows, bits(at), tokens, (*general, *features), doubt + 0.1 * len(term.joins))
 
+    def is_meant(self, term: Term, at: range) -> bool:
+        """A lesser date needs a word that is its own."""
+        if not term.is_lesser_date or not (near := self.mention_near(term, at)):
+            return not term.is_lesser_date
+        is_its = near.last < at.start or near.first == at.stop or self.words.low(near.first - 1) in ("by", "of")
+        return is_its and near.fit != "exact implied" and near.strength >= 0.3 and self.linked.best_at(near)
+
     def mention_near(self, term: Term, at: range) -> Mention | None:
         own = (each for other, each in self.named if other.attribute is term.attribute and not each.tokens & bits(at))
         gaps = [(max(each.first - at.stop, at.start - each.last - 1), each) for each in own]

@@ -28,7 +28,8 @@ _PATTERNS = {
     "share": r"percent\w*|per cent|share|proportion|fraction",
     "next": r"after|before|next|previous\w*|above|below|follow\w+|preced\w+|prior|behind|ahead|succe\w+|under|since",
     "same": r"same(?: as)?|as many|as much|equal|tied?|also|other|besides|along with",
-    "not": rf"{'|'.join(sorted(en.NEGATORS))}|{en.NEGATING}|cannot|exclud\w+|none|blank|empty|unknown|un\w+ed|yet to",
+    "not": rf"{'|'.join(sorted(en.NEGATORS))}|{en.NEGATING}|cannot|exclud\w+|none|blank|empty|missing|"
+    r"nobody|unknown|unpaid|un\w+ed|yet to",
     "or": "or|either|vs|versus",
     "and": "and|both|,|as well as|along with|but",
     "compare": f"{en.COMPARE}|against",

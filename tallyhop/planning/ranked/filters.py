@@ -147,8 +147,10 @@ def _of_columns(maker: Maker) -> Iterator[Filter]:
 
 def _negated(maker: Maker, filters: Sequence[Filter]) -> Iterator[Filter]:
     for each in filters:
+        reach = 4 * (each.sort in ("filled", "yes"))  # "unpaid", "with the date missing"
         cue = max(
-            (i for at in maker.linked.cues["not"] for i in at if each.first - NEAR <= i < each.first), default=None
+            (i for at in maker.linked.cues["not"] for i in at if each.first - NEAR <= i < each.first + reach),
+            default=None,
         )
         if cue is None or each.doubt > 1:
             continue

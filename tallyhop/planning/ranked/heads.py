@@ -42,12 +42,24 @@ def heads_of(choices: Choices) -> Iterator[Head]:
             is_same = ranking.by is own[0].term
             yield replace(
                 head,
-                features=(*head.features, f"{head.shape} shows by {is_same} {choices.linked.opening}"),
+                features=(
+                    *head.features,
+                    f"{head.shape} shows by {is_same} {choices.linked.opening}",
+                    _recurring(head),
+                ),
                 doubt=head.doubt - 0.3 * is_same,
             )
     yield from _groups(choices, selections, figures)
     yield from _contrasts(choices)
     yield from _sets(choices, selections)
+    yield from _lacking(choices, selections)
+
+
+def _recurring(head: Head) -> str:
+    """What has many rows is more often ranked by their total than by its best."""
+    key = head.shown[0]
+    by = head.by.function if isinstance(head.by, Figure) else head.by and head.by.type
+    return f"{head.shape} by {by} of key {bool(key.joins)} {len(set(key.values)) * 1.5 < len(key.values)}"
 
 
 def _sets(choices: Choices, selections: Sequence[tuple[Choice, ...]]) -> Iterator[Head]:
@@ -75,6 +87,18 @@ def _sets(choices: Choices, selections: Sequence[tuple[Choice, ...]]) -> Iterato
             doubt=first.doubt + 0.2,
         )
         yield from (choices.showing("show", own, head) for own in selections if len(own) < 3 and own[0].mention)
+
+
+def _lacking(choices: Choices, selections: Sequence[tuple[Choice, ...]]) -> Iterator[Head]:
+    """The groups that have no row of some sort."""
+    every = Filter("all", "true", (), choices.view.every, 0, 0, ())
+    for each in [x for x in choices.filters.all if x.sort in ("value", "=", "compare", "yes") and x.doubt < 0.7][:4]:
+        for at in [at for at in choices.linked.cues["not"] if 0 < each.first - at.start < 7][-1:]:
+            features = (*each.features, "lacking", f"lacking {choices.words.low(at.start)}")
+            head = Head("EXCEPT", parts=(every, each), own=each.own, tokens=each.tokens | bits(at), features=features)
+            for own in (own for own in selections if len(own) == 1 and own[0].mention):
+                if len(set(own[0].term.values)) < len(own[0].term.values) and own[0].term not in each.terms:
+                    yield choices.showing("show", own, replace(head, doubt=each.doubt + 0.2))
 
 
 def _figures(choices: Choices) -> Iterator[Head]:
@@ -139,6 +163,7 @@ def _figures(choices: Choices) -> Iterator[Head]:
             tokens = (
                 bits(at) | each.tokens | (counts if function == "sum" else cue("top") if function == "range" else 0)
             )
+            tokens |= union(bits(x) for x in linked.cues["count"] if x.start == at.stop and each.mention)
             singles.append(
                 Head(
                     function,
@@ -223,6 +248,8 @@ def _contrasts(choices: Choices) -> Iterator[Head]:
     shapes += [("growth", pair, cue("growth", "share")) for pair in pairs[:6] if cue("growth") and cue("share")]
     for shape, parts, tokens in shapes:
         for figure, choice in measures[: 1 if shape == "every" else None]:
+            if shape == "share" and choice and choice.term.attribute and choice.term.attribute.column.unit == "%":
+                continue
             judged = (
                 choices.judged("contrast", choice)[3:7]
                 if choice

@@ -1,7 +1,7 @@
 """Link: every plausible tie between words of the question and a table, a column, a value or an amount."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -9,10 +9,10 @@ from itertools import takewhile
 from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.question import Words
-from tallyhop.core.text import STOPWORDS, stem
+from tallyhop.core.question import Token, Words
+from tallyhop.core.text import STOPWORDS, singular, stem
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
-from tallyhop.planning.ranked.cues import bits, cues_in
+from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
 
 Likeness = Mapping[tuple[str, Attribute], float]
@@ -120,6 +120,8 @@ def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
     shared = _shared(said, name)
     if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):
         return 0.7, "start"
+    if word == "units" and name in ("quantiti", "qti"):
+        return 0.8, "synonym"
     if name in en.SYNONYMS.get(said, ()) or (word in en.SCALES and name in _measured_by(word)):
         return 0.6, "synonym"
     is_short = 1 < len(name) < 5 < len(word) and word[0] == name[0] and re.match(".*".join(map(re.escape, name)), word)
@@ -131,42 +133,93 @@ def _measured_by(word: str) -> list[str]:
     return [stem(noun) for noun in f"{scale.nouns} {scale.alone} {'age' if word in en.AGE_WORDS else ''}".split()]
 
 
-def _mentions(words: Words, namings: Sequence[Sequence[str]], implied: Sequence[str] = ()) -> list[Mention]:
+def _fit(token: Token, name: str, spelled: Collection[str]) -> tuple[float, str]:
+    """ "Shipped" is the word of `shipped date`, and only a form of that of `ship region`."""
+    weight, how = _likeness(token.stem, token.low, name)
+    if not weight and token.low.startswith("un") and stem(token.low[2:]) == name:
+        return 0.9, "undone"
+    if token.low == "units" and "price" in spelled:  # a unit price counts none
+        return 0, ""
+    return (0.9, "form") if weight == 1 and spelled and singular(token.low) not in spelled else (weight, how)
+
+
+def _mentions(
+    words: Words, namings: Sequence[Sequence[str]], implied: Sequence[str] = (), spelled: Collection[str] = ()
+) -> list[Mention]:
     """A word that is `implied`, as a table's name is in its columns', need not be said."""
-    found: dict[int, Mention] = {}
+    found = {each.tokens: each for naming in namings for each in _in_full(words, naming)}
     for naming in namings:
         runs: list[dict[str, tuple[int, float, str]]] = []
         for i, token in enumerate(words.tokens):
             is_small = token.low in STOPWORDS
-            fits = (
-                (*_likeness(token.stem, token.low, name), name) for name in naming if not is_small or len(naming) == 1
-            )
+            fits = ((*_fit(token, name, spelled), name) for name in naming if not is_small or len(naming) == 1)
             weight, how, name = max(fits, default=(0, "", ""))
             if weight and (weight == 1 or not is_small):
                 if not runs or name in runs[-1] or i - max(x[0] for x in runs[-1].values()) > _MOST_GAP:
                     runs.append({})
                 runs[-1][name] = i, weight, how
         for run in runs:
-            needed = {name for name in naming if name in run or name not in implied}
+            share = len(run) / len({name for name in naming if name in run or name not in implied})
             is_implied = run.keys() <= set(implied) and len(set(naming)) > len(run)
-            share = len(run) / len(needed)
             places, (weight, how) = [x[0] for x in run.values()], min(x[1:] for x in run.values())
-            part = (
-                "implied"
-                if is_implied
-                else "all"
-                if share == 1
-                else "head"
-                if naming[-1] in run
-                else "half"
-                if share >= 0.5
-                else "little"
-            )
-            mention = Mention(
-                bits(places), min(places), max(places), f"{how} {part}", weight * share * (0.6 if is_implied else 1)
-            )
+            parts = {"implied": is_implied, "all": share == 1, "head": naming[-1] in run, "half": share >= 0.5}
+            fit = f"{how} {next((part for part, holds in parts.items() if holds), 'little')}"
+            mention = Mention(bits(places), min(places), max(places), fit, weight * share * (0.6 if is_implied else 1))
             found[mention.tokens] = max(mention, found.get(mention.tokens, mention), key=lambda each: each.strength)
     return sorted(found.values(), key=lambda each: -each.strength)[:3]
+
+
+def _in_full(words: Words, naming: Sequence[str]) -> Iterator[Mention]:
+    """ "Net book value" for NBV."""
+    size = len(naming[0]) if len(naming) == 1 else 0
+    for start in range(len(words) - size + 1) if 2 < size < 6 else ():
+        at = range(start, start + size)
+        if "".join(words.low(i)[0] for i in at if words.low(i) not in STOPWORDS) == naming[0]:
+            yield Mention(bits(at), start, at[-1], "initials all", 0.8)
+
+
+def _glued(words: Words, attribute: Attribute) -> list[Mention]:
+    """A header as it is spelled: shipVia, unit_price."""
+    own = attribute.label.replace(" ", "") if " " in attribute.label else None
+    return [Mention(1 << i, i, i, "exact all", 1) for i in range(len(words)) if words.low(i).replace("_", "") == own]
+
+
+def _without_outdone(linked: Linked) -> None:
+    """Words that are one column's whole name are no guess at another's, nor a piece of it."""
+    whole = [x for own in linked.columns.values() for x in own if x.fit == "exact all"]
+
+    def is_outdone(mention: Mention) -> bool:
+        rivals = [x for x in whole if not mention.tokens & ~x.tokens]
+        is_guess = mention.fit.split()[0] in ("start", "short")
+        return any(is_guess or (x.tokens != mention.tokens and mention.strength < 0.9) for x in rivals)
+
+    linked.columns = {each: [x for x in own if not is_outdone(x)] for each, own in linked.columns.items()}
+    periods = union(bits(x.at) for x in linked.amounts if isinstance(x.value, Period) and len(x.at) > 1)
+    spans = [x.at for x in linked.amounts]
+    linked.values = [x for x in linked.values if bits(x.at) & ~periods or x.at in spans]
+    names = union(bits(x.at) for x in linked.values if x.fit == "whole" and len(x.at) > 1)
+    columns = union(
+        x.tokens for each, own in linked.columns.items() for x in own if x in whole and each.sort == "number"
+    )
+    for name in ("top", "next", "more", "not"):
+        linked.cues[name] = [at for at in linked.cues[name] if bits(at) & ~names]
+    linked.cues["count"] = [
+        at for at in linked.cues["count"] if not (linked.words.low(at.start) == "amount" and columns >> at.start & 1)
+    ]
+
+
+def _is_chance(words: Words, found: Found) -> bool:
+    """Where a question has capitals, "placed" is not the Place of an address, nor "handled" a slip for Handel."""
+    token = words[found.at.start]
+    if len(found.at) == 1 and token.low.isdigit() and len(token.low) < 3 and words.low(found.at.start - 1) == "top":
+        return True
+    is_common = len(found.at) == 1 and words.text[0].isupper() and token.text.islower()
+    if not is_common or found.fit not in ("part", "most", "near"):
+        return False
+    spelled = [word for value in found.values[:20] for word in re.findall(r"\w+", value)]
+    own = [word for word in spelled if word.lower()[:3] == token.low[:3]]
+    is_word_of_it = any(singular(word.lower()) == singular(token.low) for word in own)
+    return not any(map(str.islower, own)) if found.fit == "near" else token.low.endswith("ed") and not is_word_of_it
 
 
 def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
@@ -260,8 +313,11 @@ def link(words: Words, sample: Sample) -> Linked:
         linked.tables[sheet] = _mentions(words, sheet.namings)
         for attribute in sheet.attributes:
             if attribute is not sheet.attributes[0] or attribute is sheet.title:
-                linked.columns[attribute] = _mentions(words, attribute.namings, sheet.namings[0])
-                linked.values += _values(words, attribute)
+                implied = (*sheet.namings[0], *(("date", "time") if attribute.sort == "date" else ()))
+                linked.columns[attribute] = _mentions(words, attribute.namings, implied, attribute.spelled)
+                linked.columns[attribute][:0] = _glued(words, attribute)
+                linked.values += [each for each in _values(words, attribute) if not _is_chance(words, each)]
+    _without_outdone(linked)
     return linked
 
 

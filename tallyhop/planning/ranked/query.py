@@ -209,7 +209,7 @@ def sql_of(view: View, head: Head, filters: Sequence[Filter]) -> str:
     if head.shape in SETS:
         return f" {head.shape} ".join(sql_of(view, Head("show", head.shown), [*filters, part]) for part in head.parts)
     source = view.source([*head.terms, *(term for each in filters for term in each.terms)])
-    tests = [each.sql for each in filters]
+    tests = [each.sql for each in filters if each.sort != "all"]
     counted = [each.term for each in head.figures if each.term]
     if lists := [term for term in (*head.shown[: head.is_grouped], *counted) if term.sort == "list"]:
         source += f", unnest({lists[0].sql}) AS members(member)"

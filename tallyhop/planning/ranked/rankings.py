@@ -49,7 +49,10 @@ def rankings(choices: Choices, figures: Sequence[Head]) -> Iterator[Head]:
             base = Head("top", top=top, is_nth=is_nth, own=tokens, tokens=used | tokens)
             for is_descending in (False,) if word in LOW[:5] else (True,) if word.startswith("max") else (True, False):
                 way = f"{word} {is_descending}"
-                for key in (*keys, *([Choice(view.row)] if not view.sheet.has_prose else [])):
+                for key in (
+                    *keys,
+                    *([Choice(view.row)] if not view.sheet.has_prose and len(linked.tables) == 1 else []),
+                ):
                     is_plain = word not in ("most", "least") or choices.words.low(at.stop) not in en.SCALES
                     if is_plain and is_descending not in ways_of(word.split()[-1], key.term) and word != "least recent":
                         continue
@@ -60,6 +63,7 @@ def rankings(choices: Choices, figures: Sequence[Head]) -> Iterator[Head]:
                         f"top {way} {key.term.type}",
                         f"top {way} {key.term.label.lower()}",
                         f"top gap {gap}",
+                        f"top {word} then {[*linked.roles, 'end'][at.stop]}",
                         f"top {word} named {bool(key.mention)} {key.term.type}",
                         *choices.judged("by", key)[3:7],
                     )

@@ -15,7 +15,7 @@ from tallyhop.catalog.tables import NAME, Column, Table, Tables
 from tallyhop.core.catalog import Measure
 from tallyhop.core.data import Record
 from tallyhop.core.results import Cell
-from tallyhop.core.text import STOPWORDS, fold, label_key, stem, words
+from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, words
 from tallyhop.core.values import label_unit
 from tallyhop.run import Run
 
@@ -24,6 +24,7 @@ MOST_ROWS = 3000
 _MOST_FIELDS = 60
 _MOST_TABLES = 40
 _LONGEST_VALUE = 24  # words; a longer cell is prose
+_BEGINNINGS = tuple(map(stem, ("date", "time", "timestamp", "created", "opened", "posted", "published", "issued")))
 _TRUTHS = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"t", "f"}, {1.0, 0.0})
 
 
@@ -55,6 +56,11 @@ class Attribute:
     def namings(self) -> list[tuple[str, ...]]:
         others = ["title"] if self.name == NAME else self.column.synonyms
         return [stems_of(name) for name in (self.label, *others) if words(name)]
+
+    @cached_property
+    def spelled(self) -> set[str]:
+        """The words of its names, before they are cut to stems."""
+        return {singular(word) for name in (self.label, *self.column.synonyms) for word in words(label_key(name))}
 
     @cached_property
     def distinct(self) -> set[Any]:
@@ -105,6 +111,13 @@ class Sheet:
         return list(dict.fromkeys(stems_of(name) for name in (self.table.name, *self.table.kind.nouns[:3])))
 
     @cached_property
+    def own_date(self) -> Attribute | None:
+        """Of several dates, the one that is the record's own: an order's `order date`, not its `shipped date`."""
+        own = {*self.namings[0], *(self.namings[-1]), *_BEGINNINGS}
+        dates = [x for x in self.attributes if x.sort == "date" and x.namings and own.issuperset(x.namings[0])]
+        return dates[0] if len(dates) == 1 else None
+
+    @cached_property
     def title(self) -> Attribute:
         """What a person calls a row by."""
         names = self.attributes[0]
@@ -124,18 +137,22 @@ class Sample:
 async def sample_of(run: Run) -> Sample:
     """It is kept for as long as the catalog holds."""
     if Sample not in run.derived:
-        tables, sheets = run.derive(Tables), {}
-        for kind in [kind for kind in run.catalog.kinds if kind.groups][:_MOST_TABLES]:
-            table = tables.of_kind(kind.name)
-            sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(run, table))
-        for each in (attribute for sheet in sheets.values() for attribute in sheet.attributes):
-            info = each.column.info
-            if info and info.refers_to in sheets and each.sort != "list":
-                others = sheets[info.refers_to or ""].attributes
-                by = (x for x in others if x.column.info and x.column.info.key == info.refers_by)
-                each.refers_to = next(by, None) if info.refers_by else others[0]
-        run.derived[Sample] = Sample([sheet for sheet in sheets.values() if sheet.size])
+        run.derived[Sample] = await new_sample(run)
     return cast("Sample", run.derived[Sample])
+
+
+async def new_sample(run: Run) -> Sample:
+    tables, sheets = run.derive(Tables), {}
+    for kind in [kind for kind in run.catalog.kinds if kind.groups][:_MOST_TABLES]:
+        table = tables.of_kind(kind.name)
+        sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(run, table))
+    for each in (attribute for sheet in sheets.values() for attribute in sheet.attributes):
+        info = each.column.info
+        if info and info.refers_to in sheets and each.sort != "list":
+            others = sheets[info.refers_to or ""].attributes
+            by = (x for x in others if x.column.info and x.column.info.key == info.refers_by)
+            each.refers_to = next(by, None) if info.refers_by else others[0]
+    return Sample([sheet for sheet in sheets.values() if sheet.size])
 
 
 async def _first_records(run: Run, table: Table) -> Sequence[Record]:
@@ -160,7 +177,7 @@ def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
         sort: Sort = "text" if column.type == "boolean" else "date" if column.type == "timestamp" else column.type
         values = [_plain(cell_of(fields_of(record, column), column, sort)) for record in records]
         sheet.attributes.append(Attribute(sheet, column, sort, values))
-    sheet.attributes += [_stand_in(sheet, c, c.measure) for c in table.columns.values() if c.measure]
+    sheet.attributes += [stand_in(sheet, c, c.measure) for c in table.columns.values() if c.measure]
     return sheet
 
 
@@ -171,7 +188,7 @@ def _plain(cell: object) -> object:
     return float(value) if isinstance(value, Decimal) else tuple(value) if isinstance(value, list) else value
 
 
-def _stand_in(sheet: Sheet, column: Column, measure: Measure) -> Attribute:
+def stand_in(sheet: Sheet, column: Column, measure: Measure) -> Attribute:
     """Nothing is computed or read for the sake of planning, so a column of the schema's has made-up values."""
     numbers = [n * 7919 % 997 + 0.5 for n in range(sheet.size)]
     texts = ["true", "false"] if measure.type == "boolean" else measure.choices

@@ -63,8 +63,8 @@ async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
     return linked
 
 
-async def rank(run: Run, words: Words, weights: Weights | None = None) -> Ranking | None:
-    sample = await sample_of(run)
+async def rank(run: Run, words: Words, weights: Weights | None = None, sample: Sample | None = None) -> Ranking | None:
+    sample = sample or await sample_of(run)
     if not sample.sheets or len(words) > _LONGEST_QUESTION:
         return None
     proposal = Proposal(await linked_to(run, words, sample), sample)
@@ -94,7 +94,7 @@ def ranked(proposal: Proposal, sample: Sample, weights: Weights) -> Ranking:
 
 def _pool_of(candidate: Candidate) -> object:
     """Many wrong queries give 0, 1 or nothing, so that is no agreement."""
-    rows = candidate.result
+    rows = candidate.members
     is_trivial = not rows or (len(rows) == len(rows[0]) == 1 and rows[0][0] in (0, 1, None))
     return (candidate.head.shape, candidate.selection, rows) if is_trivial else rows
 

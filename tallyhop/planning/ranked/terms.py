@@ -81,6 +81,12 @@ class Term:
         return "id" if own.column.is_key else own.sort
 
     @property
+    def is_lesser_date(self) -> bool:
+        """A date that is meant only where it is named, since the record has one of its own."""
+        own = self.attribute
+        return own is not None and own.sort == "date" and own.sheet.own_date not in (None, own)
+
+    @property
     def is_ordered(self) -> bool:
         return self.sort in ("number", "date")
 
@@ -122,6 +128,11 @@ class View:
         self.joins.append(
             Join(key.sheet, alias, rows, f"JOIN {sql_name(key.sheet.table.name)} {alias} ON {test}", term)
         )
+
+    def title_for(self, term: Term) -> Term:
+        """The name of the record that a key or a reference stands for. Any other term stands for itself."""
+        join = next((each for each in self.joins if each.via is term), term.join if term.type == "id" else None)
+        return next((x for x in self.terms if x.join is join and x.is_title and x.sort == "text"), term)
 
     def source(self, terms: Iterable[Term]) -> str:
         needed = {join for term in terms for join in term.joins}
