@@ -1,8 +1,9 @@
 """What the steps of one question share. The graph's state holds only data; clients live here."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tallyhop.core.answer import Code, Step
 from tallyhop.core.catalog import Catalog
@@ -54,6 +55,12 @@ class Run:
 
     def warn(self, text: str, code: Code = "warning") -> None:
         self.notices.setdefault(text, code)
+
+    def aside(self) -> Self:
+        """A twin whose steps and notices are not the answer's."""
+        own = copy(self)
+        own.notices, own.steps, own.on_step = {}, [], lambda step: None
+        return own
 
     def derive(self, sort: Callable[[Catalog], _T]) -> _T:
         if sort not in self.derived:

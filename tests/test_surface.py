@@ -48,7 +48,7 @@ def test_the_manual_names_every_python_name_and_route():
 
 
 def test_the_manual_gives_each_command_exactly_its_flags():
-    for [command] in pinned(r"command tallyhop (\w+)$"):
+    for [command] in pinned(r"command tallyhop (?!column$)((?:column )?\w+)$"):
         listed = row(f"`{command}[` ][^|]*\\|[^|]*\\|[^|]*`--").split("|")[3]
         listed += "".join(row(f"{group} ") for group in ("asking", "run", "server") if f" {group}," in listed)
         flags = {flag for [flag] in pinned(rf"command tallyhop {command} (-\S+)")}

@@ -91,10 +91,8 @@ async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Q
 
 async def tried(run: Run, sql: str) -> Queried | None:
     """A query's result, with no step or notice left behind. None if it is refused."""
-    own = copy(run)
-    own.notices, own.steps, own.on_step = {}, [], lambda step: None
     try:
-        return await run_query(own, sql, FIRST_PAGE, quotes_totals=False)
+        return await run_query(run.aside(), sql, FIRST_PAGE, quotes_totals=False)
     except InputError:
         return None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tallyhop.collection import Collection
+from tallyhop.core.answer import Answer
 from tallyhop.core.errors import TallyhopError
 from tallyhop.interfaces.suggestions import suggest
 from tallyhop.interfaces.terminal import note, say, show_answer, show_step
@@ -21,28 +22,36 @@ def converse(collection: Collection, thread: str | None, as_json: bool) -> None:
         note(f"{catalog.records:,} records in {catalog.files:,} files. {_HELP}", "dim")
         for question in suggest(catalog)[:3]:
             note(f"  {question}", "dim")
+    readings: dict[str, str] = {}
     for line in filter(None, map(str.strip, _typed() if is_typed else sys.stdin)):
         if line in ("/quit", "/exit"):
             return
         try:
-            _respond(collection, thread, line, as_json)
+            answer = _respond(collection, thread, readings.get(line, line), as_json)
+            readings = {str(n): each.sql for n, each in enumerate(answer.alternatives if answer else (), 1)}
+            if readings and is_typed:
+                note("Type a reading's number to take it.", "dim")
         except (TallyhopError, KeyboardInterrupt) as error:
             if not is_typed:
                 raise
             note(str(error) or "Stopped.", "red")
 
 
-def _respond(collection: Collection, thread: str, line: str, as_json: bool) -> None:
+def _respond(collection: Collection, thread: str, line: str, as_json: bool) -> Answer | None:
     if line == "/new":
         collection.end_thread(thread)
         note("The earlier answer is forgotten.", "dim")
-    elif line.startswith("/") and " " not in line:
+        return None
+    if line.startswith("/") and " " not in line:
         note(_HELP)
-    elif as_json:
-        print(collection.ask(line, thread=thread).model_dump_json(), flush=True)
+        return None
+    answer = collection.ask(line, thread=thread, on_step=None if as_json else show_step)
+    if as_json:
+        print(answer.model_dump_json(), flush=True)
     else:
-        show_answer(collection.ask(line, thread=thread, on_step=show_step))
+        show_answer(answer)
         say("")
+    return answer
 
 
 def _typed() -> Iterator[str]:

@@ -173,6 +173,8 @@ def show_answer(answer: Answer, as_table: bool = False) -> None:
         say(f"and {len(answer.citations) - _MOST_ROWS:,} more quotes; --json has them all", "dim")
     for warning in answer.warnings:
         say(f"Warning: {warning}", "yellow")
+    for n, other in enumerate(answer.alternatives, 1):
+        say(f"Other reading {n}: {other.understood_as} -> {clip(show_value(other.value), 120)}", "yellow")
 
 
 def show_problems(report: IngestReport) -> None:

@@ -1,9 +1,12 @@
 """Choose among the built-in planners."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
+from tallyhop.catalog.tables import Tables
 from tallyhop.core import filters as f
+from tallyhop.core.errors import InputError
 from tallyhop.planning import followup, relative
 from tallyhop.planning.defining import plan_defined
 from tallyhop.planning.editing import edited
@@ -15,15 +18,18 @@ from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.ids import goes_by_ids
 from tallyhop.planning.narrowing import plan_within
 from tallyhop.planning.periods import plan_periods
-from tallyhop.planning.plan import Plan
+from tallyhop.planning.plan import Plan, Sql
 from tallyhop.planning.run import AskRun
 from tallyhop.planning.settling import settled
 from tallyhop.planning.themes import plan_themes
+from tallyhop.query.measures import bind_with_measures
 from tallyhop.reading.shelf import shelf_of
 
 
 async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     """A follow-up is first written out in place."""
+    if picked := _written_as_sql(run, grounded.words.text):
+        return picked
     if run.earlier and (
         figure := followups.written_out(grounded.words.text, run.earlier, (await shelf_of(run)).reports)
     ):
@@ -58,6 +64,18 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
         plan = _reported(run, "built-in", await settled(run, grounded, plan) if is_agentic else plan)
     plan.dates += dates
     return plan
+
+
+def _written_as_sql(run: AskRun, question: str) -> Plan | None:
+    """Another reading is picked by asking its query, so that a thread goes on from there."""
+    if not re.match(r"(?:SELECT|WITH) .* FROM ", question, re.DOTALL):
+        return None
+    try:
+        tables = bind_with_measures(question, run.derive(Tables)).tables
+    except InputError:  # the documents may be about SQL
+        return None
+    run.question = run.earlier["question"] if run.earlier else question
+    return Plan([Sql(question, next(iter(tables.values())).kind.name if tables else "")], accounted=True)
 
 
 async def is_a_figure(run: AskRun, question: str) -> bool:

@@ -13,7 +13,8 @@ from tallyhop.finding.steps import Find
 from tallyhop.ingest.headers import ID_WORDS, header_words
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import listed
-from tallyhop.planning.contest import Contest, chance_of, contest_of
+from tallyhop.planning.contest import Contest, agrees, chance_of, contest_of
+from tallyhop.planning.drafting import drafted
 from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.ranked.candidates import Candidate
@@ -27,6 +28,7 @@ SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker
 _WORTH_GIVING = 0.12
 _WILD = 0.25  # below this, a figure that leaves words unused is of some other measure
 _WORTH_OFFERING = 0.04
+_OUTVOTED, _REPLACED = 0.7, 0.4  # chances that a model's query beats, if it is among the readings and if not
 _ELSEWHERE = 0.85
 _MOST_ALTERNATIVES = 2
 _IDLE = 0.25  # the weight from which the fit found that right queries leave a word unused
@@ -44,7 +46,29 @@ async def settled(run: AskRun, grounded: Grounded, plan: p.Plan) -> p.Plan:
     if is_about_files or (is_beyond_sample and kind and kind.groups) or (has_parts and not plan.doubts):
         return plan
     contest = await contest_of(run, grounded.words, plan)
-    return await _chosen(run, contest) if contest else plan
+    if contest is None:
+        return plan
+    chosen = await _chosen(run, contest)
+    is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
+    is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
+    return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
+
+
+async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan:
+    """Two weak planners that agree are not sure, so the model's query can win, but never ends the doubt."""
+    ranking, signs = contest.ranking, contest.signs()
+    if not (draft := await drafted(run, ranking.proposal.linked.words.text)):
+        return chosen
+    sql, result = draft
+    best, ours = ranking.readings[0].candidate, max(chance_of(signs, fitted()[x]) for x in ("ranked", "grammar"))
+    shared = next((each for each in ranking.readings if agrees(each.candidate.result, result)), None)
+    if shared is ranking.readings[0] and not chosen.refusal:
+        return chosen
+    if ours > (_OUTVOTED if shared else _REPLACED) and not chosen.refusal:
+        return replace(chosen, alternatives=[sql, *chosen.alternatives][:_MOST_ALTERNATIVES])
+    others = _others(run, ranking, besides=shared.candidate if shared else None)
+    step = p.Sql(sql, best.selection.view.sheet.table.kind.name)
+    return p.Plan([step], [UNSURE_READING], accounted=True, alternatives=others)
 
 
 async def _chosen(run: AskRun, contest: Contest) -> p.Plan:

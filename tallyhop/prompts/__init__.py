@@ -12,6 +12,7 @@ from tallyhop.core.errors import InputError
 VARIABLES = {
     "agent": {"catalog", "today", "context", "instructions", "question"},
     "read": {"text", "question"},
+    "sql": {"catalog", "question"},
     "theme": {"phrases", "examples"},
     "write": {"sentences", "question", "instructions"},
 }

@@ -63,7 +63,8 @@ def _signature(function):
 
 def commands():
     root = typer.main.get_command(cli.app)
-    for name, command in [("", root), *sorted(root.commands.items())]:
+    inner = {f"column {name}": each for name, each in root.commands["column"].commands.items()}
+    for name, command in [("", root), *sorted((root.commands | inner).items())]:
         yield f"command tallyhop {name}".strip()
         for each in command.params:
             is_flag = each.param_type_name == "option"
@@ -86,7 +87,8 @@ def routes(docs):
     for path, methods in schema["paths"].items():
         for method, about in methods.items():
             route = f"route {method.upper()} {path}"
-            yield f"{route} gives {_type(about['responses']['200']['content']['application/json']['schema'])}"
+            given = about["responses"].get("200", {}).get("content", {}).get("application/json", {}).get("schema")
+            yield f"{route} gives {_type(given) if given else 'nothing'}"
             for each in about.get("parameters", ()):
                 yield f"{route} ?{each['name']}: {_type(each['schema'])}{' required' * each['required']}"
             for form, body in about.get("requestBody", {}).get("content", {}).items():

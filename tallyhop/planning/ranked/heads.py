@@ -6,7 +6,7 @@ from itertools import combinations
 
 from tallyhop.planning.ranked.choices import LOW, Choice, Choices
 from tallyhop.planning.ranked.condition import Filter
-from tallyhop.planning.ranked.cues import bits
+from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.query import Figure, Head
 from tallyhop.planning.ranked.rankings import rankings
 
