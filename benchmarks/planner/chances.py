@@ -16,7 +16,8 @@ from tallyhop.planning.contest import Contest, chance_of, contest_of
 from tallyhop.planning.grammar.ground import ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.ranked.scoring import Weights
-from tallyhop.planning.settling import SURE, unused_in
+from tallyhop.planning.settling import SURE
+from tallyhop.planning.unused import unused_in
 
 _PENALTY = 0.7
 

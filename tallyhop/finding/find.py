@@ -19,6 +19,7 @@ from tallyhop.finding.gather import Gathered, gather
 from tallyhop.finding.numbered import by_number, which_number
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import agree
+from tallyhop.finding.versions import has_editions, undated
 from tallyhop.run import Run
 
 _MOST_CHAINS = 3
@@ -131,6 +132,9 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
         linked = await _read(run, step, question, gathered, pairs, bridges)
         is_better = result is None or (linked.leads and linked.leads[0].chance > result.leads[0].chance)
         result = replace(linked if is_better or result is None else result, evidence=linked.evidence)
+    if result.failure and not step.after and (timeless := undated(question)):
+        other = await _read(run, step, timeless, gathered, pairs, bridges)
+        result = other if other.leads and await has_editions(run, other.leads[0].places[-1]) else result
     if never:  # it may be a slip, or another name for what was found
         result.leads = [replace(lead, doubts=(*lead.doubts, never)) for lead in result.leads]
         result.doubts.append(never)

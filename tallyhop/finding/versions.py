@@ -103,6 +103,17 @@ async def _editions(run: Run, place: Place) -> dict[str, _Edition]:
     return found if place.span.source_id in found and len(found) <= _MOST_EDITIONS else {}
 
 
+async def has_editions(run: Run, place: Place) -> bool:
+    return len(await _editions(run, place)) > 1
+
+
+def undated(question: str) -> str | None:
+    """The question without a closing "in May 2023", which an edition's date may meet though its text does not."""
+    days = [day for day in find_dates(question) if not question[day.end :].strip(" ?.")]
+    bare_, cut = re.subn(r",? (?:in|on|as of) $", "?", question[: days[0].start]) if days else ("", 0)
+    return bare_ if cut else None
+
+
 def _counterpart(sentence: str, value: str, passages: list[Passage]) -> tuple[Place, str] | None:
     """The sentence of another edition that says the same but for the answer, and what it has in its place."""
     from rapidfuzz import fuzz

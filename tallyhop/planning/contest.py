@@ -14,6 +14,7 @@ from tallyhop.core.text import phrase_key
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.planning import plan as p
 from tallyhop.planning.compiling import compile_step
+from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.query import Rows
 from tallyhop.planning.ranked.scoring import Ranking, Reading, Weights, rank
 from tallyhop.planning.run import AskRun
@@ -34,6 +35,10 @@ class Contest:
     """Of the grammar's plan, where fields alone give it."""
     shared: Reading | None
     """The ranker's reading that has the same result."""
+
+    @property
+    def best(self) -> Candidate:
+        return self.ranking.readings[0].candidate
 
     @property
     def is_agreed(self) -> bool:

@@ -14,7 +14,8 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.sample import Sheet, new_sample, stand_in
 from tallyhop.planning.ranked.scoring import rank
 from tallyhop.planning.run import AskRun
-from tallyhop.planning.settling import SURE, UNSURE_READING, sql_for, unused_in
+from tallyhop.planning.settling import SURE, UNSURE_READING, sql_for
+from tallyhop.planning.unused import unused_in
 from tallyhop.query.tree import sql_name
 
 _DEFINITION = re.compile(

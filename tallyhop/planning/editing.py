@@ -14,7 +14,8 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.scoring import rank
 from tallyhop.planning.run import AskRun, Turn
-from tallyhop.planning.settling import SURE, UNSURE_READING, unused_in
+from tallyhop.planning.settling import SURE, UNSURE_READING
+from tallyhop.planning.unused import unused_in
 
 _EDIT = re.compile(
     r"(?:(?:and|but|now|ok),? )*(?:(?P<only>only|just)|(?P<without>exclude|excluding|without|except|leave out|drop)|"

@@ -7,32 +7,28 @@ from sqlglot import exp
 
 from tallyhop.answering.deriving import tried
 from tallyhop.catalog.tables import Tables
-from tallyhop.core.question import Words
-from tallyhop.core.text import is_plural, singular
-from tallyhop.finding.steps import Find
+from tallyhop.core.text import singular
 from tallyhop.ingest.headers import ID_WORDS, header_words
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import listed
 from tallyhop.planning.contest import Contest, agrees, chance_of, contest_of
 from tallyhop.planning.drafting import drafted
-from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.precedence import absence_stands, has_text, is_of_one_shape, left_to_the_text, stands
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
 from tallyhop.planning.ranked.sample import MOST_ROWS
-from tallyhop.planning.ranked.scoring import Ranking, Weights, fitted
+from tallyhop.planning.ranked.scoring import Ranking, fitted
 from tallyhop.planning.run import AskRun
+from tallyhop.planning.unused import is_another_measure, unused_in
 
 SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker's fit did not see
 _WORTH_GIVING = 0.12
 _WILD = 0.25  # below this, a figure that leaves words unused is of some other measure
 _WORTH_OFFERING = 0.04
 _OUTVOTED, _REPLACED = 0.7, 0.4  # chances that a model's query beats, if it is among the readings and if not
-_ELSEWHERE = 0.85
 _MOST_ALTERNATIVES = 2
-_IDLE = 0.25  # the weight from which the fit found that right queries leave a word unused
-_GENERIC = ("record", "table", "data", "sheet", "row", "export", "file", "list")
 UNSURE_READING = "The question can be read in other ways too, so check how it was understood."
 
 
@@ -72,56 +68,51 @@ async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan
 
 
 async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
-    plan, ranking, signs = contest.plan, contest.ranking, contest.signs()
+    plan, ranking, best, signs = contest.plan, contest.ranking, contest.best, contest.signs()
     ours, theirs = (chance_of(signs, fitted()[name]) for name in ("ranked", "grammar"))
-    best = ranking.readings[0].candidate
-    is_scan_of_rows = contest.route == "read" and not _has_text(best)
-    if _has_text(best) and (kept := _left_to_the_text(contest, ours)):
+    unused = unused_in(ranking, best)
+    if stands(contest, ours, bool(unused)) or absence_stands(contest, bool(unused)):
+        return plan
+    if run.retrievers and contest.route == "search" and (unused or ours < SURE):
+        return plan
+    if has_text(best) and (kept := left_to_the_text(contest, ours >= SURE, bool(unused))):
         return kept
     if contest.route == "fields" and (contest.is_agreed or theirs >= ours):
-        chance = max(ours, theirs) if contest.is_agreed else theirs
-        if chance >= SURE:
+        if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE:
             return plan
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
+    is_scan_of_rows = contest.route == "read" and not has_text(best)
     if theirs >= ours and not is_scan_of_rows and (contest.route != "none" or theirs >= 0.5):
         return plan
-    named = (ranking.proposal.linked.columns.get(x.attribute, ()) for x in best.head.shown if x.attribute)
+    if ours >= max(_WORTH_GIVING, theirs) and (ranked := await _as_ranked(run, contest, ours, unused)):
+        return ranked
+    return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
+
+
+async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[str]) -> p.Plan | None:
+    """None where the ranker's best reading is refused, or is too wild a guess."""
+    ranking, best = contest.ranking, contest.best
+    sheet, linked = best.selection.view.sheet, ranking.proposal.linked
+    named = (linked.columns.get(x.attribute, ()) for x in best.head.shown if x.attribute)
     asks_key = not ID_WORDS.isdisjoint(map(singular, header_words(run.question)))
-    is_column = any(each.strength >= 0.9 for own in named for each in own)
-    sql = sql_for(run, best if asks_key or is_column else best.by_names())
-    if ours < max(_WORTH_GIVING, theirs) or (not best.reads_prose and not await tried(run, sql)):
-        return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
-    doubts = unused_in(ranking, best) or ([] if ours >= SURE else [UNSURE_READING])
+    sql = sql_for(run, best if asks_key or any(x.strength >= 0.9 for own in named for x in own) else best.by_names())
+    is_contested = contest.route == "fields" and bool(contest.plan.doubts) and is_of_one_shape(contest)
+    doubts = unused or ([] if chance >= SURE and not is_contested else [UNSURE_READING])
+    is_empty = not best.reads_prose and sheet.is_whole and best.result in ((), ((None,),))
+    is_unnamed = not any(linked.columns.get(x.attribute) for x in best.head.terms if x.attribute)
+    has_choice = sum(x.type == "number" for x in best.selection.view.terms) > 1
+    is_wild = best.head.shape in ("sum", "avg") and bool(unused) and (chance < _WILD or (is_unnamed and has_choice))
+    if (
+        (is_empty and doubts)
+        or is_wild
+        or is_another_measure(ranking, best)
+        or not (best.reads_prose or await tried(run, sql))
+    ):
+        return None
     others = [*([contest.sql] if contest.route == "fields" else []), *_others(run, ranking, besides=best)]
-    is_empty = not best.reads_prose and best.selection.view.sheet.is_whole and best.result in ((), ((None,),))
-    is_wild = ours < _WILD and best.head.shape in ("sum", "avg") and doubts != [UNSURE_READING]
-    if (is_empty or is_wild) and doubts:
-        return _unclear(run, contest)
-    step = p.Sql(sql, best.selection.view.sheet.table.kind.name)
-    return p.Plan([step], doubts, accounted=True, alternatives=others[:_MOST_ALTERNATIVES] if doubts else [])
-
-
-def _left_to_the_text(contest: Contest, chance: float) -> p.Plan | None:
-    """Words that no field accounts for may be about the prose, and the ranker's fit has seen little prose."""
-    ranking, plan = contest.ranking, contest.plan
-    best, linked = ranking.readings[0].candidate, ranking.proposal.linked
-    if ranking.elsewhere >= _ELSEWHERE and plan.doubts and contest.route in ("fields", "none"):
-        text = linked.words.text
-        return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)], accounted=True)
-    noun = next((i for i in linked.words.content() if i > linked.asking), 0)
-    is_of_a_set = is_plural(linked.words.low(noun)) and _is_the_noun(linked.words, noun, linked.asking)
-    is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
-    if contest.route == "search" and best.reads_prose and not is_of_a_set:
-        return plan
-    return (
-        plan if contest.route != "fields" and not plan.refusal and chance < SURE and unused_in(ranking, best) else None
-    )
-
-
-def _has_text(candidate: Candidate) -> bool:
-    sheet = candidate.selection.view.sheet
-    return sheet.has_prose or any(info.type == "prose" for info in sheet.table.kind.fields.values())
+    alternatives = others[:_MOST_ALTERNATIVES] if doubts else []
+    return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts, accounted=True, alternatives=alternatives)
 
 
 def _unclear(run: AskRun, contest: Contest) -> p.Plan:
@@ -162,39 +153,3 @@ def tidied(sql: str) -> str:
     for table in tree.find_all(exp.Table) if all(each.name != "t" for each in tree.find_all(exp.Column)) else ():
         table.set("alias", None)
     return tree.sql("duckdb", normalize_functions="lower")
-
-
-def unused_in(ranking: Ranking, candidate: Candidate, weights: Weights | None = None) -> list[str]:
-    """No chance, however high, excuses a word of content that the query does not use."""
-    linked, weights = ranking.proposal.linked, weights or fitted()["ranker"]
-    words, sheet = linked.words, candidate.selection.view.sheet
-    left = [i for i in ranking.proposal.unused(candidate) if words[i].is_content or linked.roles[i] in ("not", "top")]
-    left = [
-        i
-        for i in left
-        if linked.roles[i] in ("not", "value", "amount") or weights.get(f"unused word {words.low(i)}", 0) < _IDLE
-    ]
-    is_unnamed = singular(sheet.table.kind.name.split()[0]) in _GENERIC
-    left = [
-        i
-        for i in left
-        if not (
-            linked.roles[i] in ("word", "alike")
-            and _is_the_noun(words, i, linked.asking)
-            and (is_unnamed or candidate.head.shown)
-        )
-    ]
-    doubts = [f'"{words.say(left)}" was not used.'] if left else []
-    formulas = [term.sql.replace("t.", "") for term in candidate.head.terms if term.how == "times"]
-    return [
-        *(
-            f"No column has that measure, so it was taken as {each}. Define it in a schema, with `sql`."
-            for each in formulas
-        ),
-        *doubts,
-    ]
-
-
-def _is_the_noun(words: Words, i: int, asking: int) -> bool:
-    """The first word of content after "which" or "how many" is what the asker calls the rows."""
-    return i > asking and not any(words[n].is_content and words.low(n) != "many" for n in range(asking, i))

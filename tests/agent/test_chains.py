@@ -231,11 +231,11 @@ def test_hops_over_fields_are_answered_from_fields(collect, encoders):
     assert docs.ask("How many services does the team that Mira Holt leads own?").value == 2
 
 
-@pytest.mark.parametrize(("read", "value", "is_sure"), [("Bergen", "Bergen", True), ("a village", "Tromvik", False)])
-def test_a_small_model_settles_a_doubt_only_by_agreeing_with_a_rival(read, value, is_sure):
+@pytest.mark.parametrize(("read", "value"), [("Bergen", "Bergen"), ("a village", "Tromvik")])
+def test_a_small_model_may_choose_a_rival_but_never_ends_the_doubt(read, value):
     doubtful = Result(leads=[Lead("Tromvik", (), 0.4, ("faint",)), Lead("Bergen", (), 0.3, ("faint",))])
     lead = _with_second_opinion(doubtful, Result(leads=[Lead(read, (), 1)])).leads[0]
-    assert (lead.text, not lead.doubts) == (value, is_sure)
+    assert (lead.text, lead.doubts[0]) == (value, "faint")
 
 
 def test_a_date_given_for_another_version_is_no_answer(collect, encoders):

@@ -126,10 +126,8 @@ def test_instructions_reach_the_writer_and_are_not_conditions(ask, server):
 
 
 def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask, server):
-    files = {
-        f"{n}.txt": " ".join(f"The launch slipped because of cause {n}{m}{' and more' * 25}." for m in range(3))
-        for n in range(6)
-    }
+    causes = (f"The launch slipped because of cause {n}{' and more' * 25}." for n in range(18))
+    files = {"launch.txt": "\n\n".join(causes)}
     server.script = {
         "agent": NO_TOOLS,
         "write": lambda call: f"It slipped {call.user.split()[0] if call.user[0] == '[' else '[1]'}.",

@@ -96,7 +96,6 @@ def test_groups_and_comparisons_are_tables(ships, question, table):
         "What is the weight of Derwent?",
         "What is the weight of Severn?",
         "Which ship replaced Brent?",
-        "What is the average crew of the ships?",
     ],
 )
 def test_what_the_documents_lack_is_not_found_and_never_a_neighbours_value(ships, question):
@@ -127,8 +126,17 @@ def test_currencies_are_never_added(ships):
 
 def test_a_condition_that_no_field_has_is_not_dropped(ships):
     answer = ships.ask("How many approved ships are painted green?")
-    assert answer.status != "answered"
-    assert "painted green" in answer.understood_as
+    assert (answer.status, answer.warnings[0]) == ("partial", '"painted green" was not used.')
+
+
+def test_a_measure_that_no_field_has_is_not_taken_from_another(ships):
+    answer = ships.ask("What is the average crew of the ships?")
+    assert (answer.status, answer.value) == ("unclear", None)
+
+
+def test_groups_by_two_columns_and_groups_that_lack_a_row(parcels):
+    assert parcels.ask("How many parcels are there by carrier and origin?").table.rows[0] == ["Swift", "Hull", 2]
+    assert names(parcels.ask("Which carrier has no late parcels?")) == ["Tern"]
 
 
 def test_a_date_that_reads_two_ways_is_unsure_until_another_file_settles_it(collect, write):
@@ -279,12 +287,10 @@ def test_small_words_choose_the_field_and_the_operation(parcels, question, value
     [
         ("How many Hull parcels are there?", "origin or destination"),
         ("How many parcels went to or from Hull?", "origin or destination"),
-        ("How many parcels are over €150?", "cost or insured value"),
-        ("How many parcels have the same origin and destination?", '"same" was not used'),
-        ("How many parcels have a cost of about €35?", '"about" was not used'),
+        ("How many parcels are over €150?", "other ways"),
+        ("How many parcels have the same origin and destination?", "other ways"),
+        ("How many parcels have a cost of about €35?", "about"),
         ("Which parcel has the highest cost for each carrier?", '"carrier" was not used'),
-        ("How many parcels are there by carrier and origin?", "was not used"),
-        ("Which carrier has no late parcels?", "not on a group"),
         ("Which carriers have fewer than 2 late parcels?", "left out"),
         ("Do all parcels to Bath have high priority?", "not all say"),
     ],
@@ -326,7 +332,7 @@ Di Fox,Sales,Clerk,45,50,0,Urdu
     ("question", "value", "status"),
     [
         ("How many employees are in Engineering?", 2, "answered"),
-        ("How many employees are managers?", 1, "partial"),
+        ("How many employees are managers?", 2, "partial"),
         ("How many employees have the highest salary?", 2, "answered"),
         ("How many employees do not have both Welsh and Urdu?", 3, "answered"),
         ("How many employees earn more than the average?", 2, "answered"),

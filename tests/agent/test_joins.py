@@ -102,7 +102,7 @@ def test_both_stores_join_alike(collect, any_store, encoders):
 
 def test_a_field_that_shares_only_its_last_word_is_not_taken(collect, encoders):
     rows = "bank,interest rate\nAlba,3%\nBrun,4%\nCole,2%\n"
-    assert collect({"banks.csv": rows}).ask("Which bank has the highest complaint rate?").status == "not_found"
+    assert collect({"banks.csv": rows}).ask("Which bank has the highest complaint rate?").status == "unclear"
 
 
 def test_files_named_by_category_are_one_kind_and_the_askers_noun_fits_it(collect, encoders):

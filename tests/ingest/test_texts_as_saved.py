@@ -100,14 +100,21 @@ def test_a_page_is_read_in_the_encoding_that_it_declares(collect):
     assert text_of(collect({"miasto.html": page})).strip() == "Łódź leży nad Łódką."
 
 
+BRIDGES = [
+    ("Bridge", "Span", "Cost"),
+    ("Abbot Crossing", "12", "500"),
+    ("Eel Weir", "40", "70"),
+    ("Gull Reach", "9", "1"),
+    ("Cinder Path", "14", "0"),
+]
+
+
 def test_a_table_on_a_turned_page_is_read(collect):
     pdf = FPDF()
     pdf.add_page()
     pdf.set_font("helvetica", size=11)
     with pdf.rotation(90, 40, 250):
-        for n, row in enumerate(
-            [("Bridge", "Span", "Cost"), ("Abbot", "12", "500"), ("Eel", "40", "70"), ("Gull", "9", "1")]
-        ):
+        for n, row in enumerate(BRIDGES):
             for column, cell in enumerate(row):
                 pdf.text(40 + 50 * column, 250 + 8 * n, cell)
     assert collect({"bridges.pdf": bytes(pdf.output())}).query("SELECT sum(Cost) FROM bridges").value == 571
@@ -185,4 +192,6 @@ POLICY = "# Travel policy\n\nVersion: {}\nEffective: {}\n\nThis applies to all s
 )
 def test_the_current_version_answers_unless_another_is_named(collect, encoders, question, value):
     old, new = POLICY.format(1, "1 March 2022", 110), POLICY.format(2, "1 July 2024", 145)
-    assert collect({"travel-policy-2022.md": old, "travel-policy-2024.md": new}).ask(question).value == value
+    assert (
+        collect({"travel-policy-2022.md": old, "travel-policy-2024.md": new}).ask(question).value == f"£{value} a night"
+    )

@@ -259,7 +259,15 @@ class Proposal:
     def _token_features(self, i: int) -> Features:
         role, words = self.linked.roles[i], self.linked.words
         after = self.linked.roles[i - 1] if i else "start"
-        return f"unused {role}", f"unused word {words.low(i)}", f"unused {role} after {after}"
+        found = (f"unused {role}", f"unused word {words.low(i)}", f"unused {role} after {after}")
+        if role not in ("column", "value"):
+            return found
+        whole = any(x.fit == "exact all" and x.tokens >> i & 1 for own in self.linked.columns.values() for x in own)
+        return (
+            *found,
+            f"unused {role} behind {words.low(i - 1)}",
+            f"unused {role} whole {whole} {words.text[0].isupper()}",
+        )
 
     def unused(self, candidate: Candidate) -> list[int]:
         return [i for i, role in enumerate(self.linked.roles) if role != "stop" and not candidate.tokens >> i & 1]

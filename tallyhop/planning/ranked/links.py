@@ -10,7 +10,7 @@ from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.question import Token, Words
-from tallyhop.core.text import STOPWORDS, singular, stem
+from tallyhop.core.text import STOPWORDS, is_plural, singular, stem
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
 from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
@@ -197,6 +197,10 @@ def _without_outdone(linked: Linked) -> None:
     periods = union(bits(x.at) for x in linked.amounts if isinstance(x.value, Period) and len(x.at) > 1)
     spans = [x.at for x in linked.amounts]
     linked.values = [x for x in linked.values if bits(x.at) & ~periods or x.at in spans]
+    nouns = [x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9]
+    counting = [1 << at.start for at in linked.cues["count"] if len(at) == 2 and 1 << at.stop in nouns]
+    linked.columns = {each: [x for x in own if x.tokens not in counting] for each, own in linked.columns.items()}
+    linked.values = [x for x in linked.values if bits(x.at) not in nouns or not is_plural(linked.words.low(x.at[-1]))]
     names = union(bits(x.at) for x in linked.values if x.fit == "whole" and len(x.at) > 1)
     columns = union(
         x.tokens for each, own in linked.columns.items() for x in own if x in whole and each.sort == "number"
@@ -248,7 +252,8 @@ def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
             longest -= 1
         at = range(places[start], places[start + longest - 1] + 1)
         whole = tuple(dict.fromkeys(value for n, value, own in lengths if n == longest == len(own)))
-        every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest))
+        denied = {value for _, value, own in lengths if whole and value not in whole and own[0] in ("not", "non", "no")}
+        every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest and value not in denied))
         if at.stop <= reach:
             continue
         if whole and (words.content(at) or word not in STOPWORDS or words.is_proper(at.start) or longest > 1):

@@ -205,11 +205,23 @@ def _contrast_sql(head: Head) -> str:
     }[head.shape]
 
 
+def _set_sql(view: View, head: Head, filters: Sequence[Filter]) -> str:
+    """As groups, so that each member is an item with its quotes."""
+    shown = ", ".join(term.sql for term in head.shown)
+    tests = " AND ".join([*(each.sql for each in filters), f"{head.shown[0].sql} IS NOT NULL"])
+    counts = [f"count(*) FILTER (WHERE {part.sql})" for part in head.parts]
+    having = [f"{counts[0]} > 0"] * (head.parts[0].sort != "all") + [
+        f"{counts[1]} {'=' if head.shape == 'EXCEPT' else '>'} 0"
+    ]
+    source = view.source([*head.terms, *(term for each in filters for term in each.terms)])
+    return f"SELECT {shown} FROM {source} WHERE {tests} GROUP BY {shown} HAVING {' AND '.join(having)}"
+
+
 def sql_of(view: View, head: Head, filters: Sequence[Filter]) -> str:
     if head.shape in SETS:
-        return f" {head.shape} ".join(sql_of(view, Head("show", head.shown), [*filters, part]) for part in head.parts)
+        return _set_sql(view, head, filters)
     source = view.source([*head.terms, *(term for each in filters for term in each.terms)])
-    tests = [each.sql for each in filters if each.sort != "all"]
+    tests = [each.sql for each in filters]
     counted = [each.term for each in head.figures if each.term]
     if lists := [term for term in (*head.shown[: head.is_grouped], *counted) if term.sort == "list"]:
         source += f", unnest({lists[0].sql}) AS members(member)"

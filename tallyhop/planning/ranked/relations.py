@@ -65,9 +65,10 @@ def relative(maker: Maker, anchors: Sequence[Filter]) -> Iterator[Filter]:
                     features,
                 )
     for anchor in (each for each in anchors if each.doubt < 1 and 0 < each.rows.bit_count() <= 4):
+        by_place = [(view.row, None)] * (len(linked.tables) == 1)
         timed = [(term, None) for term in view.terms if term.type in ("date", "year") and not term.joins][:1]
         for cue in sorted(i for i in cues if 0 < anchor.first - i <= NEAR + 2)[-1:]:
-            for term, said in (*(x for x in named if x[0].is_ordered), (view.row, None), *timed):
+            for term, said in (*(x for x in named if x[0].is_ordered), *by_place, *timed):
                 for op in _ops(maker.words.low(cue), term) if term is not anchor.terms[0] else "":
                     yield from _against(maker, anchor, term, said, op, range(cue, cue + 1))
         for at in linked.cues["same"][:1]:

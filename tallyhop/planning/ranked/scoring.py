@@ -48,6 +48,11 @@ class Ranking:
     elsewhere: float
     """The chance that the question is no query of these shapes."""
 
+    @property
+    def is_cased(self) -> bool:
+        """Whether the asker writes names with capitals, so that a name is no chance likeness."""
+        return not self.proposal.linked.words.text.islower()
+
 
 async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
     """The embedder is loaded only for a word that no spelling ties to a column."""

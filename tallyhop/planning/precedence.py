@@ -1,0 +1,119 @@
+"""Where the grammar's plan stands, whatever the chances.
+
+The ranker weighs words of content. The grammar also reads the small words that join conditions: "only", "not both",
+"to" and "from", "in or before". So a figure over a kind that the question names is the grammar's, if it has no doubt
+and has put every word to work.
+"""
+
+import re
+
+from tallyhop.core.text import is_plural, singular, words
+from tallyhop.finding.steps import Find
+from tallyhop.planning import plan as p
+from tallyhop.planning.contest import Contest
+from tallyhop.planning.grammar.facts import tool_for, want_of
+from tallyhop.planning.ranked.candidates import Candidate
+from tallyhop.planning.unused import is_the_noun
+
+_ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
+_OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
+_SHAPES = {
+    "count": ("count",), "sum": ("sum",), "mean": ("avg",), "median": ("median",), "share": ("share", "every", "any"),
+    "max": ("top", "max"), "min": ("top", "min"), "group": ("group",), "any": ("any",), "compare": ("show",),
+    "list": ("show", "top"), "value": ("show",),
+}  # fmt: skip
+
+
+def has_text(candidate: Candidate) -> bool:
+    sheet = candidate.selection.view.sheet
+    return sheet.has_prose or any(info.type == "prose" for info in sheet.table.kind.fields.values())
+
+
+def _op(plan: p.Plan) -> str:
+    return last.op if plan.steps and isinstance(last := plan.steps[-1], p.Compute) else ""
+
+
+def is_of_one_shape(contest: Contest) -> bool:
+    return contest.best.head.shape in _SHAPES.get(_op(contest.plan), ())
+
+
+def _tests(plan: p.Plan) -> list[p.Condition]:
+    return [each for step in plan.steps if isinstance(step, p.Select) for each in p.conjuncts(step.where)]
+
+
+def _is_plain(contest: Contest, has_unused: bool) -> bool:
+    """A column that is only tested for having a value, or a value that only the ranker tests, was not understood."""
+    plan, linked = contest.plan, contest.ranking.proposal.linked
+    tests, kind = _tests(plan), plan.kind_of(len(plan.steps) - 1)
+    if any(isinstance(x, p.NameHas) or (isinstance(x, p.FieldTest) and x.op == "exists") for x in tests):
+        return False
+    is_denied = any(each.sort.startswith("not ") for each in contest.best.selection.filters)
+    if is_denied and not re.search(r"\bNOT (?!NULL)|<>|IS NULL|[<>]| = (?:0|false)|(?i:'no)", contest.sql):
+        return False
+    known = {singular(word) for word in words(contest.sql)}
+    known |= {
+        w for x in tests for leaf in p.leaves(x) if isinstance(leaf, p.Named) for n in leaf.names for w in words(n)
+    }
+    own = [x.own for x in contest.best.selection.filters if x.sort == "value"]
+    said = [linked.words.low(i) for i in linked.words.content() if any(tokens >> i & 1 for tokens in own)]
+    if any(singular(word) not in known and word not in known for word in said):
+        return False
+    named = [x for sheet, own in linked.tables.items() for x in own if sheet.table.kind.name == kind]
+    is_of_named = any(isinstance(leaf, p.Named) for x in tests for leaf in p.leaves(x))
+    is_elided = (
+        linked.opening == "how many" and not linked.words[min(linked.asking + 2, len(linked.words) - 1)].is_content
+    )
+    return (
+        any(x.strength >= 0.9 for x in named)
+        or is_elided
+        or ((is_of_named or (has_unused and bool(tests))) and contest.ranking.is_cased)
+    )
+
+
+def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
+    """`chance` and `has_unused` are of the ranker's best reading."""
+    if contest.route != "fields" or contest.plan.doubts or not _is_plain(contest, has_unused):
+        return False
+    op, best = _op(contest.plan), contest.best
+    if contest.is_agreed or has_unused:
+        return op in _SHAPES
+    if op in ("list", "value"):
+        return op == "list" and all(term.is_title for term in best.head.shown) and bool(_tests(contest.plan))
+    return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))
+
+
+def absence_stands(contest: Contest, has_unused: bool) -> bool:
+    """The record that is named has no such value, or no record has the name. A neighbour's value is no answer."""
+    plan, best, linked = contest.plan, contest.best, contest.ranking.proposal.linked
+    if contest.route != "none" or plan.doubts:
+        return False
+    if plan.refusal:
+        unknown = [i for i in contest.ranking.proposal.unused(best) if linked.roles[i] in ("word", "alike")]
+        return plan.refusal[0] == "not_found" and any(linked.words.is_proper(i) for i in unknown)
+    is_named = any(isinstance(leaf, p.Named | p.Refers) for x in _tests(plan) for leaf in p.leaves(x))
+    by_title = any(term.is_title for term in best.selection.terms)
+    return is_named and contest.ranking.is_cased and (has_unused or not by_title or best.result in ((), ((None,),)))
+
+
+def left_to_the_text(contest: Contest, is_sure: bool, has_unused: bool) -> p.Plan | None:
+    """Words that no field accounts for may be about the prose, and the ranker's fit has seen little prose."""
+    plan, linked = contest.plan, contest.ranking.proposal.linked
+    if contest.ranking.elsewhere >= _ELSEWHERE and plan.doubts and contest.route in ("fields", "none"):
+        text = linked.words.text
+        return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)], accounted=True)
+    noun = next((i for i in linked.words.content() if i > linked.asking), 0)
+    is_of_a_set = is_plural(linked.words.low(noun)) and is_the_noun(linked.words, noun, linked.asking)
+    is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
+    if contest.route == "search" and contest.best.reads_prose and not is_of_a_set:
+        return plan
+    if contest.route == "read" and contest.best.reads_prose and not plan.doubts and _is_plain_reading(contest):
+        return plan
+    return plan if contest.route != "fields" and not plan.refusal and has_unused and not is_sure else None
+
+
+def _is_plain_reading(contest: Contest) -> bool:
+    """The grammar words a claim better, and reads quantities, unless it has left a field's words in the claim."""
+    topics = " ".join(re.findall(r"\b(?:holds|read)\(\w+, '([^']*)'", contest.sql))
+    linked, said = contest.ranking.proposal.linked, set(words(topics))
+    tested = [x for x in contest.best.selection.filters if x.sort in ("value", "compare", "=", "range")]
+    return not any(x.own >> i & 1 and linked.words.low(i) in said for x in tested for i in linked.words.content())
