@@ -70,13 +70,24 @@ def _is_plain(contest: Contest, has_unused: bool) -> bool:
     )
 
 
+def _is_nested(plan: p.Plan) -> bool:
+    """It asks about the result of an inner question, which is no shape of the ranker's."""
+    refers = any(isinstance(leaf, p.Refers) for test in _tests(plan) for leaf in p.leaves(test))
+    return refers or sum(isinstance(step, p.Compute) for step in plan.steps) > 1
+
+
 def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     """`chance` and `has_unused` are of the ranker's best reading."""
+    linked, own = contest.ranking.proposal.linked, set(words(contest.sql.partition(" FROM ")[2]))
+    left = (i for i in contest.ranking.proposal.unused(contest.best) if linked.roles[i] != "table")
+    has_unused = has_unused or any(linked.words.low(i) in own for i in left)
     if contest.route != "fields" or contest.plan.doubts or not _is_plain(contest, has_unused):
         return False
     op, best = _op(contest.plan), contest.best
     if contest.is_agreed or has_unused:
         return op in _SHAPES
+    if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):
+        return True
     if op in ("list", "value"):
         return op == "list" and all(term.is_title for term in best.head.shown) and bool(_tests(contest.plan))
     return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))

@@ -82,8 +82,8 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
             return plan
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
-    is_scan_of_rows = contest.route == "read" and not has_text(best)
-    if theirs >= ours and not is_scan_of_rows and (contest.route != "none" or theirs >= 0.5):
+    least = {"none": 0.5, "search": 0 if has_text(best) else _WORTH_GIVING, "read": 0 if has_text(best) else 1}
+    if theirs >= max(ours, least.get(contest.route, 0)):
         return plan
     if ours >= max(_WORTH_GIVING, theirs) and (ranked := await _as_ranked(run, contest, ours, unused)):
         return ranked

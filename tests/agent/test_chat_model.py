@@ -126,13 +126,15 @@ def test_instructions_reach_the_writer_and_are_not_conditions(ask, server):
 
 
 def test_evidence_that_does_not_fit_is_reduced_in_stages_with_its_citations(ask, server):
-    causes = (f"The launch slipped because of cause {n}{' and more' * 25}." for n in range(18))
-    files = {"launch.txt": "\n\n".join(causes)}
+    files = {
+        f"{n}.txt": " ".join(f"The launch slipped because of cause {n}{m}{' and more' * 25}." for m in range(3))
+        for n in range(6)
+    }
     server.script = {
         "agent": NO_TOOLS,
         "write": lambda call: f"It slipped {call.user.split()[0] if call.user[0] == '[' else '[1]'}.",
     }
-    answer = ask(WHY, files, context_tokens=1000)
+    answer = ask("Summarise the causes of the slips of the launch.", files, context_tokens=1000)
     assert len(server.made("write")) > 2
     assert (answer.status, len(answer.citations)) == ("answered", 1)
 

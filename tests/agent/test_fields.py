@@ -290,7 +290,7 @@ def test_small_words_choose_the_field_and_the_operation(parcels, question, value
         ("How many parcels are over €150?", "other ways"),
         ("How many parcels have the same origin and destination?", "other ways"),
         ("How many parcels have a cost of about €35?", "about"),
-        ("Which parcel has the highest cost for each carrier?", '"carrier" was not used'),
+        ("Which parcel has the highest cost for each carrier?", "other ways"),
         ("Which carriers have fewer than 2 late parcels?", "left out"),
         ("Do all parcels to Bath have high priority?", "not all say"),
     ],

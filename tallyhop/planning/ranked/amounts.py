@@ -91,6 +91,8 @@ def of_amount(maker: Maker, amount: Amount) -> Iterator[Filter]:
     is_top = maker.words.low(amount.at.start - 1) in ("top", "first") and isinstance(amount.value, Quantity)
     cued += [("<=", "top", 1 << amount.at.start - 1)] if is_top else []
     for term, low, high, features, doubt in _fitting(maker, amount):
+        if is_top and term.how == "len":
+            continue
         rows = passing(term, lambda value: low <= value <= high)  # noqa: B023
         if rows or maker.mention_near(term, amount.at) or term.sort == "date":
             own = [*features, f"equal though cued {bool(cued)}"]

@@ -272,6 +272,11 @@ class Proposal:
     def unused(self, candidate: Candidate) -> list[int]:
         return [i for i, role in enumerate(self.linked.roles) if role != "stop" and not candidate.tokens >> i & 1]
 
+    def drops_a_name(self, candidate: Candidate) -> bool:
+        """Whether a column's whole name is left without a part."""
+        named = (x.tokens for own in self.linked.columns.values() for x in own if x.fit == "exact all")
+        return any(not tokens & candidate.tokens for tokens in named)
+
     def elsewhere(self, sample: Sample) -> list[Features]:
         """What speaks for a question that no candidate answers."""
         has_prose = any(sheet.has_prose for sheet in sample.sheets)

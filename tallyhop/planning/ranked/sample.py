@@ -172,6 +172,7 @@ def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
     names, aliases = [kind.name_of(record) for record in records], [(r.name, *r.aliases) for r in records]
     sheet.attributes.append(Attribute(sheet, table.columns[NAME], "text", names, aliases))
     shown = [c for c in table.columns.values() if not c.is_hidden and c.info and not c.info.via]
+    shown = [c for c in shown if c.info and (c.info.count > 1 or kind.has_rows or len(records) < 3)]
     usual = sorted(shown, key=lambda column: -column.info.count if column.info else 0)[:_MOST_FIELDS]
     for column in (column for column in shown if column in usual):
         sort: Sort = "text" if column.type == "boolean" else "date" if column.type == "timestamp" else column.type

@@ -17,6 +17,7 @@ from tallyhop.run import Run
 
 Weights = Mapping[str, float]
 _TRIED = 40  # candidates whose result is worked out
+_PROMOTED = 0.2  # of the best chance, from which a reading that uses every name comes before one that drops some
 _MOST_LABELS = 150  # columns whose names are embedded
 _LONGEST_QUESTION = 60  # tokens; a longer one describes something to find
 
@@ -94,7 +95,12 @@ def ranked(proposal: Proposal, sample: Sample, weights: Weights) -> Ranking:
     for own, each in scored:
         pools.setdefault(_pool_of(each), []).append((own, each))
     readings = [_reading(pool, top, total) for pool in pools.values()]
-    return Ranking(proposal, sorted(readings, key=lambda each: -each.chance), math.exp(other - top) / total)
+    readings.sort(key=lambda each: -each.chance)
+    whole = (
+        x for x in readings if x.chance >= _PROMOTED * readings[0].chance and not proposal.drops_a_name(x.candidate)
+    )
+    best = next(whole, readings[0])
+    return Ranking(proposal, [best, *(x for x in readings if x is not best)], math.exp(other - top) / total)
 
 
 def _pool_of(candidate: Candidate) -> object:
