@@ -7,7 +7,7 @@ and has put every word to work.
 
 import re
 
-from tallyhop.core.text import is_plural, singular, words
+from tallyhop.core.text import is_plural, label_key, singular, words
 from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.contest import Contest
@@ -17,6 +17,7 @@ from tallyhop.planning.unused import is_the_noun
 
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
+_AS_LIKELY = 0.7
 _SHAPES = {
     "count": ("count",), "sum": ("sum",), "mean": ("avg",), "median": ("median",), "share": ("share", "every", "any"),
     "max": ("top", "max"), "min": ("top", "min"), "group": ("group",), "any": ("any",), "compare": ("show",),
@@ -41,11 +42,17 @@ def _tests(plan: p.Plan) -> list[p.Condition]:
     return [each for step in plan.steps if isinstance(step, p.Select) for each in p.conjuncts(step.where)]
 
 
+def has_idle_test(plan: p.Plan) -> bool:
+    return any(isinstance(x, p.FieldTest) and x.op == "exists" for x in _tests(plan))
+
+
 def _is_plain(contest: Contest, has_unused: bool) -> bool:
     """A column that is only tested for having a value, or a value that only the ranker tests, was not understood."""
     plan, linked = contest.plan, contest.ranking.proposal.linked
     tests, kind = _tests(plan), plan.kind_of(len(plan.steps) - 1)
-    if any(isinstance(x, p.NameHas) or (isinstance(x, p.FieldTest) and x.op == "exists") for x in tests):
+    if has_idle_test(plan) or any(isinstance(x, p.NameHas) for x in tests):
+        return False
+    if _departs_from_links(contest):
         return False
     is_denied = any(each.sort.startswith("not ") for each in contest.best.selection.filters)
     if is_denied and not re.search(r"\bNOT (?!NULL)|<>|IS NULL|[<>]| = (?:0|false)|(?i:'no)", contest.sql):
@@ -70,6 +77,25 @@ def _is_plain(contest: Contest, has_unused: bool) -> bool:
     )
 
 
+def _departs_from_links(contest: Contest) -> bool:
+    """It leaves out a column that the question names in full, or tests a text that no word of the question is."""
+    linked, sql = contest.ranking.proposal.linked, contest.sql.lower()
+    whole = [
+        (each, x) for each, own in linked.columns.items() for x in own if x.fit == "exact all" and x.first < x.last
+    ]
+    if any(all(other.name.lower() not in sql for other, y in whole if y.tokens == x.tokens) for _, x in whole):
+        return True
+    found = {each.attribute.name.lower() for each in linked.values} | {
+        x.name.lower() for x in linked.columns if linked.columns[x]
+    }
+    texts = [x.key for x in _tests(contest.plan) if isinstance(x, p.FieldTest) and x.op == "is" and x.key[0] != "@"]
+    known = {label_key(name) for name in found}
+    return any(
+        key.rpartition(" > ")[2] not in known and key in map(label_key, (x.name for x in linked.columns))
+        for key in texts
+    )
+
+
 def _is_nested(plan: p.Plan) -> bool:
     """It asks about the result of an inner question, which is no shape of the ranker's."""
     refers = any(isinstance(leaf, p.Refers) for test in _tests(plan) for leaf in p.leaves(test))
@@ -84,7 +110,11 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     if contest.route != "fields" or contest.plan.doubts or not _is_plain(contest, has_unused):
         return False
     op, best = _op(contest.plan), contest.best
-    if contest.is_agreed or has_unused:
+    if contest.is_agreed and not has_unused:  # both may have guessed among tables or columns
+        best_, *others = contest.ranking.readings
+        is_tied = bool(others) and others[0].chance > _AS_LIKELY * best_.chance
+        return op in _SHAPES and not (is_tied and others[0].candidate.selection.view is not best.selection.view)
+    if has_unused:
         return op in _SHAPES
     if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):
         return True
@@ -119,7 +149,17 @@ def left_to_the_text(contest: Contest, is_sure: bool, has_unused: bool) -> p.Pla
         return plan
     if contest.route == "read" and contest.best.reads_prose and not plan.doubts and _is_plain_reading(contest):
         return plan
+    if contest.route == "read" and _is_of_a_date(contest):
+        return None
     return plan if contest.route != "fields" and not plan.refusal and has_unused and not is_sure else None
+
+
+def _is_of_a_date(contest: Contest) -> bool:
+    """In "added in March" the verb only says what the date is of."""
+    best, proposal = contest.best, contest.ranking.proposal
+    left = [proposal.linked.words.low(i) for i in proposal.unused(best) if proposal.linked.words[i].is_content]
+    is_dated = any(x.attribute and x.attribute.sort == "date" for x in (*best.head.terms, *best.selection.terms))
+    return is_dated and not best.reads_prose and len(left) == 1 and left[0].endswith("ed")
 
 
 def _is_plain_reading(contest: Contest) -> bool:

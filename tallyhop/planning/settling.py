@@ -14,7 +14,14 @@ from tallyhop.planning.conditions import listed
 from tallyhop.planning.contest import Contest, agrees, chance_of, contest_of
 from tallyhop.planning.drafting import drafted
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.precedence import absence_stands, has_text, is_of_one_shape, left_to_the_text, stands
+from tallyhop.planning.precedence import (
+    absence_stands,
+    has_idle_test,
+    has_text,
+    is_of_one_shape,
+    left_to_the_text,
+    stands,
+)
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
@@ -77,15 +84,15 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
         return plan
     if has_text(best) and (kept := left_to_the_text(contest, ours >= SURE, bool(unused))):
         return kept
-    if contest.route == "fields" and (contest.is_agreed or theirs >= ours):
+    if contest.route == "fields" and (contest.is_agreed or (theirs >= ours and (unused or not has_idle_test(plan)))):
         if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE:
             return plan
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
     least = {"none": 0.5, "search": 0 if has_text(best) else _WORTH_GIVING, "read": 0 if has_text(best) else 1}
-    if theirs >= max(ours, least.get(contest.route, 0)):
+    if contest.route != "fields" and theirs >= max(ours, least[contest.route]):
         return plan
-    if ours >= max(_WORTH_GIVING, theirs) and (ranked := await _as_ranked(run, contest, ours, unused)):
+    if ours >= _WORTH_GIVING and (ranked := await _as_ranked(run, contest, ours, unused)):
         return ranked
     return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
 

@@ -195,3 +195,21 @@ def test_the_current_version_answers_unless_another_is_named(collect, encoders, 
     assert (
         collect({"travel-policy-2022.md": old, "travel-policy-2024.md": new}).ask(question).value == f"£{value} a night"
     )
+
+
+HEADS = {
+    "toml": '+++\nstatus = "{}"\ntags = ["a", "b"]\nopened = 2024-01-05\n+++\n',
+    "fenced toml": '```toml\n[notice]\nstatus = "{}"\n\n[more]\ntags = ["a",\n"b"]\nopened = "2024-01-05"\n```\n',
+    "fenced yaml": "```yaml\nstatus: {}\ntags: [a, b]\nopened: 2024-01-05\n```\n",
+    "indented": "    Status: {}\n    Tags: a,\n          b\n    Opened: 05-Jan-2024\n****\n",
+}
+
+
+@pytest.mark.parametrize("form", HEADS)
+def test_a_header_gives_the_same_fields_in_any_form(collect, form):
+    given = enumerate(["open", "open", "shut"])
+    notices = collect({f"notices/{n}.md": f"{HEADS[form].format(x)}\n# Notice {n}\n\nIt is so.\n" for n, x in given})
+    answer = notices.query(
+        "SELECT count(*) FROM notices WHERE status = 'open' AND len(tags) = 2 AND year(opened) = 2024"
+    )
+    assert answer.value == 2

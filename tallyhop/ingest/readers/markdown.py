@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
-import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -13,8 +12,8 @@ from tallyhop.core.rows import Cell
 from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.readers.decoding import decode
+from tallyhop.ingest.readers.front_matter import front_matter, is_all_labels, noun_of
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _STRUCK = r"(?<!~)~~(?![~\s])[^~\n]+(?:\n[^~\n]+)?(?<!\s)~~(?!~)|<(?:s|del|strike)>[^<]*</(?:s|del|strike)>"
 _DEAD = re.compile(
     rf"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)|"
@@ -58,10 +57,11 @@ def parse_markdown(text: str) -> Document:
             rows = tuple(tuple(Cell("", cell, *span(row)) for cell in cells) for row, cells in _rows(tokens, i))
             blocks.append(Block("table", start, end, rows=rows))
         elif token.type in ("fence", "code_block"):
-            blocks.append(Block("code", start, end))
+            is_header = token.type == "code_block" and not blocks and is_all_labels(text[start:end])
+            blocks.append(Block("text" if is_header else "code", start, end))
         else:
             blocks.append(Block("lead" if _LEAD.fullmatch(text, start, end) else "text", start, end))
-    return Document(text, blocks)
+    return Document(text, blocks, nouns=noun_of(text))
 
 
 def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]:
@@ -73,33 +73,3 @@ def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]
             cells.append(strip_markup(token.content))
         elif token.type == "tr_close" and (any(cells) or tokens[at + 1].type == "thead_close"):
             yield row, cells
-
-
-def front_matter(text: str) -> Block | None:
-    """YAML between two rules at the top. Values stay as written: version 3.10 is not the number 3.1."""
-    match = _FRONT_MATTER.match(text)
-    if not match:
-        return None
-    try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(match[1], yaml.BaseLoader)):
-            return Block("text", 0, match.end())  # aliases can multiply without bound
-        root = yaml.compose(match[1], yaml.BaseLoader)
-    except yaml.YAMLError:
-        return Block("text", 0, match.end())  # its `key: value` lines are still read one by one
-    if not isinstance(root, yaml.MappingNode):
-        return None
-    return Block("labels", 0, match.end(), cells=tuple(_cells(root, "", match)))
-
-
-def _cells(mapping: yaml.MappingNode, prefix: str, match: re.Match[str]) -> Iterator[Cell]:
-    for key, node in mapping.value:
-        label = f"{prefix}{key.value}"
-        start, end = (match.start(1) + mark.index for mark in (key.start_mark, node.end_mark))
-        end = start + len(match.string[start:end].rstrip())
-        if isinstance(node, yaml.MappingNode):
-            yield from _cells(node, f"{label} > ", match)
-        elif isinstance(node, yaml.SequenceNode):
-            members = (item.value for item in node.value if isinstance(item, yaml.ScalarNode))
-            yield Cell(label, "; ".join(members), start, end)
-        else:
-            yield Cell(label, node.value, start, end)

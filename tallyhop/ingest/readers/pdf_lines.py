@@ -133,7 +133,7 @@ def _figures(page: Any, lines: list[Line]) -> list[str]:
 def _lines(text_page: Any, height: float) -> list[Line]:
     raw = pdfium.raw
     text = "".join(chr(raw.FPDFText_GetUnicode(text_page, i)) for i in range(text_page.count_chars()))
-    lines = []
+    lines: list[Line] = []
     for line in re.finditer(r"[^\r\n]*\S[^\r\n]*", text):
         words = list(re.finditer(r"\S+", line[0]))
         firsts = [text_page.get_charbox(line.start() + word.start(), loose=True) for word in words]
@@ -148,8 +148,19 @@ def _lines(text_page: Any, height: float) -> list[Line]:
                 cells[-1], spans[-1] = f"{cells[-1]} {word[0]}", (spans[-1][0], right)
         # A hyphen at a line's end is one of these.
         cells = [re.sub(r"[\x00-\x1f\ufffe\xad]", "", cell) for cell in cells]
-        lines.append(Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2, spans=spans))
+        own = Line(cells, firsts[0][0], height - firsts[0][3], round(size * 2) / 2, spans=spans)
+        if lines and _is_rest_of(lines[-1], own):
+            lines[-1].cells += cells
+            lines[-1].spans += spans
+        else:
+            lines.append(own)
     return lines
+
+
+def _is_rest_of(line: Line, other: Line) -> bool:
+    """pdfium ends a line at a cell of one character."""
+    is_beside = abs(line.top - other.top) < 1 and other.left - line.spans[-1][1] > _CELL_GAP * line.size
+    return is_beside and 1 in (len(line.cells[-1]), len(other.cells[0]))
 
 
 def _with_table(lines: list[Line], table: Any) -> list[Line]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.readers.decoding import decode
-from tallyhop.ingest.readers.markdown import front_matter
+from tallyhop.ingest.readers.front_matter import front_matter
 
 _PARAGRAPH = re.compile(r"(?:^[ \t\f]*\S.*(?:\n|\Z))+", re.MULTILINE)
 _RULE = r"(?P<{0}>[=\-~^\"'`#*+:._])(?P={0}){{2,}}[ \t]*"

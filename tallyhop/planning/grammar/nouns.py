@@ -9,6 +9,7 @@ from tallyhop.core.units import unit_named
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, values_in
 from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex
+from tallyhop.planning.plan import NameHas
 from tallyhop.planning.run import AskRun
 
 _LONGEST_QUESTION = 22  # words; a longer one has too many nouns to choose from
@@ -57,7 +58,9 @@ async def _is_explained(run: AskRun, grounded: Grounded, index: KindIndex, i: in
     """Whether a word is part of a name, a field or a value, or says what an amount counts."""
     words, anchors = grounded.words, Anchors(grounded, index)
     for value in await values_in(words, range(max(i - 3, 0), i + 1), index, run.view):
-        if i in value.at and anchors.value(value, [], is_head=is_plural(words.low(i))):
+        anchor = anchors.value(value, [], is_head=is_plural(words.low(i))) if i in value.at else None
+        is_in_a_name = anchor and isinstance(anchor.condition, NameHas) and len(value.at) == 1
+        if anchor and not (is_in_a_name and index.kind.is_unnamed):  # a word for them all picks out none
             return True
     is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in grounded.amounts)
     is_named = any(i in name.at for name in grounded.names) or i in dict(grounded.kinds)

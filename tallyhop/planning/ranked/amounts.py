@@ -8,6 +8,7 @@ from itertools import pairwise
 from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period, period_of
 from tallyhop.core.quantities import Quantity
+from tallyhop.core.text import is_plural
 from tallyhop.core.units import dimension_of, from_base
 from tallyhop.planning.grammar.ground import Amount
 from tallyhop.planning.ranked.condition import OPS, Filter, Maker, literal, passing
@@ -41,10 +42,16 @@ def _limits(term: Term, value: Quantity | Period) -> tuple[float, float] | None:
 
 
 def _fitting(maker: Maker, amount: Amount) -> Iterator[tuple[Term, float, float, list[str], float]]:
+    before = amount.at.start - 1  # the 1999 of "case 1999" is no year
+    is_an_id = not is_plural(maker.words.low(before)) and any(
+        x.last == before and x.strength >= 0.9 for own in maker.linked.tables.values() for x in own
+    )
     lengths = [
         maker.view.derived("len", term) for term, each in maker.named if term.sort == "list" and each.strength > 0.5
     ]
     for term in (*(term for term in maker.view.terms if term.is_ordered), *dict.fromkeys(lengths)):
+        if is_an_id and term.type in ("date", "year"):
+            continue
         held = [value for value in set(term.values) if value is not None]
         if not held or not maker.is_meant(term, amount.at) or not (limits := _limits(term, amount.value)):
             continue
