@@ -204,5 +204,5 @@ class FieldSurvey:
         if is_worded and not (self._recurs() or is_called_many or self.facts["semicolons"] or self.facts["repeats"]):
             return False  # its commas are punctuation
         return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
-            recur or (short and lists * 10 >= count)
+            recur or (short and (lists * 10 >= count or (is_called_many and self.facts["semicolons"] > 0)))
         )

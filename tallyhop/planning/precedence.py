@@ -80,9 +80,10 @@ def _is_plain(contest: Contest, has_unused: bool) -> bool:
 def _departs_from_links(contest: Contest) -> bool:
     """It leaves out a column that the question names in full, or tests a text that no word of the question is."""
     linked, sql = contest.ranking.proposal.linked, contest.sql.lower()
-    whole = [
-        (each, x) for each, own in linked.columns.items() for x in own if x.fit == "exact all" and x.first < x.last
-    ]
+    compared = [term for each in contest.best.selection.filters if each.sort == "columns" for term in each.terms]
+    if any(term.attribute and term.attribute.name.lower() not in sql for term in compared):
+        return True
+    whole = [(each, x) for each, own in linked.columns.items() for x in own if x.strength >= 0.9 and x.first < x.last]
     if any(all(other.name.lower() not in sql for other, y in whole if y.tokens == x.tokens) for _, x in whole):
         return True
     found = {each.attribute.name.lower() for each in linked.values} | {
@@ -102,6 +103,25 @@ def _is_nested(plan: p.Plan) -> bool:
     return refers or sum(isinstance(step, p.Compute) for step in plan.steps) > 1
 
 
+def is_a_toss_up(contest: Contest) -> bool:
+    """The same words fit another table as well."""
+    best, *others = contest.ranking.readings
+    rivals = (x for x in others if x.chance > _AS_LIKELY * best.chance)
+    return any(x.candidate.selection.view is not best.candidate.selection.view for x in rivals)
+
+
+def noun_as_a_name(contest: Contest) -> str:
+    """The word for what is counted, if the plan only looks for it in names."""
+    linked = contest.ranking.proposal.linked
+    said = linked.words
+    nouns = [
+        said.low(i)
+        for i in said.content()
+        if is_plural(said.low(i)) and said.low(i - 1) in ("many", "which", "different")
+    ]
+    return next((x.words for x in _tests(contest.plan) if isinstance(x, p.NameHas) and x.words in nouns), "")
+
+
 def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     """`chance` and `has_unused` are of the ranker's best reading."""
     linked, own = contest.ranking.proposal.linked, set(words(contest.sql.partition(" FROM ")[2]))
@@ -110,12 +130,8 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     if contest.route != "fields" or contest.plan.doubts or not _is_plain(contest, has_unused):
         return False
     op, best = _op(contest.plan), contest.best
-    if contest.is_agreed and not has_unused:  # both may have guessed among tables or columns
-        best_, *others = contest.ranking.readings
-        is_tied = bool(others) and others[0].chance > _AS_LIKELY * best_.chance
-        return op in _SHAPES and not (is_tied and others[0].candidate.selection.view is not best.selection.view)
-    if has_unused:
-        return op in _SHAPES
+    if contest.is_agreed or has_unused:
+        return op in _SHAPES and not (contest.is_agreed and is_a_toss_up(contest))
     if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):
         return True
     if op in ("list", "value"):

@@ -18,8 +18,10 @@ from tallyhop.planning.precedence import (
     absence_stands,
     has_idle_test,
     has_text,
+    is_a_toss_up,
     is_of_one_shape,
     left_to_the_text,
+    noun_as_a_name,
     stands,
 )
 from tallyhop.planning.ranked.candidates import Candidate
@@ -52,6 +54,8 @@ async def settled(run: AskRun, grounded: Grounded, plan: p.Plan) -> p.Plan:
     if contest is None:
         return plan
     chosen = await _chosen(run, contest)
+    if chosen is plan and (noun := noun_as_a_name(contest)):
+        chosen = replace(plan, doubts=[*plan.doubts, f'"{noun}" was taken for a word in the names of the records.'])
     is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
     is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
     return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
@@ -85,7 +89,7 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     if has_text(best) and (kept := left_to_the_text(contest, ours >= SURE, bool(unused))):
         return kept
     if contest.route == "fields" and (contest.is_agreed or (theirs >= ours and (unused or not has_idle_test(plan)))):
-        if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE:
+        if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE and not is_a_toss_up(contest):
             return plan
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
@@ -109,7 +113,8 @@ async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[
     is_empty = not best.reads_prose and sheet.is_whole and best.result in ((), ((None,),))
     is_unnamed = not any(linked.columns.get(x.attribute) for x in best.head.terms if x.attribute)
     has_choice = sum(x.type == "number" for x in best.selection.view.terms) > 1
-    is_wild = best.head.shape in ("sum", "avg") and bool(unused) and (chance < _WILD or (is_unnamed and has_choice))
+    is_wild = best.head.shape in ("sum", "avg") and (chance < _WILD or (is_unnamed and has_choice))
+    is_wild = bool(unused) and (is_wild or (chance < _WILD and is_unnamed and linked.opening == "what"))
     if (
         (is_empty and doubts)
         or is_wild

@@ -21,7 +21,7 @@ def is_all_labels(text: str) -> bool:
     """Whether an indented block is a header of `Key: value` lines, and not code."""
     margin = len(text) - len(text.lstrip())
     firsts = [line[margin:] for line in text.split("\n") if line[margin : margin + 1].strip()]
-    return len(firsts) >= _FEWEST_LABELS and all(re.match(r"[A-Z][\w -]*:(?: |$)", line) for line in firsts)
+    return len(firsts) >= _FEWEST_LABELS and all(re.match(r"[A-Z][\w -]*:", line) for line in firsts)
 
 
 def noun_of(text: str) -> tuple[str, ...]:

@@ -9,11 +9,12 @@ from tallyhop.core.units import unit_named
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, values_in
 from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex
-from tallyhop.planning.plan import NameHas
+from tallyhop.planning.plan import Condition, FieldTest, NameHas
 from tallyhop.planning.run import AskRun
 
 _LONGEST_QUESTION = 22  # words; a longer one has too many nouns to choose from
 _SEARCHED = 500  # records; the text of a larger kind is not searched for a noun
+_REMARK = 5  # words
 _MOST_KINDS = 8
 _NEARLY_ALL = 0.75
 _SAMPLED = 3  # passages
@@ -54,13 +55,19 @@ def _could_be_a_set(words: Words, i: int) -> bool:
     return bool(is_described or is_ranked or (is_last and (is_typical or before == "which")))
 
 
+def _is_by_chance(test: Condition, index: KindIndex) -> bool:
+    """A word for all the records also turns up in some of their titles and remarks, and picks out none."""
+    if isinstance(test, FieldTest) and isinstance(test.operand, tuple):
+        return all(len(text.split()) >= _REMARK for text in test.operand)
+    return isinstance(test, NameHas) and index.kind.is_unnamed
+
+
 async def _is_explained(run: AskRun, grounded: Grounded, index: KindIndex, i: int) -> bool:
     """Whether a word is part of a name, a field or a value, or says what an amount counts."""
     words, anchors = grounded.words, Anchors(grounded, index)
     for value in await values_in(words, range(max(i - 3, 0), i + 1), index, run.view):
         anchor = anchors.value(value, [], is_head=is_plural(words.low(i))) if i in value.at else None
-        is_in_a_name = anchor and isinstance(anchor.condition, NameHas) and len(value.at) == 1
-        if anchor and not (is_in_a_name and index.kind.is_unnamed):  # a word for them all picks out none
+        if anchor and not (len(value.at) == 1 and _is_by_chance(anchor.condition, index)):
             return True
     is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in grounded.amounts)
     is_named = any(i in name.at for name in grounded.names) or i in dict(grounded.kinds)

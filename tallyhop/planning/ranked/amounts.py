@@ -98,7 +98,7 @@ def of_amount(maker: Maker, amount: Amount) -> Iterator[Filter]:
     is_top = maker.words.low(amount.at.start - 1) in ("top", "first") and isinstance(amount.value, Quantity)
     cued += [("<=", "top", 1 << amount.at.start - 1)] if is_top else []
     for term, low, high, features, doubt in _fitting(maker, amount):
-        if is_top and term.how == "len":
+        if is_top and len(ways_of("highest", term)) == 1:  # only a column of places has a top 5
             continue
         rows = passing(term, lambda value: low <= value <= high)  # noqa: B023
         if rows or maker.mention_near(term, amount.at) or term.sort == "date":

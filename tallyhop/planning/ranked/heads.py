@@ -34,7 +34,7 @@ def heads_of(choices: Choices) -> Iterator[Head]:
         for own in selections:
             if is_grouped and (
                 len(own) > 2
-                or own[0].term is getattr(ranking.by, "term", None)
+                or own[0].term.attribute is getattr(getattr(ranking.by, "term", None), "attribute", None)
                 or any(x.term.sort == "list" for x in own[1:])
             ):
                 continue

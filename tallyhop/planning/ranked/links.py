@@ -184,6 +184,12 @@ def _glued(words: Words, attribute: Attribute) -> list[Mention]:
     return [Mention(1 << i, i, i, "exact all", 1) for i in range(len(words)) if words.low(i).replace("_", "") == own]
 
 
+def _noun(words: Words) -> int:
+    """The place of the plural after "how many" or "which"; else one past the end."""
+    after = (i + 1 for i in range(len(words)) if words.low(i) in ("many", "which"))
+    return next((i for i in after if is_plural(words.low(i)) and words.text[0].isupper()), len(words))
+
+
 def _without_outdone(linked: Linked) -> None:
     """Words that are one column's whole name are no guess at another's, nor a piece of it."""
     whole = [x for own in linked.columns.values() for x in own if x.fit == "exact all"]
@@ -201,6 +207,8 @@ def _without_outdone(linked: Linked) -> None:
     counting = [1 << at.start for at in linked.cues["count"] if len(at) == 2 and 1 << at.stop in nouns]
     linked.columns = {each: [x for x in own if x.tokens not in counting] for each, own in linked.columns.items()}
     linked.values = [x for x in linked.values if bits(x.at) not in nouns or not is_plural(linked.words.low(x.at[-1]))]
+    taken = union(x.tokens for x in whole) | 1 << _noun(linked.words)
+    linked.values = [x for x in linked.values if x.fit in ("whole", "wider", "most") or bits(x.at) & ~taken]
     names = union(bits(x.at) for x in linked.values if x.fit == "whole" and len(x.at) > 1)
     columns = union(
         x.tokens for each, own in linked.columns.items() for x in own if x in whole and each.sort == "number"
