@@ -6,12 +6,32 @@ from itertools import combinations
 
 from tallyhop.planning.ranked.choices import LOW, Choice, Choices
 from tallyhop.planning.ranked.condition import Filter
-from tallyhop.planning.ranked.cues import bits, union
+from tallyhop.planning.ranked.cues import bits, union, ways_of
 from tallyhop.planning.ranked.query import Figure, Head
 from tallyhop.planning.ranked.rankings import rankings
 
 
-def heads_of(choices: Choices) -> Iterator[Head]:
+def heads_of(choices: Choices) -> list[Head]:
+    """ "The top 5 customers by ..." says what is shown and how many, and what has many rows is ranked by them all."""
+    every, words = list(_heads(choices)), choices.words
+    sizes = (x.at for x in choices.linked.amounts if words.low(x.at.start - 1) == "top")
+    if not (size := next((at for at in sizes if "by" in map(words.low, range(at.stop + 1, at.stop + 4))), None)):
+        return every
+    keys = [each.term for each in choices.targets if each.tokens >> size.stop & 1]
+
+    def fits(head: Head) -> bool:
+        if not (head.top > 1 and len(head.shown) == 1 and head.shown[0] in keys and head.by):
+            return False
+        key, by = head.shown[0], None if isinstance(head.by, Figure) else head.by
+        repeats = key.sort == "list" or bool(key.joins) or len(set(key.values)) * 1.5 < len(key.values)
+        return head.is_grouped == repeats and (
+            head.is_descending or (by is not None and len(ways_of("highest", by)) > 1)
+        )
+
+    return [head for head in every if fits(head)] or every
+
+
+def _heads(choices: Choices) -> Iterator[Head]:
     selections, figures = choices.selections(), list(_figures(choices))
     cue = choices.linked.cue
     yield from figures
