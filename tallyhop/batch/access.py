@@ -18,6 +18,7 @@ from tallyhop.store.protocol import View
 
 if TYPE_CHECKING:
     from tallyhop.query.output import Output
+    from tallyhop.run import Run
 
 _T = TypeVar("_T")
 _UNWIND_SECONDS = 30
@@ -57,9 +58,13 @@ def view_of(collection: Collection) -> AbstractAsyncContextManager[tuple[View, C
     return collection._view()
 
 
-def table_of(collection: Collection, sql: str) -> "tuple[Answer, Output]":
+def run_of(collection: Collection) -> "AbstractAsyncContextManager[Run]":
+    return collection._run()
+
+
+async def table_of(collection: Collection, sql: str) -> "tuple[Answer, Output]":
     """A query's answer with no quotes, and every row."""
-    return wait(collection, collection._query(sql, 0, 0, None))
+    return await collection._query(sql, 0, 0, None)
 
 
 def has_remote_model(collection: Collection) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from tallyhop.batch.access import Setup, has_remote_model, setup_of
@@ -13,6 +14,12 @@ from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
 
 _FAULTS_IN_A_ROW = 3  # one may be the question's own; this many mean a spent quota, a bad key or a server that is down
+
+
+class Query(str):
+    """SQL in the place of a question."""
+
+    __slots__ = ()
 
 
 class Answering:
@@ -74,6 +81,8 @@ class Answering:
     async def _still_holds(self, question: str, entry: Entry) -> bool:
         if entry.corpus == self.corpus.version:
             return True
+        if isinstance(question, Query):
+            return False
         if entry.corpus not in self._changes:
             before = self._journal.corpus(entry.corpus)
             self._changes[entry.corpus] = Change(before, self.corpus) if before else None
@@ -110,7 +119,12 @@ class Answering:
     async def _ask(self, question: str, tokens: int) -> Entry:
         printable = question.encode("utf-8", "replace").decode()
         try:
-            answer = await self._collection.aask(question, max_tokens=tokens)
+            ask = (
+                self._collection.aquery
+                if isinstance(question, Query)
+                else partial(self._collection.aask, max_tokens=tokens)
+            )
+            answer = await ask(str(question))
         except InputError as error:
             return Entry(Answer(question=printable, status="unclear", text=str(error)), self.corpus.version)
         except Exception as error:  # one question must not stop the rest

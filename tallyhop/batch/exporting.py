@@ -7,8 +7,11 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import sqlglot
+from sqlglot import exp
+
 from tallyhop.answering.deriving import joined_cell
-from tallyhop.batch.access import table_of
+from tallyhop.batch.access import table_of, wait
 from tallyhop.batch.files import check_output, replace_file
 from tallyhop.batch.formats import inert
 from tallyhop.collection import Collection
@@ -74,9 +77,29 @@ def check_export(out: Path, force: bool, docs: Path | None) -> None:
     check_output(out, force)
 
 
+def content_of(answer: Answer, output: Output, suffix: str) -> bytes:
+    assert answer.table
+    return _WRITERS[suffix]([column.name for column in answer.table.columns], output)
+
+
 def export(collection: Collection, sql: str, out: Path) -> Answer:
     """Write every row. The answer has the status, the warnings and the number of rows."""
-    answer, output = table_of(collection, sql)
-    assert answer.table
-    replace_file(out, _WRITERS[out.suffix.lower()]([column.name for column in answer.table.columns], output))
+    answer, output = wait(collection, table_of(collection, sql))
+    replace_file(out, content_of(answer, output, out.suffix.lower()))
     return answer
+
+
+def members_of(sql: str) -> str:
+    """For a plain count, the query of the counted records with their own columns. Any other stays as it is."""
+    try:
+        tree = sqlglot.parse_one(sql, "duckdb")
+    except sqlglot.errors.SqlglotError:
+        return sql
+    shown = [each.unalias() for each in tree.expressions] if isinstance(tree, exp.Select) else []
+    if shown != [exp.Count(this=exp.Star(), big_int=True)] or tree.args.get("group") or not tree.args.get("from_"):
+        return sql
+    tree.set("expressions", [exp.Star()])
+    if isinstance(source := tree.args["from_"].this, exp.Table) and not tree.find(exp.CTE):
+        own = exp.to_identifier(source.alias_or_name, quoted=True)
+        tree.set("expressions", [exp.column("_name", own), exp.Column(this=exp.Star(), table=own.copy())])
+    return tree.sql("duckdb")

@@ -32,7 +32,9 @@ async def in_scope(view: View) -> list[tuple[Source, int]]:
 
 async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     return [
-        SourceSummary(id=source.id, source=catalog.path_of(source.id), problem=source.problem or None)
+        SourceSummary(
+            id=source.id, source=catalog.path_of(source.id), problem=source.problem or None, synced=bool(source.origin)
+        )
         for source, _ in await in_scope(view)
     ]
 

@@ -176,6 +176,8 @@ class SourceSummary(BaseModel):
     id: str
     source: str
     problem: str | None = None
+    synced: bool = False
+    """It is a file in a folder, so the next sync brings it back if it is removed."""
 
 
 class Skipped(BaseModel):

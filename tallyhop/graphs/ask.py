@@ -146,6 +146,7 @@ async def run_graph(run: AskRun, question: str, callbacks: Sequence[BaseCallback
             run.caller
             and run.caller.calls_tools
             and run.settings.strategy == "agentic"
+            and not choice.looks_like_sql(question)
             and not await choice.is_a_figure(run, question)
         ):
             from tallyhop.graphs.loop import loop_graph

@@ -69,6 +69,8 @@ def report(
     flags: o.Flags,
     spec: Annotated[Path, Argument(help="A YAML spec, or a .txt, .csv or .jsonl file of questions.")],
     out: Annotated[list[Path], Option(help="Where to write it: .md, .html, .docx or .xlsx. Repeat for more.")],
+    set_: Annotated[list[str] | None, Option("--set", help="A parameter, as NAME=VALUE. Repeat for more.")] = None,
+    save_spec: Annotated[Path | None, Option(help="Also write the spec here, with this run's queries in it.")] = None,
     parallel: Parallel = None,
     total_tokens: TotalTokens = None,
     total_seconds: TotalSeconds = None,
@@ -81,9 +83,14 @@ def report(
     from tallyhop.reports.run import prepare_report, write_report
 
     limits = Limits(parallel, total_tokens, total_seconds)
-    prepare_report(spec, out, force)
+    for each in (each for each in set_ or () if "=" not in each):
+        raise InputError(f"--set takes NAME=VALUE, and {each!r} has no equals sign.")
+    given = {name.strip(): value.strip() for name, _, value in (each.partition("=") for each in set_ or ())}
+    prepare_report(spec, out, force, given)
     with open_collection(flags, vectors_now=True) as collection:
-        result = write_report(collection, spec, out, limits=limits, fresh=fresh, force=force)
+        result = write_report(
+            collection, spec, out, limits=limits, fresh=fresh, force=force, parameters=given, save_spec=save_spec
+        )
     note(f"Questions: {result.questions:,}, of which {result.reused:,} had saved answers.", "")
     for file in result.files:
         say(file)

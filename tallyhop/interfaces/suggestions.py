@@ -5,10 +5,11 @@ from itertools import zip_longest
 
 from tallyhop.core.catalog import CatalogSummary, FieldSummary, KindSummary
 from tallyhop.core.text import plural
+from tallyhop.ingest.headers import header_words, is_id_header
 
 _MOST = 6
 _MOST_GROUPS = 9  # the catalog shows ten values, so with fewer it has shown them all
-_NOT_AMOUNTS = ("id", "no", "nr", "number", "code", "year", "zip", "phone")
+_NOT_AMOUNTS = ("year", "zip", "postcode", "phone", "fax", "via", "type", "flag")
 
 
 def suggest(catalog: CatalogSummary) -> list[str]:
@@ -22,10 +23,10 @@ def _about(kind: KindSummary) -> Iterator[str]:
     usual = [
         f for f in kind.fields if f.count * 2 > kind.count > 1 and f.name.replace(" ", "").replace("_", "").isalpha()
     ]
+    usual = [f for f in usual if not f.refers_to and f.name not in kind.key and not is_id_header(f.name)]
     groups = [f for f in usual if f.type == "text" and 1 < len(f.values) <= min(_MOST_GROUPS, f.count - 1)]
-    amounts = [
-        f for f in usual if f.type == "number" and _name(f).split()[-1].lower() not in (*_NOT_AMOUNTS, kind.noun)
-    ]
+    amounts = [f for f in usual if f.type == "number" and header_words(f.name)[-1] not in (*_NOT_AMOUNTS, kind.noun)]
+    amounts = [f for f in amounts if not set(f.values) <= {"0", "1"} or not f.values]
     if groups:
         yield f"Break the {many} down by {_name(groups[0])}"
     if amounts:
@@ -42,4 +43,4 @@ def _about(kind: KindSummary) -> Iterator[str]:
 
 def _name(field: FieldSummary) -> str:
     name = field.name.replace("_", " ")
-    return name.lower() if name[1:].islower() else name
+    return name if name.isupper() else " ".join(header_words(name))

@@ -66,9 +66,13 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     return plan
 
 
+def looks_like_sql(question: str) -> bool:
+    return bool(re.match(r"(?:SELECT|WITH)\s.*\sFROM\s", question, re.DOTALL))
+
+
 def _written_as_sql(run: AskRun, question: str) -> Plan | None:
     """Another reading is picked by asking its query, so that a thread goes on from there."""
-    if not re.match(r"(?:SELECT|WITH) .* FROM ", question, re.DOTALL):
+    if not looks_like_sql(question):
         return None
     try:
         tables = bind_with_measures(question, run.derive(Tables)).tables

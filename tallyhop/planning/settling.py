@@ -96,7 +96,8 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     least = {"none": 0.5, "search": 0 if has_text(best) else _WORTH_GIVING, "read": 0 if has_text(best) else 1}
     if contest.route != "fields" and theirs >= max(ours, least[contest.route]):
         return plan
-    if ours >= _WORTH_GIVING and (ranked := await _as_ranked(run, contest, ours, unused)):
+    is_unrivalled = len(ranking.readings) == 1 and not unused
+    if (ours >= _WORTH_GIVING or is_unrivalled) and (ranked := await _as_ranked(run, contest, ours, unused)):
         return ranked
     return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
 

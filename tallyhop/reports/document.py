@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeAlias
 
+from tallyhop.core.answer import Value
+
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold most of these
 _MOST_BARS = 25  # more cannot be read on one page; the table has every row
 _LONGEST_FIGURE = 16  # characters that fit a tile in large type
@@ -46,11 +48,17 @@ class Table:
     rows: list[list[Cell]]
     chart: str = ""
     """The title of a bar chart of the second column, if it has one."""
+    is_timed: bool = False
+    """Its first column is periods in their order, so the chart is a line."""
 
     @property
     def bars(self) -> list[tuple[str, Cell]]:
         """Its first rows. Unsure ones come last in a table, and are not drawn."""
-        return [(row[0].text, row[1]) for row in self.rows[:_MOST_BARS] if self.chart and row[1].number is not None]
+        return [
+            (row[0].text, row[1])
+            for row in self.rows[: None if self.is_timed else _MOST_BARS]
+            if self.chart and row[1].number is not None
+        ]
 
     @property
     def numeric(self) -> list[bool]:
@@ -90,6 +98,12 @@ class Quote:
     record: str
     page: int | None
     text: str
+    sql: str = ""
+    """Set where it is no quote, but says which rows a figure is of."""
+
+    @property
+    def shown(self) -> str:
+        return self.text if self.sql else f"“{self.text}”"
 
     @property
     def place(self) -> str:
@@ -106,6 +120,8 @@ class Document:
     """The last is on what could not be established."""
     sources: list[Quote]
     about: Section
+    rows: list[tuple[int, str, Value, str, str]] = field(default_factory=list)
+    """Behind the figures: each with the number of its source, its name, value, file and quote."""
 
 
 def ranges(refs: Iterable[int]) -> list[tuple[int, str]]:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tallyhop.batch.answering import has_failed
 from tallyhop.core.answer import Answer, Citation, Item, Value
 from tallyhop.core.quantities import show_value
 from tallyhop.reports.document import Block, Cell, Paragraph, Quote, Table, clean
+from tallyhop.reports.tables import MOST_ROWS, table_of
 
 _MARKS = re.compile(r" ?((?:\[\d+\])+)")
 _MEMBERSHIP = ("count", "list", "share", "any", "every", "distinct")  # their items are members, and no series to draw
 _AMOUNTS = ("count", "distinct", "sum", "mean", "median", "tally", "group")
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_FILES = 20, 3
+_READS = re.compile(r"\b(?:holds|read|about|theme)\(")
 
 
 class Sources:
@@ -23,6 +26,21 @@ class Sources:
     @property
     def quotes(self) -> list[Quote]:
         return list(self._quotes.values())
+
+    def of_query(self, answer: Answer) -> int:
+        """One source for a whole figure: its files, its condition and its number of rows."""
+        key = (answer.sql or "", -1, -1)
+        if key not in self._quotes:
+            files = list(dict.fromkeys(citation.source for citation in answer.citations))
+            named = ", ".join(files[:_MOST_FILES]) + f" and {len(files) - _MOST_FILES:,} more" * (
+                len(files) > _MOST_FILES
+            )
+            size = answer.table.total_rows if answer.table else 0
+            is_of_rows = answer.coverage or (size == 1 and answer.items)
+            rows = answer.coverage.matched if answer.coverage else len(answer.items) if is_of_rows else size
+            text = clean(f"{answer.understood_as}; {rows:,} {'row' if is_of_rows else 'result row'}{'s' * (rows != 1)}")
+            self._quotes[key] = Quote(len(self._quotes) + 1, clean(named), "", None, text, key[0])
+        return self._quotes[key].n
 
     def number(self, citation: Citation) -> int:
         key = (citation.source, citation.start, citation.end)
@@ -39,13 +57,17 @@ class Finding:
         self._noun, self._plural = nouns
         self._citations = {citation.n: citation for citation in answer.citations}
         self._operation = answer.operation
+        is_of_many = len(answer.items) > 1 or self._operation in _AMOUNTS or self._operation == "table"
+        self._is_computed = bool(answer.sql and answer.citations and is_of_many and not _READS.search(answer.sql))
+        """From fields alone. What was read from prose keeps a quote for each row."""
 
     @property
     def is_short(self) -> bool:
         """Whether a cell says all that there is to say."""
         answer = self._answer
         has_value = answer.value is not None or (self._is_of_one_record and bool(answer.unsure))
-        return self._is_open or (has_value and len(answer.items) + len(answer.unsure) <= 1)
+        is_a_total = self._is_computed and self.is_figure and not answer.unsure and self._operation != "count"
+        return self._is_open or is_a_total or (has_value and len(answer.items) + len(answer.unsure) <= 1)
 
     @property
     def is_figure(self) -> bool:
@@ -58,7 +80,8 @@ class Finding:
     @property
     def _is_open(self) -> bool:
         answer = self._answer
-        is_empty = answer.value is None and not (answer.items or answer.unsure or answer.citations)
+        has_rows = answer.items or answer.unsure or (answer.table and answer.table.rows)
+        is_empty = answer.value is None and not (has_rows or answer.citations)
         return answer.status in ("not_found", "unclear") or is_empty
 
     def cell(self) -> Cell:
@@ -88,6 +111,8 @@ class Finding:
             return [Paragraph([Cell(f"Not established. {self._reason()}")], is_note=True)]
         is_written = any(step.step == "write" for step in answer.steps)  # by a chat model
         blocks: list[Block] = []
+        if self._is_computed and not answer.unsure:
+            return [*(self._prose() if is_written else ()), *self._computed(title if chart else "")]
         if is_written or not (answer.items or answer.unsure or answer.value is not None):
             blocks += self._prose()
         elif lead := self._lead():
@@ -97,6 +122,26 @@ class Finding:
         if note := self._coverage():
             blocks.append(Paragraph([Cell(note)], is_note=True))
         return blocks
+
+    def _computed(self, chart: str) -> list[Block]:
+        answer, source = self._answer, self._refs(self._citations)
+        blocks: list[Block] = []
+        table = table_of(answer, chart)
+        size = answer.table.total_rows if answer.table else 0
+        if size == 1 and table and len(table.headings) == 1:
+            blocks.append(Paragraph([replace(self._lead() or self.cell(), refs=source)]))
+            is_listed = self._operation == "count" and 0 < len(answer.items) <= _MOST_NAMED
+            names = [[Cell(clean(item.name))] for item in answer.items]
+            return [*blocks, Table([self._noun.capitalize()], names)] if is_listed else blocks
+        if table and table.headings[0] == "Name":
+            table = replace(table, headings=[self._noun.capitalize(), *table.headings[1:]])
+        cut = (
+            f" The first {MOST_ROWS} of {size:,} rows are shown."
+            if table and len(table.rows) == MOST_ROWS < size
+            else ""
+        )
+        note = Paragraph([Cell(f"{self._coverage()}{cut}".strip() or "Source:", source)], is_note=True)
+        return [table, note] if table else [note]
 
     @property
     def _is_lookup(self) -> bool:
@@ -154,10 +199,10 @@ class Finding:
         items, unsure = self._answer.items, self._answer.unsure
         is_series = len(items) > 1 and all(_number(i.value) is not None and i.unit == items[0].unit for i in items)
         is_drawn = is_series and self._operation not in _MEMBERSHIP
-        if is_drawn and all(item.record_id for item in items) and self._operation not in ("max", "min"):
-            items = sorted(items, key=lambda item: -(_number(item.value) or 0))
         is_grouped = self._operation in ("group", "tally")
         first = "Group" if is_grouped else self._noun.capitalize() if all(i.record_id for i in items) else "Name"
+        named = [column.name for column in self._answer.table.columns] if self._answer.table else []
+        first = clean(named[0]).capitalize() if is_grouped and len(named) == 2 else first
         if all(item.value is None for item in items):
             rows = [[Cell(clean(item.name), self._refs(item.citations))] for item in items]
             rows += [[Cell(f"{clean(i.name)} (unsure)", self._refs(i.citations), is_doubt=True)] for i in unsure]
@@ -166,8 +211,9 @@ class Finding:
         for item in unsure:
             guess = self._value(item.value, item.unit, item.citations)
             rows.append([Cell(clean(item.name)), Cell(f"{guess.text} (unsure)".strip(), guess.refs, is_doubt=True)])
+        second = clean(named[1]).capitalize() if len(named) == 2 else "Value"
         is_tally = is_series and self._operation == "tally"
-        return Table([first, self._plural.capitalize() if is_tally else "Value"], rows, title if is_drawn else "")
+        return Table([first, self._plural.capitalize() if is_tally else second], rows, title if is_drawn else "")
 
     def _coverage(self) -> str:
         coverage = self._answer.coverage
@@ -196,6 +242,8 @@ class Finding:
         )
 
     def _refs(self, cited: Iterable[int]) -> tuple[int, ...]:
+        if self._is_computed:
+            return (self._sources.of_query(self._answer),)
         return tuple(self._sources.number(self._citations[n]) for n in cited if n in self._citations)
 
 

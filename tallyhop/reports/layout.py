@@ -50,6 +50,12 @@ class Layout:
             self._about(),
         )  # fmt: skip
 
+    def statements(self) -> list[Cell]:
+        """Each certain finding in a line, for a model to sum up."""
+        asks = [*self._outline.figures, *(x for c in self._outline.chapters for part in c.parts for x in part.asks)]
+        cells = {clean(ask.label or ask.question): self._finding(ask.question).cell() for ask in asks}
+        return [Cell(f"{title} {cell.text}", cell.refs) for title, cell in cells.items() if not cell.is_doubt]
+
     def _finding(self, question: str) -> Finding:
         answer = self._answers[question]
         kinds = {kind for c in answer.citations for kind in self._made.corpus.kinds.get(c.source, ())}
@@ -95,7 +101,9 @@ class Layout:
     def _gaps(self) -> Section:
         parts = [(chapter, part) for chapter in self._outline.chapters for part in chapter.parts]
         asks = [*self._outline.figures, *(ask for _, part in parts for ask in part.asks)]
-        gaps = list({ask.question: self._finding(ask.question).gap() for ask in asks}.items())
+        gaps = list(
+            {(ask.label if ask.sql else ask.question): self._finding(ask.question).gap() for ask in asks}.items()
+        )
         for chapter, part in parts:
             gaps += self._gaps_of_grid(part.heading or chapter.title, part.grid) if part.grid else []
         rows = [[Cell(clean(subject)), Cell(clean(gap))] for subject, gap in gaps if gap]

@@ -4,12 +4,14 @@ import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from tallyhop.batch.answering import Query
 from tallyhop.catalog.joined import ids_of, whole_records
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.errors import InputError
 from tallyhop.core.filters import EVERYTHING, Filter, all_of
 from tallyhop.core.text import fold, label_key, plural, singular
 from tallyhop.core.where import parse_where
+from tallyhop.reports.parameters import bound
 from tallyhop.reports.spec import Ask, Each, SectionSpec, Spec, fill, mistake, placeholders
 from tallyhop.store.protocol import View
 
@@ -65,8 +67,10 @@ class Unroller:
 
     async def outlines(self, spec: Spec) -> list[Outline]:
         found = []
-        for subject, values in await self._repeats(spec.each, {}):
-            title = fill(spec.title, values) + (f": {subject}" if subject and not placeholders(spec.title) else "")
+        for subject, values in await self._repeats(spec.each, {fold(x): y for x, y in spec.parameters.items()}):
+            title = fill(spec.title, values) + (
+                f": {subject}" if spec.each and fold(spec.each.name) not in placeholders(spec.title) else ""
+            )
             chapters = [await self._chapter(section, values) for section in spec.sections]
             found.append(Outline(subject, title, fill(spec.text, values), _filled(spec.figures, values), chapters))
         if spec.each and not found:
@@ -146,4 +150,8 @@ class Unroller:
 
 
 def _filled(asks: tuple[Ask, ...], values: _Values) -> list[Ask]:
-    return [replace(ask, question=fill(ask.question, values), label=fill(ask.label, values)) for ask in asks]
+    """A query takes the question's place, and the question then heads it."""
+    found = [replace(ask, question=fill(ask.question, values), label=fill(ask.label, values)) for ask in asks]
+    return [
+        replace(x, question=Query(bound(x.sql, values)), label=x.label or x.question) if x.sql else x for x in found
+    ]

@@ -13,14 +13,15 @@ from tallyhop.core.settings import LONGEST_QUESTION
 from tallyhop.core.text import fold
 from tallyhop.core.where import split_condition
 from tallyhop.ingest.readers.decoding import decode
-from tallyhop.reports.spec import Ask, Each, Matrix, SectionSpec, Spec, literal, mistake, placeholders
+from tallyhop.reports.parameters import ENDS, names_in
+from tallyhop.reports.spec import Ask, Each, Matrix, SectionSpec, Spec, fill, literal, mistake, placeholders
 
 VERSION = 1  # of the spec's keys and their meaning; a spec that names none is of version 1
 KEYS = {
-    "spec": ("version", "title", "text", "figures", "questions", "sections", "for_each", "where"),
+    "spec": ("version", "title", "text", "figures", "questions", "sections", "for_each", "where", "parameters"),
     "section": ("title", "text", "questions", "matrix", "for_each", "where", "new_page"),
     "matrix": ("rows", "columns", "where"),
-    "question": ("question", "label", "chart"),
+    "question": ("question", "label", "chart", "sql"),
 }
 
 _Names = tuple[str, ...]
@@ -56,7 +57,9 @@ class _Reader:
             return Spec(title, (SectionSpec(_UNTITLED, questions=self._asks(root, ())),), origin=origin)
         self._check_version(root)
         keys = self._keys(root, "a spec", KEYS["spec"])
-        each, names = self._each(keys, "for_each", ())
+        given = self._keys(keys["parameters"], "the parameters, as NAME: VALUE,", None) if "parameters" in keys else {}
+        parameters = {name: fill(self._text(node, ()), {}) for name, node in given.items()}
+        each, names = self._each(keys, "for_each", tuple(map(fold, parameters)))
         figures = self._asks(keys.get("figures"), names)
         sections = [self._section(node, names) for node in self._list(keys.get("sections"))]
         if "questions" in keys:
@@ -66,7 +69,7 @@ class _Reader:
         if each:
             self._require_use(each, list(figures), sections)
         title = self._text(keys.get("title"), names) or title
-        return Spec(title, tuple(sections), self._text(keys.get("text"), names), figures, each, origin)
+        return Spec(title, tuple(sections), self._text(keys.get("text"), names), figures, each, origin, parameters)
 
     def _root(self) -> Node:
         try:
@@ -146,7 +149,9 @@ class _Reader:
             texts += [ask.question for ask in section.questions] + list(section.each.where if section.each else ())
             if section.matrix:
                 texts += [ask.question for ask in section.matrix.columns] + list(section.matrix.rows.where)
-        if not any(fold(each.name) in placeholders(text) for text in texts):
+        queries = [ask.sql for ask in (*asks, *(ask for section in sections for ask in section.questions)) if ask.sql]
+        is_bound = any(name.startswith(fold(each.name).replace(" ", "_")) for sql in queries for name in names_in(sql))
+        if not is_bound and not any(fold(each.name) in placeholders(text) for text in texts):
             raise mistake(each.place, f"no question names {{{each.name}}}, so every repeat would be the same. Use it.")
 
     def _asks(self, node: Node | None, names: _Names) -> tuple[Ask, ...]:
@@ -156,10 +161,23 @@ class _Reader:
         if not isinstance(node, MappingNode):
             return Ask(self._question(node, names))
         keys = self._keys(node, "a question", KEYS["question"])
-        if "question" not in keys:
-            raise self._mistake(node, "this entry has no question. Add one.")
+        if "question" not in keys and not ("sql" in keys and "label" in keys):
+            raise self._mistake(node, "this entry has no question. Add one, or sql with a label.")
         label, chart = self._text(keys.get("label"), names), self._switch(keys.get("chart"), True)
-        return Ask(self._question(keys["question"], names), label, chart)
+        question = self._question(keys["question"], names) if "question" in keys else ""
+        return Ask(question, label, chart, self._sql(keys["sql"], names) if "sql" in keys else "")
+
+    def _sql(self, node: Node, names: _Names) -> str:
+        if not isinstance(node, ScalarNode):
+            raise self._mistake(node, f"a SELECT is expected here. {_QUOTE_IT}")
+        known = {name.replace(" ", "_") + end for name in names for end in ("", *ENDS)}
+        try:
+            unknown = sorted(names_in(node.value) - known)
+        except InputError as error:
+            raise self._mistake(node, str(error)) from None
+        if unknown:
+            raise self._mistake(node, f"${unknown[0]} stands for nothing here. Add it to the parameters.")
+        return str(node.value).strip()
 
     def _question(self, node: Node, names: _Names) -> str:
         text = self._text(node, names)

@@ -2,26 +2,33 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from tallyhop.batch.access import view_of, wait
+from tallyhop.batch.access import run_of, view_of, wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import answering
 from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.journal import journal_beside
 from tallyhop.catalog.summary import summary_of
 from tallyhop.collection import Collection
+from tallyhop.core.answer import Answer
 from tallyhop.core.errors import InputError
+from tallyhop.reports.document import Document, clean
 from tallyhop.reports.layout import Layout, Provenance
 from tallyhop.reports.outline import Outline, Unroller
 from tallyhop.reports.reading import read_spec
 from tallyhop.reports.render import RENDERERS, render
+from tallyhop.reports.saving import fixed_spec
 from tallyhop.reports.spec import Spec
+from tallyhop.reports.summary import opening_of
+from tallyhop.reports.tables import MOST_ROWS
 
+_MOST_ROWS = 20_000  # of one figure, in the workbook
 _LONGEST_SUBJECT = 48  # characters; at four bytes each, a file's name still fits
 
 
@@ -34,9 +41,14 @@ class ReportResult(BaseModel):
     failed: int
 
 
-def prepare_report(spec: AnyPath, out: AnyPath | Sequence[AnyPath], force: bool) -> tuple[Spec, list[Path]]:
+def prepare_report(
+    spec: AnyPath, out: AnyPath | Sequence[AnyPath], force: bool, parameters: Mapping[str, object] | None = None
+) -> tuple[Spec, list[Path]]:
     """Read the spec and check the outputs. It needs no collection, so mistakes show before a sync."""
     read = read_spec(Path(spec))
+    for name in sorted((parameters or {}).keys() - read.parameters.keys()):
+        raise InputError(f"The spec has no parameter {name!r}. It has: {', '.join(read.parameters) or 'none'}.")
+    read = replace(read, parameters={**read.parameters, **{x: str(y) for x, y in (parameters or {}).items()}})
     outs = [Path(each) for each in ([out] if isinstance(out, str | os.PathLike) else out)]
     if not outs:
         raise InputError("The report has no output. Name a file.")
@@ -56,13 +68,19 @@ async def awrite_report(
     limits: Limits | None = None,
     fresh: bool = False,
     force: bool = False,
+    parameters: Mapping[str, object] | None = None,
+    save_spec: AnyPath | None = None,
 ) -> ReportResult:
     """Answer a spec's questions, and write the report to each output: .md, .html, .docx or .xlsx.
 
     Answers are saved beside the first output, and reused while they hold. `fresh` forgets them. `force` replaces a
-    file that Tallyhop did not write.
+    file that Tallyhop did not write. `parameters` override the spec's, and `save_spec` is where to write the spec with
+    this run's queries in it.
     """
-    read, outs = prepare_report(spec, out, force)
+    read, outs = prepare_report(spec, out, force, parameters)
+    if save_spec:
+        check_not_input(Path(save_spec), spec)
+        check_output(Path(save_spec), force)
     async with view_of(collection) as (view, catalog):
         outlines = await Unroller(view, catalog).outlines(read)
     targets = [[each.with_stem(each.stem + ending) for each in outs] for ending in _endings(outlines)]
@@ -74,11 +92,14 @@ async def awrite_report(
     async with answering(collection, questions, limits or Limits(), saved, fresh) as work:
         await work.run()
     work.require_all()
-    made = Provenance(read.origin, work.setup, work.corpus, summary_of(catalog), datetime.now().astimezone())
+    origin = "; ".join([read.origin, *(f"{name}: {value}" for name, value in read.parameters.items())])
+    made = Provenance(origin, work.setup, work.corpus, summary_of(catalog), datetime.now().astimezone())
     for outline, own in zip(outlines, targets, strict=True):
-        document = Layout(outline, work.answers, made).document()
+        document = await _document(collection, Layout(outline, work.answers, made), own)
         for file in own:
             replace_file(file, render(document, file.suffix.lower()))
+    if save_spec:
+        replace_file(Path(save_spec), fixed_spec(read, work.answers))
     return ReportResult(files=files, questions=len(work.answers), reused=len(work.reused), failed=len(work.failed))
 
 
@@ -90,9 +111,40 @@ def write_report(
     limits: Limits | None = None,
     fresh: bool = False,
     force: bool = False,
+    parameters: Mapping[str, object] | None = None,
+    save_spec: AnyPath | None = None,
 ) -> ReportResult:
     """The sync twin of `awrite_report`."""
-    return wait(collection, awrite_report(collection, spec, out, limits=limits, fresh=fresh, force=force))
+    work = awrite_report(
+        collection, spec, out, limits=limits, fresh=fresh, force=force, parameters=parameters, save_spec=save_spec
+    )
+    return wait(collection, work)
+
+
+async def _document(collection: Collection, layout: Layout, files: Sequence[Path]) -> Document:
+    document = layout.document()
+    async with run_of(collection) as run:
+        if run.caller:
+            summary = await opening_of(run.caller, document.title, layout.statements(), run.settings.instructions or "")
+            document = replace(layout.document(), opening=[*summary, *document.opening])
+    has_workbook = any(file.suffix.lower() == ".xlsx" for file in files)
+    for source in (each for each in document.sources if each.sql and has_workbook):
+        async for behind in _behind(collection, source.sql):
+            cited = {citation.n: citation for citation in behind.citations}
+            for item in behind.items:
+                own = [cited[n] for n in item.citations if n in cited]
+                named, quotes = dict.fromkeys(x.source for x in own), (clean(x.quote) for x in own)
+                document.rows.append((source.n, clean(item.name), item.value, "; ".join(named), "; ".join(quotes)))
+    return document
+
+
+async def _behind(collection: Collection, sql: str) -> AsyncIterator[Answer]:
+    """The matched records, or where no one table drives the query, those behind each row that is shown."""
+    whole = await collection.aquery(sql, limit=0)
+    if whole.coverage:
+        yield await collection.aquery(sql, limit=_MOST_ROWS, outcome="matched")
+    for row in range(min(whole.table.total_rows, MOST_ROWS) if whole.table and not whole.coverage else 0):
+        yield await collection.aquery(sql, limit=_MOST_ROWS, row=row)
 
 
 def _endings(outlines: Sequence[Outline]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import fold
@@ -15,6 +15,8 @@ class Ask:
     question: str
     label: str = ""
     chart: bool = True
+    sql: str = ""
+    """It is run in the place of the question."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,7 @@ class Spec:
     each: Each | None = None
     origin: str = ""
     """The file's name and a digest of its content."""
+    parameters: Mapping[str, str] = field(default_factory=dict)
 
 
 def mistake(place: str, problem: str) -> InputError:

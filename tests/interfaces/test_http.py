@@ -5,6 +5,7 @@ import json
 import socket
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -13,6 +14,7 @@ import pytest
 from tallyhop import Answer, Collection, InputError, ModelError
 from tallyhop.graphs import ask as graph
 from tallyhop.interfaces import cli
+from tallyhop.interfaces.http import guard
 from tests.support import ORDERS
 from tests.support.serving import served, until
 
@@ -181,6 +183,7 @@ def test_a_full_server_says_429_and_a_run_ends_when_its_client_leaves(serve, mon
         finally:
             ended.set()
 
+    monkeypatch.setattr(guard, "_WAITING_FOR_EACH_RUN", 0)
     client = serve(max_running=1)
     body = json.dumps(TOTAL)
     head = f"Host: localhost\r\nAccept: {accept}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
@@ -222,3 +225,10 @@ def test_schemathesis_finds_no_server_error(serve, encoders):
             case.call_and_validate(checks=checks, timeout=120)
 
         check()
+
+
+def test_sixteen_clients_at_once_are_all_answered(serve):
+    client = serve(max_running=4)
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(lambda _: client.post("/v1/ask", json=TOTAL), range(16)))
+    assert [reply.json()["value"] for reply in replies] == [41] * 16

@@ -1,10 +1,12 @@
 """Who may make a request, and how many may run at once."""
 
+import asyncio
 import hmac
 import ipaddress
 import socket
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -15,6 +17,7 @@ from tallyhop.core.errors import InputError
 
 SHORTEST_TOKEN = 16
 LARGEST_JSON = 1 << 16  # bytes; room for the longest question, however it is escaped
+_WAITING_FOR_EACH_RUN = 4
 _READS_FOR_EACH_RUN = 8  # a page makes several cheap reads at once, and they must not wait for questions
 
 
@@ -70,11 +73,12 @@ class Access:
 
 
 class Guard:
-    """Paths that start with `guarded` need the token, and count as work."""
+    """Paths that start with `guarded` need the token, and count as work. Work that cannot run yet waits its turn."""
 
     def __init__(self, app: ASGIApp, access: Access, max_running: int, guarded: str) -> None:
         self._app, self._access, self._guarded = app, access, guarded
-        self._most = {"run": max_running, "read": max_running * _READS_FOR_EACH_RUN}
+        self._turns = asyncio.Semaphore(max_running)
+        self._most = {"run": max_running * (1 + _WAITING_FOR_EACH_RUN), "read": max_running * _READS_FOR_EACH_RUN}
         self._running = Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -93,7 +97,8 @@ class Guard:
             return await busy(scope, receive, send)
         self._running[work] += 1
         try:
-            await self._app(scope, receive, send)
+            async with self._turns if work == "run" else nullcontext():
+                await self._app(scope, receive, send)
         finally:
             self._running[work] -= 1
 

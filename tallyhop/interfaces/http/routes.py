@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tallyhop.collection import Collection
 from tallyhop.collection.schemas import parse_schema
-from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, Outcome, SourceSummary, Value
+from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, Outcome, SourceSummary, Step, Value
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.columns import ColumnCells, ColumnSummary
 from tallyhop.core.settings import LONGEST_QUESTION
 from tallyhop.graphs.conversation import LONGEST_THREAD
+from tallyhop.interfaces.http.downloads import add_downloads
 from tallyhop.interfaces.http.events import EVENT_STREAM, AnswerEvents
 from tallyhop.interfaces.http.failures import Failure
 from tallyhop.interfaces.http.leaving import while_connected
@@ -28,6 +29,7 @@ class Question(BaseModel):
     thread: str | None = Field(
         None, min_length=1, max_length=LONGEST_THREAD, description="Any name. A question can follow up the one before."
     )
+    brief: bool = Field(False, description="Give only the first thousand items.")
 
 
 class Select(BaseModel):
@@ -38,6 +40,8 @@ class Select(BaseModel):
     limit: int = Field(1000, ge=0)
     row: int | None = Field(None, ge=0, description="List the records behind this row of the table.")
     outcome: Outcome | None = Field(None, description="List the records that the coverage counts under this name.")
+    members: bool = Field(False, description="For a plain count, give the counted records with their columns.")
+    brief: bool = Field(False, description="Give only a page's worth of items.")
 
 
 class Search(BaseModel):
@@ -77,6 +81,11 @@ class Correction(BaseModel):
 class Sources(BaseModel):
     sources: list[SourceSummary]
     read_only: bool
+    scope: list[str] = []
+
+
+def _brief(answer: Answer, most: int) -> Answer:
+    return answer.model_copy(update={"items": answer.items[:most], "unsure": answer.unsure[:most]})
 
 
 def routes_of(collection: Collection, read_only: bool, upload_bytes: int, uploaded: Callable[[], None]) -> APIRouter:
@@ -94,16 +103,34 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     @router.post("/ask", response_model=Answer, responses={200: {"content": {EVENT_STREAM: {}}}})
     async def ask(body: Question, request: Request) -> Any:
         """Answer a question. With `Accept: text/event-stream`, send `step` events and then `answer` or `error`."""
+
+        async def answer(on_step: Callable[[Step], None] | None = None) -> Answer:
+            found = await collection.aask(body.question, thread=body.thread, on_step=on_step)
+            return _brief(found, 1000) if body.brief else found
+
         if EVENT_STREAM in request.headers.get("accept", ""):
-            return AnswerEvents(lambda on_step: collection.aask(body.question, thread=body.thread, on_step=on_step))
-        return await while_connected(request.receive, collection.aask(body.question, thread=body.thread))
+            return AnswerEvents(answer)
+        return await while_connected(request.receive, answer())
+
+    @router.delete("/threads", status_code=204)
+    async def end_thread(thread: str) -> None:
+        """Forget what a thread has kept."""
+        await collection.aend_thread(thread)
 
     @router.post("/query")
     async def query(body: Select, request: Request) -> Answer:
         """Run one SELECT over the collection's tables."""
-        return await while_connected(
-            request.receive, collection.aquery(body.sql, body.offset, body.limit, row=body.row, outcome=body.outcome)
+        from tallyhop.batch.exporting import members_of
+
+        work = collection.aquery(
+            members_of(body.sql) if body.members else body.sql,
+            body.offset,
+            body.limit,
+            row=body.row,
+            outcome=body.outcome,
         )
+        answer = await while_connected(request.receive, work)
+        return _brief(answer, body.limit) if body.brief else answer
 
     @router.post("/search")
     async def search(body: Search, request: Request) -> list[Evidence]:
@@ -177,7 +204,7 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     @router.get("/sources")
     async def sources() -> Sources:
         """The files in the collection."""
-        return Sources(sources=await collection.asources(), read_only=read_only)
+        return Sources(sources=await collection.asources(), read_only=read_only, scope=list(collection.where))
 
     @router.post("/sources", max_body_size=upload_bytes)
     async def upload(files: list[UploadFile]) -> IngestReport:
@@ -200,4 +227,5 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
             raise HTTPException(404, "The collection has no such source. GET /v1/sources lists them.")
         return await collection.aremove(ids[0])
 
+    add_downloads(router, collection)
     return router

@@ -12,7 +12,7 @@ from tallyhop.reports.render.styles import BAR, DOUBT, MUTED, RULE, number_forma
 
 _NARROWEST, _WIDEST = 9, 70  # columns, in characters
 _TEXT_WIDTH = 90  # the least room for a paragraph
-_ROW_PIXELS = 22
+_ROW_PIXELS, _LINE_ROWS = 22, 11
 _RULED = {"bottom": 1, "bottom_color": f"#{RULE}", "text_wrap": True}
 _Row = list[tuple[Value, dict[str, object]]]
 
@@ -28,6 +28,8 @@ def render(document: Document) -> bytes:
         _Sheet(book, section.title).write(section)
     quotes: list[list[Value]] = [[q.n, q.source, q.record, q.page, q.text] for q in document.sources]
     book.table("Sources", ["No.", "Source", "Record", "Page", "Quote"], quotes)
+    if document.rows:
+        book.table("Rows", ["Source", "Record", "Value", "File", "Quote"], document.rows)
     _Sheet(book, "About").write(document.about)
     return book.content()
 
@@ -104,7 +106,7 @@ class _Sheet:
     def _table(self, table: Table, is_alone: bool) -> None:
         headings, rows = _spread(table)
         if table.chart:
-            height = len(table.bars) + 2
+            height = _LINE_ROWS if table.is_timed else len(table.bars) + 2
             self._chart(table, first=self._row + height + 1, height=height)
             for _ in range(height):
                 self._sheet.set_row_pixels(self._row, _ROW_PIXELS)
@@ -126,19 +128,22 @@ class _Sheet:
         """Above its table, and drawn from that table's cells."""
         cells, name = [cell for _, cell in table.bars], self._sheet.name
         last = first + len(cells) - 1
-        chart: Any = self._book.book.add_chart({"type": "bar"})
+        chart: Any = self._book.book.add_chart({"type": "line" if table.is_timed else "bar"})
+        labels = {"value": True, "num_format": number_format([replace(c, unit="") for c in cells])}
+        line = {"line": {"color": f"#{BAR}"}, "data_labels": labels | {"position": "above", "value": len(cells) <= 12}}
         chart.add_series(
             {
                 "categories": [name, first, 0, last, 0],
                 "values": [name, first, 1, last, 1],
-                "fill": {"color": f"#{BAR}"},
-                "gap": 35,
-                "data_labels": {"value": True, "num_format": number_format([replace(c, unit="") for c in cells])},
             }
+            | (line if table.is_timed else {"fill": {"color": f"#{BAR}"}, "gap": 35, "data_labels": labels})
         )
         lowest = {"min": 0} if all((cell.number or 0) >= 0 for cell in cells) else {}
-        chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, **lowest})
-        chart.set_y_axis({"reverse": True, "label_position": "low", "major_tick_mark": "none", "interval_unit": 1})
+        if table.is_timed:
+            chart.set_y_axis({"major_gridlines": {"visible": True, "line": {"color": f"#{RULE}"}}, **lowest})
+        else:
+            chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, **lowest})
+            chart.set_y_axis({"reverse": True, "label_position": "low", "major_tick_mark": "none", "interval_unit": 1})
         chart.set_title({"none": True})
         chart.set_legend({"none": True})
         chart.set_chartarea({"border": {"none": True}})

@@ -19,7 +19,7 @@ def render(document: Document) -> bytes:
     for section in document.sections:
         parts += _section(section)
     if document.sources:
-        lines = (f"{quote.n}. {_escaped(quote.place)}: “{_escaped(quote.text)}”" for quote in document.sources)
+        lines = (f"{quote.n}. {_escaped(quote.place)}: {_escaped(quote.shown)}" for quote in document.sources)
         parts += ["## Sources", "\n".join(lines)]
     return ("\n\n".join([*parts, *_section(document.about)]) + "\n").encode()
 

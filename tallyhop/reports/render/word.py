@@ -45,7 +45,7 @@ def render(document: Document) -> bytes:
     for quote in document.sources:
         line = word.add_paragraph(f"{quote.n}.\t", "Source")
         _run(line, f"{quote.place}: ", MUTED)
-        line.add_run(f"“{quote.text}”")
+        line.add_run(quote.shown)
     _section(word, document.about)
     file = io.BytesIO()
     word.save(file)

@@ -1,13 +1,14 @@
-// One answer: its text, how it was understood, its coverage, a chart, and its rows.
+// One answer: its text, its query, its coverage, a chart, and its rows.
 
-import { download } from "./csv.js";
-import { counted, element, figure, number } from "./dom.js";
+import * as api from "./api.js";
+import { chartOf } from "./chart.js";
+import { counted, element, figure, forThePage, number, showingErrors } from "./dom.js";
+import { listView, resultView, showBehind, showOutcome } from "./records.js";
 import { citer } from "./source.js";
-import { tableView } from "./table.js";
 
 const STATUSES = { answered: "Answered", partial: "Partial", not_found: "Not found", unclear: "Unclear" };
 const OUTCOMES = { matched: "matched", rejected: "rejected", not_stated: "not stated", unsure: "unsure" };
-const MOST_BARS = 12;
+const FOR_A_TERMINAL = ["model_hint", "more_pages"];
 const LONGEST_HEADLINE = 60;
 
 export function stepView({ step, tool, input, result }) {
@@ -21,74 +22,99 @@ export function stepView({ step, tool, input, result }) {
   );
 }
 
-export function answerView(answer) {
+/** `rerun(sql)` puts another query's answer in this one's place. */
+export function answerView(answer, rerun) {
+  const { sql, table, items, unsure } = answer;
   const cite = citer(answer.citations);
   const headline = figure(answer.value, answer.unit);
   const hasHeadline = headline !== "" && headline.length <= LONGEST_HEADLINE;
-  const parts = answer.text.split(/\[(\d+)\]/); // words, a citation's number, words, and so on
-  const text = parts.map((part, i) => (i % 2 ? cite(Number(part)) : part));
-  const isOnlyHeadline = hasHeadline && parts.filter((_, i) => i % 2 === 0).join("").trim() === headline;
-  const hasRows = answer.items.length + answer.unsure.length > 0;
-  return element(
-    "div.answer",
-    {},
-    element(
-      "header",
-      {},
-      hasHeadline && element("p.headline", {}, isOnlyHeadline ? text : headline),
-      element(`span.status.${answer.status}`, {}, STATUSES[answer.status]),
-      hasRows && element("button.quiet", { onclick: () => download(answer) }, "Download CSV"),
-    ),
-    !isOnlyHeadline && element("p.text", { dir: "auto" }, text),
-    answer.warnings.length > 0 && element("div.warning", {}, answer.warnings.map((each) => element("p", {}, each))),
-    element(
-      "div.basis",
-      {},
-      answer.understood_as && section("Understood as", element("p.understood", {}, answer.understood_as)),
-      answer.coverage?.total > 1 && coverageView(answer.coverage),
-    ),
-    chartView(answer.items),
-    answer.items.length > 0 && section(counted(answer.items.length, "row"), tableView(answer.items, "Value", cite), "rows"),
-    answer.unsure.length > 0 &&
-      section(`${number(answer.unsure.length)} unsure, not counted`, tableView(answer.unsure, "Best guess", cite), "unsure"),
-    !hasRows && answer.citations.length > 0 && section("Quotes", quotesView(answer.citations, cite)),
+  const isOneCell = table?.total_rows === 1 && table.columns.length === 1;
+  const opens = sql && isOneCell && typeof answer.value === "number";
+  const open = () => showBehind(sql, 0, headline);
+  const hasRows = items.length + unsure.length > 0 || table?.total_rows > 0;
+  const isInTable = sql && (items.length > 1 || table?.total_rows > 1) && !answer.usage.model_calls && !answer.text.includes("\nTook ");
+  const hidden = answer.notices.filter(({ code }) => FOR_A_TERMINAL.includes(code)).map(({ text }) => text);
+  const warnings = answer.warnings.filter((each) => !hidden.includes(each)).map(forThePage).filter(Boolean);
+  const chart = chartOf(answer);
+  const view = element("div.answer");
+  const exporting = (format, label) =>
+    element("button.quiet", { onclick: showingErrors(view, () => api.download("export", { sql, format }, answer.question)) }, label);
+  view.append(
+    ...[
+      element(
+        "header",
+        {},
+        hasHeadline && element("p.headline", {}, opens ? element("button.figure", { onclick: open, title: "Show its records" }, headline) : headline),
+        element(`span.status.${answer.status}`, {}, STATUSES[answer.status]),
+        sql && hasRows && element("span.exports", {}, exporting("csv", "Download CSV"), exporting("xlsx", "Download Excel")),
+      ),
+      !isInTable && element("p.text", { dir: "auto" }, textView(answer.text, cite)),
+      warnings.length > 0 && element("div.warning", {}, warnings.map((each) => element("p", {}, each))),
+      element(
+        "div.basis",
+        {},
+        answer.understood_as && section("Understood as", element("p.understood", {}, answer.understood_as)),
+        answer.coverage?.total > 1 && coverageView(answer),
+      ),
+      answer.alternatives.length > 0 && section("Other readings", readingsView(answer.alternatives, rerun, view), "readings"),
+      chart && section(...chart, "chart"),
+      rowsView(answer, isOneCell),
+      unsure.length > 0 && section(`${number(answer.coverage?.unsure || unsure.length)} unsure, not counted`, listView(answer, unsure), "unsure"),
+      !hasRows && answer.citations.length > 0 && section("Quotes", quotesView(answer.citations, cite)),
+      sql && queryView(sql, rerun),
+    ].filter(Boolean),
   );
+  return view;
+}
+
+/** A run of citations is raised, and only its first two are shown, so that none reads as part of a figure. */
+const textView = (text, cite) =>
+  text.split(/ ?((?:\[\d+\])+)/).map((part, i) => (i % 2 ? element("sup", {}, part.match(/\d+/g).slice(0, 2).map((n) => cite(Number(n)))) : part));
+
+/** A count's members come with their own columns, unless they were read from prose: then their quotes matter more. */
+function rowsView(answer, isOneCell) {
+  const { sql, table, items } = answer;
+  if (table && !isOneCell) return table.total_rows > 0 && section(counted(table.total_rows, "row"), resultView(answer), "rows");
+  if (!items.length) return null;
+  const total = answer.operation === "count" ? answer.value : (answer.coverage?.matched ?? items.length);
+  const rows = section(total > items.length ? `The first ${number(items.length)} of ${number(total)} rows` : counted(items.length, "row"), listView(answer, items), "rows");
+  if (answer.operation === "count" && sql && !/\b(?:holds|read|about|theme)\(/.test(sql)) {
+    api.query(sql, { members: true }).then(
+      (members) => members.table.total_rows === total && members.table.columns.length > 1 && rows.replaceWith(section(counted(total, "row"), resultView(members), "rows")),
+      () => {}, // the list of names stays
+    );
+  }
+  return rows;
+}
+
+function readingsView(readings, rerun, place) {
+  const rows = readings.map(({ understood_as: words, sql, value }) =>
+    element("li", {}, element("button.quiet", { onclick: showingErrors(place, () => rerun(sql)) }, "Use"), element("span.understood", {}, words), element("b", {}, figure(value))),
+  );
+  return element("ul", {}, rows);
+}
+
+function queryView(sql, rerun) {
+  const box = element("textarea.understood", { "aria-label": "SQL", spellcheck: "false" }, sql);
+  const view = element("details.query", {}, element("summary", {}, "Query"), box);
+  view.append(element("button.quiet", { onclick: showingErrors(view, () => rerun(box.value)) }, "Run"));
+  return view;
 }
 
 const section = (title, body, name) => element(name ? `section.${name}` : "section", {}, element("h3", {}, title), body);
 
-function coverageView(coverage) {
+function coverageView({ coverage, sql }) {
   const outcomes = Object.keys(OUTCOMES);
   const parts = outcomes
     .filter((outcome) => coverage[outcome])
     .map((outcome) => element(`i.${outcome}`, { style: { flexGrow: coverage[outcome] } }));
-  const legend = outcomes.map((outcome) =>
-    element("li", {}, element(`i.${outcome}`), element("b", {}, number(coverage[outcome])), ` ${OUTCOMES[outcome]}`),
-  );
+  const legend = outcomes.map((outcome) => {
+    const label = [element("b", {}, number(coverage[outcome])), ` ${OUTCOMES[outcome]}`];
+    const onclick = () => showOutcome(sql, outcome, OUTCOMES[outcome], coverage[outcome]);
+    return element("li", {}, element(`i.${outcome}`), sql && coverage[outcome] ? element("button.figure", { onclick }, label) : label);
+  });
   const body = [element("div.bar", { "aria-hidden": "true" }, parts), element("ul", {}, legend)];
   return section(`Coverage of ${counted(coverage.total, "record")}`, body, "coverage");
-}
-
-/** Groups are the rows that stand for no one record. */
-function chartView(items) {
-  const comparable = (item) => typeof item.value === "number" && item.record_id === null && item.unit === items[0].unit;
-  if (items.length < 2 || !items.every(comparable)) return null;
-  const shown = items.slice(0, MOST_BARS);
-  const low = Math.min(0, ...shown.map((item) => item.value));
-  const range = Math.max(0, ...shown.map((item) => item.value)) - low || 1;
-  const percent = (amount) => `${(100 * amount) / range}%`;
-  const bars = shown.map(({ name, value, unit }) => {
-    const style = { marginLeft: percent(Math.min(value, 0) - low), width: percent(Math.abs(value)) };
-    return element(
-      "li",
-      {},
-      element("span.name", { title: name }, name),
-      element("span.track", {}, element("i", { style })),
-      element("b", {}, figure(value, unit)),
-    );
-  });
-  const title = shown.length < items.length ? `The first ${MOST_BARS} of ${number(items.length)} groups` : "By group";
-  return section(title, element("ul", {}, bars), "chart");
 }
 
 function quotesView(citations, cite) {

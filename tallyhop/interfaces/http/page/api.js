@@ -1,6 +1,6 @@
 // Requests to the server: the token, waiting out a busy server, and reading events.
 
-import { byId } from "./dom.js";
+import { byId, element, forThePage } from "./dom.js";
 
 const BUSY_TRIES = 5;
 let signingIn = null;
@@ -30,14 +30,30 @@ async function request(path, options = {}) {
     if (response.ok) return response;
     if (response.status === 401) await signIn();
     else if (response.status === 429 && ++busy < BUSY_TRIES) await new Promise((done) => setTimeout(done, 1000 * busy));
-    else if (response.status === 413) throw new Error("It is larger than the server takes (--max-upload-mb).");
-    else throw new Error((await response.json().catch(() => ({}))).detail ?? `The server answered ${response.status}.`);
+    else if (response.status === 413) throw new Error("It is larger than this server takes.");
+    else {
+      const { detail = `The server answered ${response.status}.` } = await response.json().catch(() => ({}));
+      throw Object.assign(new Error(forThePage(detail) || detail), { status: response.status });
+    }
   }
 }
 
 export const get = async (path, query) => (await request(query ? `${path}?${new URLSearchParams(query)}` : path)).json();
 
-export const remove = (source) => request(`sources?${new URLSearchParams({ source })}`, { method: "DELETE" });
+export const remove = (path, query = {}) => request(`${path}?${new URLSearchParams(query)}`, { method: "DELETE" });
+
+export const post = (path, body, signal) =>
+  request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });
+
+export const query = async (sql, more = {}, signal) =>
+  (await post("query", { sql, limit: 200, brief: true, ...more }, signal)).json();
+
+export async function download(path, body, title) {
+  const href = URL.createObjectURL(await (await post(path, body)).blob());
+  const name = (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["table"]).join("-").slice(0, 60);
+  element("a", { href, download: `${name}.${body.format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
 
 /** `files` holds pairs of a name and a file. */
 export async function upload(files) {
@@ -48,7 +64,8 @@ export async function upload(files) {
 
 export async function ask(question, thread, onStep, signal) {
   const headers = { "Content-Type": "application/json", Accept: "text/event-stream" };
-  const response = await request("ask", { method: "POST", headers, body: JSON.stringify({ question, thread }), signal });
+  const body = JSON.stringify({ question, thread, brief: true });
+  const response = await request("ask", { method: "POST", headers, body, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
   for (let read = await reader.read(); !read.done; read = await reader.read()) {

@@ -32,3 +32,32 @@ export function figure(value, unit) {
   if (!unit) return Number.isInteger(value) && Math.abs(value) < 10000 ? String(value) : number(value); // may be a year
   return COUNTED_UNITS.test(unit) ? counted(value, unit) : `${number(value)}${unit === "%" ? "" : " "}${unit}`;
 }
+
+/** Without the sentences that speak to someone at a terminal. */
+export const forThePage = (text) =>
+  text
+    .split(/(?<=\.) /)
+    .filter((sentence) => !/(?:^|[ (`])--[a-z]|`tallyhop |\/v1\//.test(sentence))
+    .join(" ");
+
+export const sqlName = (name) => `"${name.replaceAll('"', '""')}"`;
+
+/** A listener whose failure is shown in `place`. */
+export const showingErrors = (place, work) => async (event) => {
+  place.querySelector(":scope > .error")?.remove();
+  try {
+    await work(event);
+  } catch (error) {
+    if (error.name !== "AbortError") place.append(element("p.error", { role: "alert" }, error.message));
+  }
+};
+
+/** Opens a dialog, which leaves the page when it is closed. */
+export function openDialog(title, body, size = "large") {
+  const close = element("button.quiet", { onclick: () => dialog.close() }, "Close");
+  const head = element("header", {}, element("h2", {}, title), close);
+  const dialog = element(`dialog.sheet.${size}`, { "aria-label": title, onclose: () => dialog.remove() }, head, body);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

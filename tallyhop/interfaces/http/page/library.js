@@ -2,10 +2,11 @@
 
 import * as api from "./api.js";
 import { byId, counted, element, number } from "./dom.js";
+import { showModel } from "./model.js";
+import { showReview } from "./review.js";
+import * as uploading from "./uploading.js";
 
 const LISTED = 200; // files; the filter finds the others
-const BATCH_FILES = 50;
-const BATCH_BYTES = 900_000; // under the smallest limit that a server can have; a larger file goes alone
 
 let sources = [];
 let readOnly = true;
@@ -26,9 +27,15 @@ export function openLibrary(suggest) {
     if (!dragging(event, false)) return;
     if (readOnly) return notify([], ["This server is read-only."]);
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    add((await Promise.all(items.map((item) => filesIn(item.webkitGetAsEntry(), item.getAsFile())))).flat());
+    add((await Promise.all(items.map((item) => uploading.filesIn(item.webkitGetAsEntry(), item.getAsFile())))).flat());
   });
-  refresh().then(() => show(!sources.length));
+  byId("show-model").addEventListener("click", () => showModel(readOnly, refresh));
+  byId("show-review").addEventListener("click", () => showReview(readOnly, refresh));
+  refresh().then(() => {
+    show(!sources.length);
+    const undone = uploading.cutOff(uploaded());
+    if (undone) notify([], [undone]);
+  });
 }
 
 function show(open) {
@@ -43,64 +50,38 @@ function dragging(event, over) {
   return true;
 }
 
-async function filesIn(entry, file) {
-  if (!entry) return [[file.name, file]];
-  if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
-  const reader = entry.createReader();
-  const found = [];
-  for (let more; (more = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
-    for (const inner of more) found.push(...(await filesIn(inner)));
-  }
-  return found;
-}
-
-function* batches(files) {
-  let batch = [];
-  let bytes = 0;
-  for (const pair of files) {
-    if (batch.length && (batch.length === BATCH_FILES || bytes + pair[1].size > BATCH_BYTES)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(pair);
-    bytes += pair[1].size;
-  }
-  if (batch.length) yield batch;
-}
+const uploaded = () => new Set(sources.filter(({ id }) => id.startsWith("uploads/")).map(({ id }) => id.slice("uploads/".length)));
 
 async function add(files) {
-  const totals = { added: 0, updated: 0, unchanged: 0 };
-  const problems = new Set();
-  let done = 0;
-  for (const batch of batches(files)) {
-    notify([`Reading ${counted(files.length, "file")}…`, element("progress", { max: files.length, value: done || null })]);
-    try {
-      const report = await api.upload(batch);
-      for (const outcome in totals) totals[outcome] += report[outcome];
-      for (const { source, reason } of report.skipped) problems.add(`Skipped ${source}: ${reason}.`);
-      for (const warning of report.warnings) problems.add(warning);
-    } catch (error) {
-      problems.add(`${batch.length > 1 ? counted(batch.length, "file") : batch[0][0]} not added. ${error.message}`);
-    }
-    done += batch.length;
-  }
   await refresh();
-  const outcomes = Object.entries(totals).filter(([, n]) => n);
-  notify([outcomes.map(([outcome, n]) => `${counted(n, "file")} ${outcome}.`).join(" ")], [...problems]);
+  await uploading.add(files, uploaded(), notice());
+  await refresh();
 }
 
-function notify(news, problems = []) {
-  if (problems.length) show(true);
-  const lines = problems.map((problem) => element("p.warning", {}, problem));
-  byId("notice").replaceChildren(...(news[0] ? [element("p", {}, news)] : []), ...lines);
+/** Gives a function that writes a notice of its own. One that tells of a problem stays until it is dismissed. */
+function notice() {
+  const view = element("div");
+  for (const old of byId("notice").querySelectorAll(":scope > :not(:has(.warning, progress))")) old.remove();
+  return (news, problems = []) => {
+    if (problems.length) show(true);
+    const dismiss = problems.length > 0 && element("button.quiet", { onclick: () => view.remove() }, "Dismiss");
+    const lines = [news[0] && element("p", {}, news), ...problems.map((problem) => element("p.warning", {}, problem)), dismiss];
+    view.replaceChildren(...lines.filter(Boolean));
+    if (!view.isConnected) byId("notice").prepend(view);
+  };
 }
+
+const notify = (news, problems) => notice()(news, problems);
 
 async function refresh() {
   try {
     const [catalog, listed, questions] = await Promise.all(["catalog", "sources", "suggestions"].map((at) => api.get(at)));
     ({ sources, read_only: readOnly } = listed);
     byId("totals").textContent = `${counted(catalog.records, "record")} in ${counted(catalog.files, "file")}`;
+    const modes = [listed.scope.length && `Only where ${listed.scope.join(" and ")}`, readOnly && "Read-only"];
+    byId("mode").replaceChildren(...modes.filter(Boolean).map((mode) => element("span.type", {}, mode)));
+    if (listed.scope.length && !catalog.records) byId("mode").append(element("span.warning", {}, "No record is in this scope."));
+    byId("files").open ||= sources.some(({ problem }) => problem);
     byId("drop").hidden = readOnly;
     byId("kinds").replaceChildren(...catalog.kinds.map(kindView));
     listFiles();
@@ -132,7 +113,7 @@ function listFiles() {
   const files = byId("files");
   const filter = files.querySelector("input");
   filter.hidden = sources.length < 10 && !filter.value;
-  const matching = sources.filter(({ source }) => source.toLowerCase().includes(filter.value.toLowerCase()));
+  const matching = sources.toSorted((a, b) => !a.problem - !b.problem).filter(({ source }) => source.toLowerCase().includes(filter.value.toLowerCase()));
   const rows = matching.slice(0, LISTED).map(fileView);
   if (matching.length > LISTED) rows.push(element("li.muted", {}, `and ${number(matching.length - LISTED)} more`));
   files.hidden = !sources.length;
@@ -140,11 +121,12 @@ function listFiles() {
   files.querySelector("ul").replaceChildren(...rows);
 }
 
-function fileView({ id, source, problem }) {
+function fileView({ id, source, problem, synced }) {
   async function remove() {
-    if (!confirm(`Remove ${source} from the collection? The file itself is not deleted.`)) return;
+    const back = synced ? " It will be back when the server next reads its folder, unless you move it out of there." : "";
+    if (!confirm(`Remove ${source} from the collection? The file itself is not deleted.${back}`)) return;
     try {
-      await api.remove(id);
+      await api.remove("sources", { source: id });
       await refresh();
       notify([`Removed ${source}.`]);
       byId("drop").focus();

@@ -34,9 +34,10 @@ async function show(citations, at) {
   byId("source-next").onclick = () => show(citations, (at + 1) % citations.length);
   draw({ quote: citation.quote });
   if (!dialog.open) dialog.showModal();
-  const excerpt = await api.get("excerpt", { source, start, end, around: 4000 }).catch(() => null);
+  const excerpt = await api.get("excerpt", { source, start, end, around: 4000 }).catch((error) => ({ error }));
   if (showing !== citation) return;
-  if (excerpt?.quote === citation.quote) draw(excerpt);
+  if (excerpt.quote === citation.quote) draw(excerpt);
+  else if (excerpt.error && excerpt.error.status !== 404) draw({ quote: citation.quote }, excerpt.error.message);
   else draw({ quote: citation.quote }, "Only the quote can be shown: the collection does not hold this text now.");
 }
 
