@@ -17,6 +17,7 @@ from tallyhop.planning.unused import is_the_noun
 
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
+_LIKELY = 0.4
 _AS_LIKELY = 0.7
 _SHAPES = {
     "count": ("count",), "sum": ("sum",), "mean": ("avg",), "median": ("median",), "share": ("share", "every", "any"),
@@ -130,6 +131,9 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     if contest.route != "fields" or contest.plan.doubts or not _is_plain(contest, has_unused):
         return False
     op, best = _op(contest.plan), contest.best
+    is_counted = bool(linked.cues["count"]) and any(x.function == "count" for x in best.head.figures)
+    if is_counted and op in ("list", "value", "compare", "sum") and not contest.is_agreed:
+        return False
     if contest.is_agreed or has_unused:
         return op in _SHAPES and not (contest.is_agreed and is_a_toss_up(contest))
     if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):
@@ -137,6 +141,13 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     if op in ("list", "value"):
         return op == "list" and all(term.is_title for term in best.head.shown) and bool(_tests(contest.plan))
     return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))
+
+
+def is_disputed(contest: Contest, chance: float) -> bool:
+    """The grammar is quick to find a word among another table's values, so a likely rival leaves a doubt."""
+    leaves = (leaf for test in _tests(contest.plan) for leaf in p.leaves(test))
+    is_borrowed = any(isinstance(leaf, p.FieldTest) and " > " in leaf.key for leaf in leaves)
+    return is_borrowed and _op(contest.plan) in ("list", "value") and not contest.is_agreed and chance >= _LIKELY
 
 
 def absence_stands(contest: Contest, has_unused: bool) -> bool:
@@ -152,7 +163,7 @@ def absence_stands(contest: Contest, has_unused: bool) -> bool:
     return is_named and contest.ranking.is_cased and (has_unused or not by_title or best.result in ((), ((None,),)))
 
 
-def left_to_the_text(contest: Contest, is_sure: bool, has_unused: bool) -> p.Plan | None:
+def left_to_the_text(contest: Contest, chance: float, is_sure: bool, has_unused: bool) -> p.Plan | None:
     """Words that no field accounts for may be about the prose, and the ranker's fit has seen little prose."""
     plan, linked = contest.plan, contest.ranking.proposal.linked
     if contest.ranking.elsewhere >= _ELSEWHERE and plan.doubts and contest.route in ("fields", "none"):
@@ -161,7 +172,7 @@ def left_to_the_text(contest: Contest, is_sure: bool, has_unused: bool) -> p.Pla
     noun = next((i for i in linked.words.content() if i > linked.asking), 0)
     is_of_a_set = is_plural(linked.words.low(noun)) and is_the_noun(linked.words, noun, linked.asking)
     is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
-    if contest.route == "search" and contest.best.reads_prose and not is_of_a_set:
+    if contest.route == "search" and (contest.best.reads_prose or chance < _LIKELY) and not is_of_a_set:
         return plan
     if contest.route == "read" and contest.best.reads_prose and not plan.doubts and _is_plain_reading(contest):
         return plan

@@ -19,6 +19,7 @@ from tallyhop.planning.precedence import (
     has_idle_test,
     has_text,
     is_a_toss_up,
+    is_disputed,
     is_of_one_shape,
     left_to_the_text,
     noun_as_a_name,
@@ -82,11 +83,14 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     plan, ranking, best, signs = contest.plan, contest.ranking, contest.best, contest.signs()
     ours, theirs = (chance_of(signs, fitted()[name]) for name in ("ranked", "grammar"))
     unused = unused_in(ranking, best)
-    if stands(contest, ours, bool(unused)) or absence_stands(contest, bool(unused)):
+    if stands(contest, ours, bool(unused)):
+        others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
+        return replace(plan, doubts=[UNSURE_READING], alternatives=others) if is_disputed(contest, ours) else plan
+    if absence_stands(contest, bool(unused)):
         return plan
     if run.retrievers and contest.route == "search" and (unused or ours < SURE):
         return plan
-    if has_text(best) and (kept := left_to_the_text(contest, ours >= SURE, bool(unused))):
+    if has_text(best) and (kept := left_to_the_text(contest, ours, ours >= SURE, bool(unused))):
         return kept
     if contest.route == "fields" and (contest.is_agreed or (theirs >= ours and (unused or not has_idle_test(plan)))):
         if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE and not is_a_toss_up(contest):

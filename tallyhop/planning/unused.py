@@ -45,6 +45,7 @@ def unused_in(ranking: Ranking, candidate: Candidate, weights: Weights | None = 
             linked.roles[i] in ("word", "alike")
             and is_the_noun(words, i, linked.asking)
             and (is_unnamed or candidate.head.shown)
+            and linked.opening not in ("who", "whom", "whose", "when", "where", "why")
         )
     ]
     left = sorted({*left, *_small_words(ranking, candidate)})

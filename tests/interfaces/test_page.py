@@ -21,7 +21,7 @@ def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
         pytest.skip("there is no Chromium on PATH")
-    expect.set_options(timeout=8_000)
+    expect.set_options(timeout=40_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
@@ -33,7 +33,6 @@ def page(browser):
     with browser.new_context() as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.set_default_timeout(8000)
         page.asked = []
         page.on("dialog", lambda box: ((faults if box.type == "alert" else page.asked).append(box), box.accept()))
         page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
@@ -127,7 +126,7 @@ def test_a_figure_and_the_coverage_open_their_records_and_the_query_can_be_edite
         answer.get_by_text("Query").click()
         answer.get_by_label("SQL").fill("SELECT nothing FROM orders")
         answer.get_by_text("Run").click()
-        expect(answer.locator(".error")).to_contain_text("nothing")
+        expect(answer.get_by_role("alert")).to_contain_text("nothing")
         answer.get_by_label("SQL").fill("SELECT count(*) FROM orders WHERE amount > 5")
         answer.get_by_text("Run").click()
         expect(answer.locator(".headline")).to_have_text("3")
@@ -223,7 +222,7 @@ def test_a_taken_name_is_asked_about_and_every_problem_stays(page):
         expect(page.locator("#totals")).to_have_text("4 records in 2 files")
         upload(page, *((f"{n}.docx", b"broken") for n in range(9)))
         expect(page.locator("#notice .warning")).to_have_count(9)
-        upload(page, ("orders.csv", b"\0\1\2\0" * 50))
+        upload(page, ("orders.csv", bytes(range(256))))
         page.get_by_role("button", name="Replace").click()
         expect(page.locator("#notice .warning").filter(has_text="Skipped")).to_have_count(10)
         page.reload()

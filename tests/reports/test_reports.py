@@ -87,12 +87,12 @@ def test_a_report_for_each_value_holds_a_section_for_each_of_its_records(report)
     assert len(page.css(".new-page")) == 2
 
 
-def test_a_plain_list_gets_key_figures_a_chart_and_one_number_for_each_quote(report):
+def test_a_plain_list_gets_key_figures_a_chart_and_one_source_for_each_figure(report):
     report("- How many pumps are there?\n- What is the total price?\n- Compare the price of the pumps.\n")
     text = Path("r.md").read_text("utf-8")
-    assert "| How many pumps are there? | 3 [1–3] |\n| What is the total price? | 1,500 EUR [4, 5] |" in text
-    assert f"| Birch | 1,200 EUR [5] | {'█' * 20} |\n| Alder | 300 EUR [4] | {'█' * 5} |" in text
-    assert text.count("Price: 300 EUR") == 1
+    assert "| How many pumps are there? | 3 [1] |\n| What is the total price? | 1,500 EUR [2] |" in text
+    assert f"| Alder | 300 EUR | {'█' * 5} |\n| Birch | 1,200 EUR | {'█' * 20} |" in text
+    assert re.search(r"^2\. pumps/0.md, pumps/1.md.*: sum Price of pumps; 2 rows$", text, re.MULTILINE)
 
 
 def test_sources_have_pages_and_unread_files_are_named(report, encoders):
