@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/tallyhop demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n logical --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

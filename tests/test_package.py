@@ -28,7 +28,7 @@ def files_in(folder):
 
 def test_the_wheel_has_the_whole_package_and_the_example_under_one_name(unpacked):
     packed = files_in(unpacked / "tallyhop")
-    assert {Path("py.typed"), Path("prompts/plan.txt"), Path("interfaces/http/page/index.html")} <= packed
+    assert {Path("py.typed"), Path("prompts/agent.txt"), Path("interfaces/http/page/index.html")} <= packed
     assert files_in(ROOT / "tallyhop") <= packed
     assert files_in(unpacked / "tallyhop/examples/fleet") == files_in(EXAMPLES / "fleet")
     assert [path.name for path in unpacked.iterdir() if path.suffix != ".dist-info"] == ["tallyhop"]

@@ -98,7 +98,9 @@ def agrees(rows: Rows, result: Queried) -> bool:
     """Whether a query's result has all that a candidate would give."""
     own = result.executed.output.rows
     if len(rows) == 1 == len(rows[0]) and result.value is not None:
-        return _plain(rows[0][0]) == _plain(result.value)
+        cell = rows[0][0]  # a column may hold millions, where the result is in ones
+        scaled = [cell * scale for scale in (1e3, 1e6, 1e9)] if isinstance(cell, float) else []
+        return _plain(result.value) in map(_plain, [cell, *scaled])
     return len(rows) == len(own) and all(column in _columns(own) for column in _columns(rows))
 
 

@@ -64,13 +64,19 @@ def test_cases_that_other_tools_get_wrong(shared, case, question, value, told):
     assert (answer.value, told in answer.model_dump_json()) == (value, True)
 
 
-def test_a_deleted_part_is_not_answered_from_a_similar_one(collect, encoders, tmp_path):
+def test_a_longer_code_answers_for_a_deleted_part_only_with_a_doubt(collect, encoders, tmp_path):
     docs = collect(
         {f"{code}.txt": f"{code} weighs {n} kg." for n, code in enumerate(["AB-100", "AB-100-X", "100-AB"], 2)}
     )
     (tmp_path / "docs" / "AB-100.txt").unlink()
     docs.ingest("docs")
-    assert [docs.ask(f"What does {code} weigh?").value for code in ("AB-100", "AB-100-X")] == [None, "3 kg"]
+    gone, kept = (docs.ask(f"What does {code} weigh?") for code in ("AB-100", "AB-100-X"))
+    assert (gone.status, '"AB-100"' in gone.warnings[0], kept.status, kept.value) == (
+        "partial",
+        True,
+        "answered",
+        "3 kg",
+    )
 
 
 def test_leaving_records_in_the_store_changes_no_answer(collect, monkeypatch):
@@ -87,6 +93,6 @@ def test_leaving_records_in_the_store_changes_no_answer(collect, monkeypatch):
         return [docs.ask(question).model_dump(exclude={"usage"}) for question in questions]
 
     quick = answers()
-    monkeypatch.setattr(engine, "narrowing_of", lambda *_: pushdown.Narrowing())
+    monkeypatch.setattr(engine, "narrowing_of", lambda *_, **__: pushdown.Narrowing())
     assert quick == answers()
     assert [len(answer["items"]) for answer in quick] == [4, 3, 2, 3]

@@ -36,7 +36,8 @@ def test_a_users_own_file_runs_in_process_and_its_readings_are_kept(collect, ggu
 async def test_the_openai_path_works_against_llama_cpps_server(gguf, monkeypatch):
     from tallyhop.core.settings import Settings
     from tallyhop.models.caller import object_schema, one_of, parse_object
-    from tallyhop.models.chat import Request, TooLong, open_chat
+    from tallyhop.models.chat import open_chat
+    from tallyhop.models.requests import Request, TooLong
 
     server = local.start_server(gguf, 512, "the-key")
     settings = Settings(base_url=f"{server.listening_address}/v1")

@@ -1,6 +1,6 @@
 """What was typed or ticked in a PDF's form. None of it is in the text of the page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,11 +41,14 @@ def _inherited(data: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
-def filled_in(annotations: Iterable[Mapping[str, Any]]) -> list[FormField]:
-    """Of a group of radio buttons, the first stands for all."""
+def filled_in(annotations: Any, height: float) -> list[FormField]:
+    """Of a group of radio buttons, the first stands for all.
+
+    `annotations` are pdfminer's. pdfplumber's follow every reference, and a field's parent refers back to it.
+    """
     found: dict[str, FormField] = {}
-    for each in annotations:
-        data = _inherited(each["data"])
+    for each in map(resolve1, resolve1(annotations) or ()):
+        data = _inherited(each if isinstance(each, dict) else {})
         sort, flags, value = _text(data.get("FT")), resolve1(data.get("Ff")) or 0, _text(data.get("V"))
         if sort not in ("Tx", "Ch", "Btn") or flags & _PUSH_BUTTON:
             continue
@@ -53,7 +56,8 @@ def filled_in(annotations: Iterable[Mapping[str, Any]]) -> list[FormField]:
             value = "no" if (value or _text(data.get("AS"))) in ("", "Off") else "yes"
         elif sort == "Btn" and value == "Off":
             value = ""
-        name, place = _text(data.get("T")), (each["x0"], each["top"], each["bottom"])
+        left, low, right, high = map(resolve1, resolve1(data.get("Rect")) or (0, 0, 0, 0))
+        name, place = _text(data.get("T")), (min(left, right), height - max(low, high), height - min(low, high))
         found.setdefault(
             name if flags & _RADIO else str(place), FormField(name, _text(data.get("TU")), value, *place, is_tick)
         )

@@ -70,7 +70,7 @@ def pages_of(data: bytes) -> list[Page]:
         with pdf, pdfplumber.open(io.BytesIO(upright(pdf) or data)) as plumbed:
             pages = [_page(pdf[n], plumbed, n) for n in range(len(pdf))]
             for page, own in zip(pages, plumbed.pages, strict=False) if pdf.get_formtype() else ():
-                page.fields = filled_in(own.annots)
+                page.fields = filled_in(own.page_obj.annots, page.height)
             for mark in pdf.get_toc():
                 if (target := mark.get_dest()) and (n := target.get_index()) is not None and n < len(pages):
                     pages[n].outline[mark.get_title()] = mark.level + 1
