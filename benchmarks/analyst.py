@@ -76,7 +76,7 @@ def tickets(args: argparse.Namespace, folder: Path) -> None:
         answer = collection.ask(THEMES)
     found = {id_: item.name for item in answer.items for id_ in item.members}
     found |= {item.record_id or "": item.name for item in answer.unsure}
-    truth = {id_: labels[id_.rpartition("#")[2].rpartition("-")[0]] for id_ in found}
+    truth = {id_: labels[id_.rpartition("=")[2].rpartition("-")[0]] for id_ in found}
     largest = Counter(truth[id_] for id_ in answer.items[0].members).most_common(1)[0][0]
     print(
         f"tickets  n {len(found)}  themes {len(answer.items)}  unsure {len(answer.unsure)}  "

@@ -31,21 +31,25 @@ async def _as_written(run: Run, name: str) -> str:
     return next(iter(found.values())) if len(found) == 1 else ""
 
 
-async def respelled(run: Run, question: str) -> tuple[str, list[str]]:
-    """The question in the documents' own spellings, and the names and codes that they have in none."""
-    unknown = []
+async def respelled(run: Run, question: str) -> tuple[str, list[str], list[str]]:
+    """The question in the documents' own spellings, the names and codes that they have in none, and the doubts."""
+    unknown, doubts = [], []
     for name in _names_in(question):
         if await run.searcher.occurs(name):
             continue
         if written := await _as_written(run, name):
             question = question.replace(name, written)
+            if identifiers(name) and len(re.sub(r"[\W_]", "", written)) > len(re.sub(r"[\W_]", "", name)):
+                doubts.append(
+                    f'The documents have no "{name}", so this is about {written}, which may be another thing.'
+                )
             continue
         parts = [re.sub(r"[-_/]", " ", name)] if "." in name else name.split()
         is_short = len(name) <= _ABBREVIATION and name[1:] != name[1:].lower()  # "CEO" may be written out
         is_translated = len(run.searcher.languages) > 1 and not identifiers(name)
         if not (is_short or is_translated or any([await run.searcher.occurs(part) for part in parts])):
             unknown.append(name)
-    return question, unknown
+    return question, unknown, doubts
 
 
 async def outside_its_sources(run: Run, question: str) -> str:

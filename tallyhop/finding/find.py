@@ -109,7 +109,7 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     if not step.retriever and (reason := await outside_its_sources(run, question)):
         run.report("find", "keyword", question, reason)
         return Result(failure=reason, cause="never_mentioned")
-    question, unknown = (question, []) if step.retriever else await respelled(run, question)
+    question, unknown, doubts = (question, [], []) if step.retriever else await respelled(run, question)
     gathered = await gather(run, step, question, where, given)
     clauses = await by_number(run, question, gathered.hits, gathered.named, where)
     if isinstance(known := clauses or await which_number(run, question, gathered.hits), Result):
@@ -135,9 +135,9 @@ async def _hop(run: Run, step: Find, question: str, results: Mapping[int, Result
     if result.failure and not step.after and (timeless := undated(question)):
         other = await _read(run, step, timeless, gathered, pairs, bridges)
         result = other if other.leads and await has_editions(run, other.leads[0].places[-1]) else result
-    if never:  # it may be a slip, or another name for what was found
-        result.leads = [replace(lead, doubts=(*lead.doubts, never)) for lead in result.leads]
-        result.doubts.append(never)
+    if doubts := doubts + [never] * bool(never):  # it may be a slip, or another name for what was found
+        result.leads = [replace(lead, doubts=(*lead.doubts, *doubts)) for lead in result.leads]
+        result.doubts += doubts
     if result.failure and (step.after or step.want == "name"):
         result.failure = f'The chain breaks at "{question}" {result.failure}'
     said = result.failure or (result.leads[0].text if result.leads else f"{len(result.rows)} sentences")
