@@ -134,6 +134,9 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     is_counted = bool(linked.cues["count"]) and any(x.function == "count" for x in best.head.figures)
     if is_counted and op in ("list", "value", "compare", "sum") and not contest.is_agreed:
         return False
+    is_of_groups = any(isinstance(step, p.Compute) and step.op == "group" for step in contest.plan.steps)
+    if op == "list" and is_of_groups and not contest.is_agreed and chance >= _LIKELY:
+        return False
     if contest.is_agreed or has_unused:
         return op in _SHAPES and not (contest.is_agreed and is_a_toss_up(contest))
     if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):

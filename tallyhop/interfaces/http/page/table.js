@@ -50,7 +50,7 @@ export function tableView({ columns, rows: first, total = first.length, load, op
 
   function rowView(row, at) {
     if (!row) return element("tr", {}, element("td.muted", { colspan: columns.length + 1 }, "Loading…"));
-    const quote = row.marks.length && row.marks.length < 3 && columns.length < 3 ? row.cite.quote(row.marks.at(-1)) : "";
+    const quote = !open && row.marks.length && row.marks.length < 3 && columns.length < 3 ? row.cite.quote(row.marks.at(-1)) : "";
     const marks = row.marks.slice(0, MOST_MARKS).map((n) => row.cite(n));
     const cited = element("td", {}, element("div.cited", {}, action?.(row), marks, element("span", {}, quote)));
     return element("tr", { "aria-rowindex": at + 2 }, row.cells.map((value, n) => cellView(row, value, n)), cited);
