@@ -19,7 +19,7 @@ def make_parser(description: str | None, strategies: Sequence[str]) -> argparse.
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared", help="the folder with data/")
-    add("--strategies", "--strategy", nargs="+", choices=STRATEGIES, default=strategies)
+    add("--strategies", "--strategy", nargs="+", choices=(*STRATEGIES, "token"), default=strategies)
     add("--model", default="none")
     add("--first", type=int, metavar="N", help="only the first N questions of each set")
     add("--stores", type=Path, default=cache_folder() / "benchmarks", metavar="DIR", help="a store for each set")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Answer, Citation, Evidence, Item, Table
 from tallyhop.core.catalog import Catalog
-from tallyhop.core.data import Hit, Source, Span
+from tallyhop.core.data import DESCRIBED, Hit, Source, Span
 from tallyhop.core.memory import in_bulk
 from tallyhop.core.results import CitedTable, Place, Row
 from tallyhop.run import Run
@@ -68,7 +68,11 @@ class Citer:
         """Cut the quotes. Where no search gave evidence, the first of them are the evidence."""
         answer.citations = await self._citations(run)
         answer.evidence = list(evidence) or [
-            Evidence(record_id=place.record_id, text=each.quote, **each.model_dump(exclude={"n", "quote", "url"}))
+            Evidence(
+                record_id=place.record_id,
+                text=each.quote,
+                **each.model_dump(exclude={"n", "quote", "url", "described_by"}),
+            )
             for place, each in zip(self.places[:MOST_EVIDENCE], answer.citations, strict=False)
         ]
         await show_ids(run, [*answer.items, *answer.unsure, *answer.evidence])
@@ -83,17 +87,22 @@ class Citer:
             if span != place.span:
                 quote = quote.rpartition(" ")[0] or quote
             source = sources.get(span.source_id) or Source("", "")  # a replica that is behind may lack it, and warns
+            section = " > ".join(filter(None, [place.section, place.cell]))
+            if picture := source.picture_at(span.start, span.start + len(quote)):
+                section = section if section.endswith(DESCRIBED) else f"{section} > {DESCRIBED}".removeprefix(" > ")
+                run.warn(f"Some quotes are what {picture.model} saw in a picture, not a document's words.", "described")
             found.append(
                 Citation(
                     n=n,
                     source=run.catalog.path_of(span.source_id),
                     record=place.record,
-                    section=" > ".join(filter(None, [place.section, place.cell])) or None,
+                    section=section or None,
                     page=bisect_right(source.pages, span.start) or None,
                     start=span.start,
                     end=span.start + len(quote),
                     quote=quote,
                     url=source.url or None,
+                    described_by=picture.model if picture else None,
                 )
             )
         return found

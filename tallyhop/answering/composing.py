@@ -81,6 +81,9 @@ def absence(result: Queried) -> Notice | None:
         return Notice(code="not_said", text=f"The documents do not say this of any {kind.name}: {description.where}.")
     if result.value is not None and (result.operation in ("count", "any", "share", "every") or coverage.matched):
         return None
+    rows = result.executed.output.rows
+    if coverage.matched and len(rows) == 1 and any(cell is not None for cell in rows[0]):
+        return None  # several figures side by side
     if not coverage.matched:
         where = f" where {description.where}" if description.where else ""
         return Notice(code="no_answer", text=f"There is no {kind.name}{where}.")

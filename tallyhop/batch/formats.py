@@ -56,7 +56,7 @@ def _excel(answered: Answered) -> bytes:
 
 def _flat(asked: Question, answer: Answer) -> list[Value]:
     counts = [getattr(answer.coverage, name, None) for name in _COUNTS]
-    quotes = (f"[{c.n}] {c.source}{f', page {c.page}' if c.page else ''}: {c.quote}" for c in answer.citations)
+    quotes = (f"[{c.n}] {c.source}{f', page {c.page}' if c.page else ''}: {c.marked_quote}" for c in answer.citations)
     return [
         _id(asked), answer.question, answer.status, answer.value, answer.unit, answer.text,
         "; ".join(map(_item, answer.items)), *counts, "\n".join(quotes), "\n".join(answer.warnings),

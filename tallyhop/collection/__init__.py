@@ -64,7 +64,9 @@ class Collection(Reviewing):
 
     async def aexcerpt(self, source: str, start: int, end: int, around: int = 1500) -> Excerpt:
         """The text that a citation points at, with up to `around` characters of the scope on each side."""
-        return await self._read(lambda view, catalog: stored.excerpt(view, catalog, source, start, end, around))
+        return await self._read(
+            lambda view, catalog: stored.excerpt(self._store(), view, catalog, source, start, end, around)
+        )
 
     async def afingerprint(self) -> str:
         """A digest of the sources in scope. It changes when one is added, edited or removed, or the schema or a cell

@@ -9,6 +9,7 @@ from tallyhop.core.answer import IngestReport
 from tallyhop.core.data import Passage
 from tallyhop.core.errors import StoreError
 from tallyhop.core.progress import Progress
+from tallyhop.ingest.describing import copy_pictures, forget_pictures
 from tallyhop.ingest.removing import forget_threads
 from tallyhop.ingest.sync import LAYOUT_NOTE, METADATA_NOTE
 from tallyhop.ingest.vectors import EMBEDDER_NOTE, check_embedder
@@ -52,7 +53,9 @@ async def copy_store(origin: Store, target: Store, progress: Progress) -> Ingest
                 else:
                     parsed = await export(view, source)
                     await view.confirm()
+                    await copy_pictures(origin, target, source)
                     await writer.put(parsed)
+                    await forget_pictures(target, source)
                     report.updated += old is not None
                     report.added += old is None
         for name, files in view.expected.items():  # the copy of half a sync is half a sync

@@ -18,6 +18,7 @@ from tallyhop.core.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Sett
 from tallyhop.core.where import parse_where, split_condition
 from tallyhop.ingest import vectors
 from tallyhop.models import encoders
+from tallyhop.models.mixture import Mixable
 from tallyhop.store.opening import folder_of, open_store
 from tallyhop.store.protocol import Store, View
 
@@ -85,6 +86,16 @@ class Resources:
             assert chosen is not None
             self._prompts = load_prompts(self._settings.prompts)
             self._chat = open_chat(chosen, self._settings, progress)
+        if self._settings.strategy == "token" and not (self._chat and isinstance(self._chat.backend, Mixable)):
+            raise InputError(
+                "--strategy token needs the probabilities of each next token, and only a model in this process "
+                "gives them. Add --model local, or --model local:FILE.gguf."
+            )
+        self._vision = None
+        if self._settings.vision_model:
+            from tallyhop.models.vision import Vision
+
+            self._vision = Vision(self._settings, progress)
 
     @property
     def settings(self) -> Settings:

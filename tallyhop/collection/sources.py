@@ -11,6 +11,7 @@ from tallyhop.core.data import Source, Span, digest_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.schema import CORRECTIONS_NOTE
 from tallyhop.ingest import readers
+from tallyhop.ingest.describing import kept_picture
 from tallyhop.ingest.sync import Sync
 from tallyhop.store.protocol import Store, View
 
@@ -45,7 +46,7 @@ async def fingerprint(view: View, catalog: Catalog, store: Store) -> str:
     return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n), *schema)
 
 
-async def excerpt(view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
+async def excerpt(store: Store, view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
     if not (0 <= start <= end <= start + _LONGEST_EXCERPT and 0 <= around <= _LONGEST_EXCERPT):
         raise InputError(
             f"An excerpt needs 0 <= start <= end, with at most {_LONGEST_EXCERPT:,} characters between and around them."
@@ -64,7 +65,10 @@ async def excerpt(view: View, catalog: Catalog, name: str, start: int, end: int,
         raise missing
     opens = max((at + 1 for at in hidden if at < start), default=first)
     closes = min((at for at in hidden if at >= end), default=last)
+    picture = source.picture_at(start, end)
+    kept = await kept_picture(store, source.id, picture.id) if picture else None
     return Excerpt(
+        picture=kept.address if kept else None,
         source=catalog.path_of(source.id),
         page=bisect_right(source.pages, start) or None,
         start=start,

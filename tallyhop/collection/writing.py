@@ -14,6 +14,7 @@ from tallyhop.core.errors import InputError, ModelError
 from tallyhop.core.schema import CORRECTIONS_NOTE, Schema
 from tallyhop.core.settings import DEFAULT_EMBEDDER
 from tallyhop.ingest import roots, vectors
+from tallyhop.ingest.describing import Describer
 from tallyhop.ingest.removing import forget_threads, remove_sources
 from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
 from tallyhop.store.opening import folder_of
@@ -51,7 +52,8 @@ class Writing(Resources):
                 await store.remember({vectors.EMBEDDER_NOTE: ""})
             await vectors.check_embedder(store, embedder.name)
             metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
-            sync = Sync(store, writer, layout, self.progress, folder_of(self._named_store), metadata, wanted)
+            describer = Describer(store, self._vision, await writer.sources())
+            sync = Sync(store, writer, layout, self.progress, folder_of(self._named_store), metadata, wanted, describer)
             for path in found:
                 await sync.path(path, may_empty=may_empty)
             if len(found) < len(given):
@@ -117,7 +119,16 @@ class Writing(Resources):
         store = self._store(create=True)
         async with self._writer() as writer:
             metadata, layout = await stored_metadata(store, self._settings), await stored_layout(store, self._settings)
-            upload = stored.Upload(store, writer, layout, self.progress, None, metadata, await stored_schema(store))
+            upload = stored.Upload(
+                store,
+                writer,
+                layout,
+                self.progress,
+                None,
+                metadata,
+                await stored_schema(store),
+                Describer(store, self._vision, await writer.sources()),
+            )
             await upload.files(named)
         return await self._indexed(upload.report, vectors_now)
 

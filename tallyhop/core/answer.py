@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from tallyhop.core.data import DESCRIBED
+
 Status: TypeAlias = Literal["answered", "partial", "not_found", "unclear"]
 Value: TypeAlias = bool | int | float | str | None
 Operation: TypeAlias = Literal[
@@ -12,7 +14,7 @@ Operation: TypeAlias = Literal[
 ]  # fmt: skip
 Code: TypeAlias = Literal[
     "doubt", "warning", "never_held", "repeated_rows", "lost_nulls", "unsure_cells", "same_keys", "mixed_units",
-    "more_pages", "not_covered", "unfinished_sync", "review",
+    "more_pages", "not_covered", "unfinished_sync", "review", "described",
     "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
 ]  # fmt: skip
 Outcome: TypeAlias = Literal["matched", "unsure", "rejected", "not_stated"]
@@ -32,6 +34,14 @@ class Citation(BaseModel):
     end: int
     quote: str
     url: str | None = None
+    described_by: str | None = Field(default=None, exclude_if=lambda model: not model)
+    """The model whose description of a picture this quotes. A document's own words leave it out."""
+
+    @property
+    def marked_quote(self) -> str:
+        """For places that show a quote without its section."""
+        is_unmarked = self.described_by and DESCRIBED not in self.quote
+        return f"{DESCRIBED}: {self.quote}" if is_unmarked else self.quote
 
 
 class Item(BaseModel):
@@ -168,6 +178,8 @@ class Excerpt(BaseModel):
     before: str
     quote: str
     after: str
+    picture: str | None = Field(default=None, exclude_if=lambda picture: not picture)
+    """Where the quote is a model's description, the picture, as a `data:` address."""
 
 
 class SourceSummary(BaseModel):

@@ -26,6 +26,19 @@ class Header(NamedTuple):
     end: int
 
 
+DESCRIBED = "Picture, as described by a model"
+"""Opens such a description in the stored text, and is the section of a citation of it."""
+
+
+class Pictured(NamedTuple):
+    """The part of a stored text that a model wrote about a picture."""
+
+    id: str
+    model: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A file, identified by a named root and its path under it."""
@@ -52,6 +65,12 @@ class Source:
     headers: tuple[Header, ...] = ()
     content: str = ""
     """A digest of its text and of the metadata given for it. Copies of a file share it."""
+    pictures: tuple[Pictured, ...] = ()
+    described_by: str = ""
+    """Identifies the vision model and prompt, once they have described all its pictures."""
+
+    def picture_at(self, start: int, end: int) -> Pictured | None:
+        return next((each for each in self.pictures if each.start < end and start < each.end), None)
 
     @property
     def id(self) -> str:

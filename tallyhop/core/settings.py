@@ -48,11 +48,12 @@ class Settings(BaseModel):
     reader: str = Field("deepset/roberta-base-squad2", description="The extractive reader.")
 
     model: str | None = Field(None, description="The chat model: local, local:FILE.gguf or provider:name.")
-    base_url: str | None = Field(None, description="The address of the chat model's server.")
+    vision_model: str | None = Field(None, description="The model that describes pictures: provider:name.")
+    base_url: str | None = Field(None, description="The address of the chat and vision models' server.")
     prompts: Path | None = Field(None, description="A folder whose templates replace the built-in prompts.")
     instructions: str = Field("", description="The tone, length and form of a written answer.")
     today: date | None = Field(None, description='The date that words such as "last month" go by.')
-    strategy: Literal["agentic", "graph", "standard"] = Field("agentic", description="How to retrieve.")
+    strategy: Literal["agentic", "graph", "standard", "token"] = Field("agentic", description="How to retrieve.")
 
     context_tokens: int | None = Field(
         None, ge=1000, description="The largest request, with its reply. Default: the model's."

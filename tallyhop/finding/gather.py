@@ -47,7 +47,7 @@ async def gather(run: Run, step: Find, question: str, where: f.Filter, given: Se
     if step.retriever:
         found = await run.retrievers[step.retriever].search(question)
         return Gathered(step.retriever, await run.searcher.rerank(question, [hit.passage for hit in found]))
-    if run.settings.strategy == "standard":
+    if run.settings.strategy in ("standard", "token"):
         tool, hits = await run.searcher.search(question, step.tool, _CANDIDATES, where)
         return Gathered(tool, await run.searcher.rerank(question, [hit.passage for hit in hits]))
     origin = provenance_in(question, run.catalog)

@@ -14,11 +14,12 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from tallyhop.agent import steps, synthesis
+from tallyhop.agent import mixing, steps, synthesis
 from tallyhop.agent.assess import answer_step, assess
 from tallyhop.agent.write import compose
 from tallyhop.core.answer import Answer
 from tallyhop.core.results import Result
+from tallyhop.finding.steps import Find
 from tallyhop.planning import choice
 from tallyhop.planning.check import check
 from tallyhop.planning.grammar.ground import Grounded, ground
@@ -62,8 +63,10 @@ async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
 
 
 async def _step(state: StepTask, runtime: Runtime[AskRun]) -> AskState:
-    number = state["number"]
-    return {"results": {number: await steps.run_step(runtime.context, state["plan"], number, state["results"])}}
+    run, number = runtime.context, state["number"]
+    if run.settings.strategy == "token" and isinstance(step := state["plan"].steps[number], Find):
+        return {"results": {number: await mixing.mixed(run, run.question, step.want)}}
+    return {"results": {number: await steps.run_step(run, state["plan"], number, state["results"])}}
 
 
 async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
@@ -80,7 +83,7 @@ async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
 
 
 async def _write(state: AskState, runtime: Runtime[AskRun]) -> AskState:
-    if state["plan"].refusal:
+    if state["plan"].refusal or runtime.context.settings.strategy == "token":
         return {"draft": ""}
     number = answer_step(state["results"], state["attempts"])
     return {

@@ -2,19 +2,29 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
-from tallyhop.core.data import Header
+from tallyhop.core.data import DESCRIBED, Header, Pictured
 from tallyhop.core.rows import Cell
 
 MAIL_NOUNS = ("email", "message", "mail")
 
 
+class Description(NamedTuple):
+    id: str
+    model: str
+    text: str
+
+
+Descriptions: TypeAlias = Mapping[str | int, Sequence[Description]]
+"""By where their pictures stand: a page, a link in a Word file, or a second of a video."""
+
+
 @dataclass(frozen=True, slots=True)
 class Block:
-    kind: Literal["heading", "text", "lead", "code", "table", "labels"]
+    kind: Literal["heading", "text", "lead", "code", "table", "labels", "picture"]
     """A `lead` is a line set in italics; `labels` holds values that the format itself labels."""
     start: int
     end: int
@@ -69,6 +79,7 @@ class Document:
 
     nouns: tuple[str, ...] = ()
     """What the format calls one."""
+    pictures: list[Pictured] = field(default_factory=list)
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.pages, offset) or None
@@ -107,6 +118,13 @@ class Builder:
                 start = blocks.pop().start
             self._list_end = end if joins else -9
             blocks.append(Block(kind, start, end))
+
+    def pictures(self, descriptions: Iterable[Description]) -> None:
+        for id_, model, text in descriptions:
+            if all(each.id != id_ for each in self._document.pictures):
+                span = self._write(f"{DESCRIBED}: {text}")
+                self._document.blocks.append(Block("picture", *span))
+                self._document.pictures.append(Pictured(id_, model, *span))
 
     def labels(self, pairs: Iterable[tuple[str, str]]) -> None:
         cells, at = [], self._length

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from tallyhop.core.data import Parsed, Source
 from tallyhop.ingest import readers
-from tallyhop.ingest.document import Document
+from tallyhop.ingest.document import Descriptions, Document
 from tallyhop.ingest.records import Layout, parse, with_tables
 
 Content: TypeAlias = list[bytes] | Callable[[], Document]
@@ -15,16 +15,21 @@ LARGE = 20_000  # rows; fewer are stored as records within seconds
 
 
 def parsed_of(
-    source: Source, content: Content, layout: Layout, given: Mapping[str, str], folder: Path | None
+    source: Source,
+    content: Content,
+    layout: Layout,
+    given: Mapping[str, str],
+    folder: Path | None,
+    descriptions: Descriptions,
 ) -> Parsed:
     """`folder` is where the store keeps tables in columns, if it does."""
     if callable(content):
         return parse(source, content(), layout, given)
     content.append(readers.unpacked(source.path, content.pop()))
     if folder is None or layout.records == "file":
-        return parse(source, readers.read(source.path, content.pop()), layout, given)
+        return parse(source, readers.read(source.path, content.pop(), descriptions), layout, given)
     is_long_text = source.format in ("csv", "tsv") and content[0].count(b"\n") > LARGE
-    document = None if is_long_text else readers.read(source.path, content.pop())
+    document = None if is_long_text else readers.read(source.path, content.pop(), descriptions)
     if document and all(len(sheet.columns) < LARGE for sheet in document.sheets):
         return parse(source, document, layout, given)
 

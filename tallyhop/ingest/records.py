@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from tallyhop.core import filters
-from tallyhop.core.data import Field, Header, Parsed, Passage, Record, Source, digest_of, stem_of
+from tallyhop.core.data import DESCRIBED, Field, Header, Parsed, Passage, Record, Source, digest_of, stem_of
 from tallyhop.core.rows import Cell, aliases_of
 from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
@@ -55,6 +55,7 @@ def parse(source: Source, document: Document, layout: Layout, given: Mapping[str
         source,
         language=language_of(document.text),
         pages=tuple(document.pages),
+        pictures=tuple(document.pictures),
         length=len(document.text),
         content=digest_of(document.text, *(part for pair in sorted((given or {}).items()) for part in pair)),
         headers=() if layout.records == "file" else tuple(document.headers),
@@ -329,7 +330,7 @@ class _Splitter:
         return tuple(fields)
 
     def _block_passages(self, record: Record, indexes: Sequence[int]) -> list[Passage]:
-        """Passages do not cross a heading or a page. A heading with no text of its own joins what follows."""
+        """Passages do not cross a heading, a page or a picture. A heading with no text joins what follows."""
         passages: list[Passage] = []
         start = None
         for i, following in pairwise([*indexes, -1]):
@@ -340,7 +341,13 @@ class _Splitter:
             start = block.start if start is None else start
             after = self.blocks[following] if following == i + 1 else None
             apart = after is None or (self.text[block.end : after.start].count("\n") > 2 and bool(self.document.sheets))
-            if apart or (after and after.kind == "heading" and block.kind != "heading"):
+            is_before_a_break = after is not None and after.kind in ("heading", "picture") and block.kind != "heading"
+            if block.kind == "picture":
+                section = f"{self.paths[i]} > {DESCRIBED}".removeprefix(" > ")
+                passages += self._passages(record, start, block.start, self.paths[i])
+                passages += self._passages(record, block.start, block.end, section)
+                start = None
+            elif apart or is_before_a_break:
                 pages = [offset for offset in self.document.pages if start < offset < block.end]
                 for first, last in pairwise([start, *pages, block.end]):
                     passages += self._passages(record, first, last, self.paths[i])

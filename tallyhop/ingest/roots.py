@@ -16,7 +16,7 @@ from tallyhop.store.protocol import STORE_FILE
 _LITTER = wordset("thumbs.db desktop.ini __macosx __pycache__ node_modules lost+found $recycle.bin")
 _SIDE_FILES = tuple(f".{ending}-{part}" for ending in DATABASES for part in ("wal", "shm", "journal"))
 GIVEN_MARK = "+"
-"""In a digest, it parts the content's hash from that of the metadata given for the file."""
+"""In a digest, it parts the content's hash from those of the file's metadata and its pictures' descriptions."""
 _SAMPLED = 20  # files compared to tell a copy of a folder from another folder of the same name
 
 

@@ -17,6 +17,7 @@ from tallyhop.core.progress import Progress
 from tallyhop.core.schema import Schema
 from tallyhop.core.settings import Settings
 from tallyhop.ingest import frameworks, readers
+from tallyhop.ingest.describing import Described, Describer, forget_pictures
 from tallyhop.ingest.metadata import Given, given_for, names_for, read_metadata
 from tallyhop.ingest.parsing import Content, parsed_of
 from tallyhop.ingest.records import Entry, Layout
@@ -61,8 +62,9 @@ class Sync:
         own_folder: Path | None,
         metadata: Given | None = None,
         schema: Schema | None = None,
+        describer: Describer | None = None,
     ) -> None:
-        self._store = store
+        self._store, self._describer = store, describer or Describer(store, None, ())
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
         self._metadata, self._schema = metadata or {}, schema or Schema()
@@ -102,7 +104,11 @@ class Sync:
                 f"from it; nothing was removed. "
                 "If it is a drive, mount it. To forget the files, use `tallyhop remove`."
             )
-        changed = [(file, source) for file, source in found if not _stands(known.get(source.id), source)]
+        changed = [
+            (file, source)
+            for file, source in found
+            if not _stands(known.get(source.id), source) or self._describer.is_due(known[source.id])
+        ]
         self.report.unchanged += len(found) - len(changed)
         name = root.name if path == root.folder else root.source(path).id
         # A file that is as unreadable as before will change nothing.
@@ -181,19 +187,31 @@ class Sync:
 
     async def _put(self, source: Source, old: Source | None, content: Content) -> None:
         """Store a source unless its digest says that it is there already."""
-        source = replace(source, digest=source.digest + self._given(source))
+        described = Described() if callable(content) else await self._describer.describe(source, content[0])
+        self.report.warnings += [f"{source.path}: {failure}" for failure in described.failures]
+        pictures = GIVEN_MARK + digest_of(repr(described.descriptions)) if described.descriptions else ""
+        source = replace(source, digest=source.digest + pictures + self._given(source), described_by=described.by)
         if old and old.digest == source.digest:
-            await self._writer.note(
-                replace(old, stamp=source.stamp, origin=source.origin, problem="", is_harmless=False)
-            )
+            noted = replace(old, stamp=source.stamp, origin=source.origin, problem="", is_harmless=False)
+            await self._writer.note(replace(noted, described_by=described.by or old.described_by))
             self.report.unchanged += 1
             return
         layout, given = self._layout_of(source.id), given_for(self._metadata, source)
         try:
-            parsed = await asyncio.to_thread(parsed_of, source, content, layout, given, self._writer.tables_folder)
+            parsed = await asyncio.to_thread(
+                parsed_of,
+                source,
+                content,
+                layout,
+                given,
+                folder=self._writer.tables_folder,
+                descriptions=described.descriptions,
+            )
             if old and old.digest:
                 await forget_readings(self._store, source.id, parsed.text)
             await self._writer.put(replace(parsed, records=_guarded(parsed)))
+            if old:
+                await forget_pictures(self._store, parsed.source)
         except EmptyError as error:
             if old and old.digest:
                 await self._writer.remove(source.id)

@@ -61,7 +61,7 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
 
 
 def _title_line(document: Document, sections: Sequence[Section], cells: Sequence[Cell]) -> Cell | None:
-    text, blocks = document.text, document.blocks
+    text, blocks = document.text, [block for block in document.blocks if block.kind != "picture"]
     opening = (block for block in blocks[:4] if not _FURNITURE.fullmatch(strip_markup(text[block.start : block.end])))
     for block in islice(opening, 2):
         if block.kind == "heading":

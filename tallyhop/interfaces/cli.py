@@ -37,6 +37,8 @@ def ingest(
     paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
     store: o.Store = None,
     embedder: o.Embedder = None,
+    vision_model: o.VisionModel = None,
+    base_url: o.BaseUrl = None,
     reindex: Annotated[
         bool, typer.Option("--reindex", help="Make all vectors again, as a new embedder needs.")
     ] = False,
@@ -51,6 +53,7 @@ def ingest(
     """Add, replace and remove whatever has changed under these paths."""
     flags: o.Flags = {"store": store, "embedder": embedder, "no_vectors": no_vectors, "metadata": metadata}
     flags |= {"records": records, "chunk_tokens": chunk_tokens, "chunk_overlap": chunk_overlap}
+    flags |= {"vision_model": vision_model, "base_url": base_url}
     with open_collection(flags) as collection:
         report = collection.ingest(*paths, reindex=reindex, schema=schema)
     from tallyhop.interfaces.terminal import show_ingest
@@ -119,11 +122,14 @@ def search(
     k: Annotated[int, typer.Option("-k", help="How many passages.")] = 5,
     where: o.Where = None,
     embedder: o.Embedder = None,
+    vision_model: o.VisionModel = None,
+    base_url: o.BaseUrl = None,
     no_vectors: o.NoVectors = False,
     as_json: o.Json = False,
 ) -> None:
     """Show the passages that best match a query."""
     flags = {"docs": docs, "store": store, "where": where, "embedder": embedder, "no_vectors": no_vectors}
+    flags |= {"vision_model": vision_model, "base_url": base_url}
     with open_collection(flags, vectors_now=mode == "vector") as collection:
         hits = collection.search(query, mode, k)  # type: ignore[arg-type]
     from tallyhop.interfaces.terminal import show_hits
@@ -138,6 +144,8 @@ def catalog(
     where: o.Where = None,
     records: o.Records = None,
     schema: o.Schema = None,
+    vision_model: o.VisionModel = None,
+    base_url: o.BaseUrl = None,
     out: Annotated[Path | None, typer.Option(help="Write the schema to this YAML file, to edit it.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Write over a file that is there.")] = False,
     as_json: o.Json = False,
@@ -149,6 +157,7 @@ def catalog(
     if out:
         check_output(out, force or (schema is not None and out.exists() and schema.exists() and out.samefile(schema)))
     flags = {"docs": docs, "store": store, "where": where, "records": records, "schema": schema}
+    flags |= {"vision_model": vision_model, "base_url": base_url}
     with open_collection(flags) as collection:
         found = collection.catalog()
         if out:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tallyhop.core.answer import Answer, Citation, Evidence
 from tallyhop.core.catalog import CatalogSummary, FieldSummary
+from tallyhop.core.data import DESCRIBED
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import show_value
 from tallyhop.core.text import clip
@@ -51,7 +52,8 @@ def _line(text: object, length: int) -> str:
 
 def _place(at: Citation | Evidence) -> str:
     parts = (at.source, at.page and f"page {at.page}", at.record not in at.source and at.record)
-    return _line(", ".join(str(part) for part in parts if part), 160)
+    place = _line(", ".join(str(part) for part in parts if part), 160)
+    return f"{place} ({DESCRIBED})" if (at.section or "").endswith(DESCRIBED) else place
 
 
 def _head(answer: Answer, tokens: int, *more: str) -> list[str]:

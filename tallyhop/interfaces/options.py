@@ -14,12 +14,15 @@ Store = Annotated[str | None, Option(help="A folder (default .tallyhop) or weavi
 Where = Annotated[list[str] | None, Option(help="FIELD OP VALUE, with =, !=, <, <=, >, >= or ~. Repeat for AND.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 NoVectors = Annotated[bool, Option("--no-vectors", help="Use keywords only, and embed no passages.")]
-Strategy = Annotated[str | None, Option(help="agentic (default), graph or standard.")]
+Strategy = Annotated[str | None, Option(help="agentic (default), graph, standard, or token with --model local.")]
 
 Today = Annotated[str | None, Option(metavar="DATE", help='The date that "last month" goes by, as 2025-06-30.')]
 
 Model = Annotated[str | None, Option(help="local, local:FILE.gguf or provider:name.", rich_help_panel=_MODELS)]
-BaseUrl = Annotated[str | None, Option(help="The chat model's server.", rich_help_panel=_MODELS)]
+VisionModel = Annotated[
+    str | None, Option(help="Send pictures to this provider:name, to be described.", rich_help_panel=_MODELS)
+]
+BaseUrl = Annotated[str | None, Option(help="The chat and vision models' server.", rich_help_panel=_MODELS)]
 Embedder = Annotated[str | None, Option(help="A Hugging Face name, a folder or multilingual.", rich_help_panel=_MODELS)]
 Instructions = Annotated[str | None, Option(help="Tone, length and form of a written answer.", rich_help_panel=_MODELS)]
 Prompts = Annotated[Path | None, Option(help="A folder of prompts to use instead.", rich_help_panel=_MODELS)]
@@ -40,6 +43,7 @@ ChunkOverlap = Annotated[int | None, Option(help="Tokens repeated (default 32)."
 Flags = dict[str, Any]
 _OF_ASK = {
     "docs": Docs, "store": Store, "where": Where, "strategy": Strategy, "no_vectors": NoVectors, "model": Model,
+    "vision_model": VisionModel,
     "base_url": BaseUrl, "embedder": Embedder, "instructions": Instructions, "prompts": Prompts,
     "context_tokens": ContextTokens, "max_tokens": MaxTokens, "max_steps": MaxSteps, "max_seconds": MaxSeconds,
     "records": Records, "metadata": Metadata, "schema": Schema, "today": Today,

@@ -121,7 +121,12 @@ def show_cells(column: ColumnCells) -> None:
         return "to review" if cell.needs_review else "corrected" if cell.corrected else cell.state.replace("_", " ")
 
     rows = [
-        (x.record, show_value(x.value, x.unit or ""), state(x), clip(x.citation.quote, 200) if x.citation else "")
+        (
+            x.record,
+            show_value(x.value, x.unit or ""),
+            state(x),
+            clip(x.citation.marked_quote, 200) if x.citation else "",
+        )
         for x in column.cells
     ]
     _table(f"{column.name}: {column.ask}", ("Record", "Value", "State", "Quote"), rows)

@@ -12,6 +12,7 @@ from tallyhop.core.errors import ModelError
 from tallyhop.core.tokens import count_tokens, truncate
 from tallyhop.models.budget import Budget, BudgetSpent
 from tallyhop.models.chat import Chat
+from tallyhop.models.mixture import Choice, Mixable, Next, decode
 from tallyhop.models.requests import Exchange, Filtered, Reply, Request, TooLong, ToolsRefused, Unanswered
 from tallyhop.prompts import Prompt
 
@@ -122,6 +123,33 @@ class Caller:
         form: str = "",
     ) -> dict[str, object]:
         return parse_object((await self.reply(role, fill, reply_tokens, schema, form)).text)
+
+    async def mixture(
+        self, role: str, fills: Sequence[Callable[[int], Mapping[str, str]]], priors: Sequence[float], reply_tokens: int
+    ) -> list[Choice]:
+        """One reply to several prompts at once. If the time ends meanwhile, its start."""
+        backend, bare = self._chat.backend, self._bare(role, reply_tokens, None, "")
+        assert isinstance(backend, Mixable)
+        requests = [self._request(role, bare, lambda room, fill=fill: (fill(room), ())) for fill in fills]  # type: ignore[misc]
+        size, first, choices = sum(map(request_tokens, requests)), list[Next](), list[Choice]()
+        self._budget.reserve(size)
+        try:
+            async with self._chat.turn(), backend.slots(requests) as step:
+
+                async def counted(written: Sequence[int]) -> Sequence[Next]:
+                    found = await step(written)
+                    first.extend(() if written else found)
+                    return found
+
+                async for choice in decode(counted, priors, reply_tokens):
+                    choices.append(choice)
+                    if self._budget.is_spent():
+                        break
+        finally:
+            self._budget.release(size)
+        for each in first:
+            self._budget.record(each.prompt_tokens, each.cached_tokens, len(choices))
+        return choices
 
     async def _ask(self, role: str, bare: Request, fit: Fit) -> Reply:
         backend = self._chat.backend

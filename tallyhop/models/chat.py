@@ -27,6 +27,10 @@ class Chat:
         self.backend = backend
         self._slots = PerLoop(lambda: asyncio.Semaphore(concurrency))
 
+    def turn(self) -> asyncio.Semaphore:
+        """Held while the model works on one reply."""
+        return self._slots.get()
+
     async def complete(self, request: Request, seconds_left: Callable[[], float]) -> Reply:
         def wait(state: RetryCallState) -> float:
             error = state.outcome.exception() if state.outcome else None
@@ -36,7 +40,7 @@ class Chat:
         def too_late(state: RetryCallState) -> bool:
             return state.upcoming_sleep > min(_LONGEST_WAIT, seconds_left())
 
-        async with self._slots.get():
+        async with self.turn():
             retrying = AsyncRetrying(
                 retry=retry_if_exception_type(Unanswered),
                 wait=wait,

@@ -110,6 +110,9 @@ class LangChainBackend:
 
 def _messages(request: Request) -> list[BaseMessage]:
     messages: list[BaseMessage] = [SystemMessage(request.system), HumanMessage(request.user)]
+    if request.picture:
+        picture = {"type": "image_url", "image_url": {"url": request.picture}}
+        messages[-1] = HumanMessage([picture, {"type": "text", "text": request.user}])
     for exchange in request.exchanges:
         assert isinstance(exchange.reply.message, AIMessage)
         messages.append(exchange.reply.message)

@@ -1,10 +1,15 @@
 """A chat model that runs in this process, on llama.cpp."""
 
 import asyncio
+import json
 import math
 import os
 import secrets
 import threading
+import urllib.request
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,12 +18,16 @@ from tallyhop.core.errors import InputError, ModelError, install_hint
 from tallyhop.core.progress import Progress
 from tallyhop.models.encoders import usable_cores
 from tallyhop.models.hub import built, fetch
+from tallyhop.models.mixture import Next, Stepper, Token
 from tallyhop.models.requests import Reply, Request, TooLong
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _PUBLISHED = {DEFAULT_MODEL: ("ggml-org/SmolLM3-3B-GGUF", "*Q4_K_M.gguf")}
 _PROMPT_CACHE_MIB = 2048  # a record that was read for one question is not processed again for the next
-_servers: dict[tuple[Path, int], Any] = {}
+SLOTS = 4  # passages that one answer is mixed from; each costs a prompt, and a step for every token
+_TOP_TOKENS = 40  # of each distribution; the rest hold too little to change which token is likeliest
+_KEY = secrets.token_hex(16)
+_servers: dict[tuple[Path, int, int], Any] = {}
 _lock = threading.Lock()
 
 
@@ -41,13 +50,13 @@ def gguf_of(name: str, progress: Progress) -> Path:
     return built(name, "gguf-1", build) / "model.gguf"
 
 
-def start_server(file: Path, context_tokens: int, key: str) -> Any:
+def start_server(file: Path, context_tokens: int, key: str, slots: int = 1) -> Any:
     """llama.cpp opens a loopback port even in process, so it gets a key, and its pages are off."""
     import xllamacpp
 
     params = xllamacpp.CommonParams()
     params.model.path = str(file)
-    params.n_ctx, params.n_parallel = context_tokens, 1
+    params.n_ctx, params.n_parallel = context_tokens * slots, slots
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(usable_cores(), 8)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = params.warmup = False
@@ -78,19 +87,47 @@ class LocalBackend:
             raise InputError(f"There is no model file at {name}. Check the path after local:.")
         self.name = f"local:{self._file.name}:{self._file.stat().st_size}" if self._file else f"local:{self._model}"
 
+    def _server(self, slots: int) -> Any:
+        """Call it under the lock."""
+        key = (self._file or gguf_of(self._model, self._progress), self._context, slots)
+        if key not in _servers:
+            _servers[key] = start_server(key[0], self._context, _KEY, slots)
+        return _servers[key]
+
     def _complete(self, body: dict[str, Any]) -> Any:
         with _lock:
-            file = self._file or gguf_of(self._model, self._progress)
-            if (file, self._context) not in _servers:
-                _servers[file, self._context] = start_server(file, self._context, secrets.token_hex(16))
-            return _servers[file, self._context].handle_chat_completions(body)
+            return _checked(self._server(1).handle_chat_completions(body))
 
-    async def send(self, request: Request) -> Reply:
-        system = request.system + " /no_think" * ("smollm3" in self.name.lower())
+    def _messages(self, request: Request) -> list[dict[str, str]]:
+        system = f"{request.system} /no_think" if "smollm3" in self.name.lower() else request.system
         # The server reads a chat marker in a document as a real one.
         user = request.user.replace("<|", "<\u200b|")
+        return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+    def _prompt(self, request: Request) -> str:
+        """The messages in the model's chat template, which the server gives only at its port."""
+        with _lock:
+            address = f"{self._server(SLOTS).listening_address}/apply-template"
+        body = json.dumps({"messages": self._messages(request)}).encode()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(urllib.request.Request(address, body, {"Authorization": f"Bearer {_KEY}"})) as reply:
+            return str(json.load(reply)["prompt"])
+
+    @asynccontextmanager
+    async def slots(self, requests: Sequence[Request]) -> AsyncIterator[Stepper]:
+        """Each request stays in a slot of its own, so that a further token costs it one step."""
+        prompts = [await asyncio.to_thread(self._prompt, request) for request in requests]
+
+        def step(written: Sequence[int]) -> list[Next]:
+            with _lock, ThreadPoolExecutor(SLOTS) as pool:  # the server batches the slots that it gets together
+                server = self._server(SLOTS)
+                return list(pool.map(lambda slot: _next(server, slot, [prompts[slot], *written]), range(len(prompts))))
+
+        yield lambda written: asyncio.to_thread(step, written)
+
+    async def send(self, request: Request) -> Reply:
         body: dict[str, Any] = {
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+            "messages": self._messages(request),
             "max_tokens": request.reply_tokens,
             "temperature": 0,
         }
@@ -102,14 +139,27 @@ class LocalBackend:
         if "'yes'" in str(request.schema):
             body |= {"logprobs": True, "top_logprobs": 8}
         result = await asyncio.to_thread(self._complete, body)
-        if "choices" not in result:
-            said = str(result.get("error", result))[:300]
-            raise (TooLong if "context" in said else ModelError)(f"The local model failed: {said}. Try another file.")
         choice, usage = result["choices"][0], result["usage"]
         text = (choice["message"]["content"] or "").replace("\u200b", "")
         cached = result.get("timings", {}).get("cache_n", 0)
         cut_off, tokens = choice["finish_reason"] == "length", (choice.get("logprobs") or {}).get("content") or []
         return Reply(text, usage["prompt_tokens"], usage["completion_tokens"], cached, cut_off, _chances(tokens))
+
+
+def _checked(result: Any) -> Any:
+    if "choices" not in result:
+        said = str(result.get("error", result))[:300]
+        raise (TooLong if "context" in said else ModelError)(f"The local model failed: {said}. Try another file.")
+    return result
+
+
+def _next(server: Any, slot: int, prompt: list[str | int]) -> Next:
+    """The chances are the model's own. The server leaves them out if it draws half a character, so it draws a dot."""
+    body = {"prompt": prompt, "id_slot": slot, "n_predict": 1, "n_probs": _TOP_TOKENS, "logit_bias": [[".", 1000]]}
+    result = _checked(server.handle_completions(body))
+    options = result["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
+    chances = {Token(each["id"], bytes(each["bytes"])): math.exp(each["logprob"]) for each in options}
+    return Next(chances, result["usage"]["prompt_tokens"], result["timings"]["cache_n"])
 
 
 def _chances(tokens: list[Any]) -> dict[str, float] | None:

@@ -67,6 +67,8 @@ class Request:
     schema: Mapping[str, object] | None = None
     tools: tuple[Mapping[str, object], ...] = ()
     exchanges: tuple[Exchange, ...] = ()
+    picture: str = ""
+    """A `data:` address."""
 
 
 class Backend(Protocol):

@@ -137,7 +137,7 @@ class _Compiler:
         attribute = self._attribute(step.of)
         label = source.label(attribute)
         if step.op in ("compare", "value"):
-            value = select.stated(source.value(attribute))
+            value = select.stated(source.shown(attribute))
             return replace(select, shown=["_name", source.aliased(value, attribute)])
         value = source.value(attribute, is_amount=step.op != "same")
         if step.op == "same":

@@ -13,7 +13,7 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.contest import Contest
 from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.ranked.candidates import Candidate
-from tallyhop.planning.unused import is_the_noun
+from tallyhop.planning.unused import is_the_noun, unused_in
 
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
@@ -146,8 +146,10 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))
 
 
-def is_disputed(contest: Contest, chance: float) -> bool:
-    """The grammar is quick to find a word among another table's values, so a likely rival leaves a doubt."""
+def is_disputed(contest: Contest, chance: float, own_chance: float) -> bool:
+    """A likelier rival leaves a doubt. So does a likely one where the grammar took a value from another table."""
+    if not contest.is_agreed and chance > own_chance:
+        return True
     leaves = (leaf for test in _tests(contest.plan) for leaf in p.leaves(test))
     is_borrowed = any(isinstance(leaf, p.FieldTest) and " > " in leaf.key for leaf in leaves)
     return is_borrowed and _op(contest.plan) in ("list", "value") and not contest.is_agreed and chance >= _LIKELY
@@ -169,7 +171,13 @@ def absence_stands(contest: Contest, has_unused: bool) -> bool:
 def left_to_the_text(contest: Contest, chance: float, is_sure: bool, has_unused: bool) -> p.Plan | None:
     """Words that no field accounts for may be about the prose, and the ranker's fit has seen little prose."""
     plan, linked = contest.plan, contest.ranking.proposal.linked
-    if contest.ranking.elsewhere >= _ELSEWHERE and plan.doubts and contest.route in ("fields", "none"):
+    is_of_groups = any(isinstance(step, p.Compute) and step.op == "group" for step in plan.steps)
+    if (
+        contest.ranking.elsewhere >= _ELSEWHERE
+        and plan.doubts
+        and contest.route in ("fields", "none")
+        and not is_of_groups
+    ):
         text = linked.words.text
         return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)], accounted=True)
     noun = next((i for i in linked.words.content() if i > linked.asking), 0)
@@ -198,3 +206,11 @@ def _is_plain_reading(contest: Contest) -> bool:
     linked, said = contest.ranking.proposal.linked, set(words(topics))
     tested = [x for x in contest.best.selection.filters if x.sort in ("value", "compare", "=", "range")]
     return not any(x.own >> i & 1 and linked.words.low(i) in said for x in tested for i in linked.words.content())
+
+
+def uses_more(contest: Contest) -> bool:
+    """The grammar has no doubt, and has a test or a shape for words that the ranker's best reading drops."""
+    plan, best = contest.plan, contest.best
+    if plan.doubts or has_idle_test(plan) or not unused_in(contest.ranking, best):
+        return False
+    return _op(plan) not in _SHAPES or (is_of_one_shape(contest) and len(_tests(plan)) > len(best.selection.filters))

@@ -7,7 +7,9 @@ from sqlglot import exp
 
 from tallyhop.answering.deriving import tried
 from tallyhop.catalog.tables import Tables
+from tallyhop.core.catalog import Kind
 from tallyhop.core.text import singular
+from tallyhop.finding.steps import Find
 from tallyhop.ingest.headers import ID_WORDS, header_words
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import listed
@@ -24,6 +26,7 @@ from tallyhop.planning.precedence import (
     left_to_the_text,
     noun_as_a_name,
     stands,
+    uses_more,
 )
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
@@ -43,13 +46,9 @@ UNSURE_READING = "The question can be read in other ways too, so check how it wa
 
 
 async def settled(run: AskRun, grounded: Grounded, plan: p.Plan) -> p.Plan:
-    """`plan` is the grammar's. It stands where the ranker sees only a sample of the rows, and it has no doubt."""
+    """`plan` is the grammar's."""
     grounded.words.use(range(len(grounded.words)), used=False)
-    kind = run.derive(Tables).of_kind(plan.kind_of(len(plan.steps) - 1) or "").kind if plan.steps else None
-    is_beyond_sample = kind and (kind.count >= MOST_ROWS or not kind.groups) and not (plan.doubts or plan.refusal)
-    is_about_files = kind and not kind.groups and any(isinstance(step, p.Select) for step in plan.steps)
-    has_parts = bool(plan.steps) and isinstance(plan.steps[-1], p.Join)
-    if is_about_files or (is_beyond_sample and kind and kind.groups) or (has_parts and not plan.doubts):
+    if _is_beyond_the_ranker(run, plan):
         return plan
     contest = await contest_of(run, grounded.words, plan)
     if contest is None:
@@ -60,6 +59,25 @@ async def settled(run: AskRun, grounded: Grounded, plan: p.Plan) -> p.Plan:
     is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
     is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
     return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
+
+
+def _is_beyond_the_ranker(run: AskRun, plan: p.Plan) -> bool:
+    """It is about files, searches some records' text, or has no doubt where the ranker sees only a sample."""
+    if not plan.steps:
+        return False
+    last, tables = plan.steps[-1], run.derive(Tables)
+    if isinstance(last, p.Join) and not plan.doubts:
+        return True
+    selected = [tables.of_kind(step.kind).kind for step in plan.steps if isinstance(step, p.Select)]
+    if isinstance(last, Find) and selected and all(map(_is_a_plain_table, selected)):
+        return False
+    kind = tables.of_kind(plan.kind_of(len(plan.steps) - 1) or "").kind
+    return kind.count >= MOST_ROWS and not (plan.doubts or plan.refusal) if kind.groups else bool(selected)
+
+
+def _is_a_plain_table(kind: Kind) -> bool:
+    is_of_rows = bool(kind.groups) and all(group.startswith("rows") for group in kind.groups)
+    return is_of_rows and kind.count < MOST_ROWS and all(info.type != "prose" for info in kind.fields.values())
 
 
 async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan:
@@ -85,14 +103,17 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     unused = unused_in(ranking, best)
     if stands(contest, ours, bool(unused)):
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
-        return replace(plan, doubts=[UNSURE_READING], alternatives=others) if is_disputed(contest, ours) else plan
+        return (
+            replace(plan, doubts=[UNSURE_READING], alternatives=others) if is_disputed(contest, ours, theirs) else plan
+        )
     if absence_stands(contest, bool(unused)):
         return plan
     if run.retrievers and contest.route == "search" and (unused or ours < SURE):
         return plan
     if has_text(best) and (kept := left_to_the_text(contest, ours, ours >= SURE, bool(unused))):
         return kept
-    if contest.route == "fields" and (contest.is_agreed or (theirs >= ours and (unused or not has_idle_test(plan)))):
+    is_likelier = theirs >= ours and (unused or not has_idle_test(plan))
+    if contest.route == "fields" and (contest.is_agreed or is_likelier or uses_more(contest)):
         if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE and not is_a_toss_up(contest):
             return plan
         others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)

@@ -9,11 +9,13 @@ from string import Template
 
 from tallyhop.core.errors import InputError
 
-VARIABLES = {
+VARIABLES: dict[str, set[str]] = {
     "agent": {"catalog", "today", "context", "instructions", "question"},
+    "picture": set(),
     "read": {"text", "question"},
     "sql": {"catalog", "question"},
     "theme": {"phrases", "examples"},
+    "token": {"passage", "question", "instructions"},
     "write": {"sentences", "question", "instructions"},
 }
 
@@ -52,6 +54,6 @@ def _load(file: Path, variables: set[str]) -> Prompt:
     used = set(Template(user).get_identifiers())
     if used != variables or not Template(user).is_valid():
         wrong = ", ".join(f"${name}" for name in sorted(used ^ variables)) or "a lone $ (write $$)"
-        wanted = ", ".join(f"${name}" for name in sorted(variables))
+        wanted = ", ".join(f"${name}" for name in sorted(variables)) or "no variable"
         raise InputError(f"The prompt {file} goes wrong at {wrong}. Its user message must use exactly {wanted}.")
     return Prompt(system.strip(), user.strip())

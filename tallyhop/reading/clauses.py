@@ -22,9 +22,10 @@ _CLAUSE_WORDS, _SENTENCE_WORDS = 25, 12  # a heading or an item of a list is sho
 _BY_WORDS, _BY_PEERS, _JUDGED = 4, 3, 2  # clauses of each record
 _EXAMPLES, _LENT_WORDS = 8, 15
 _AS_FITTING = 0.6  # of the best clause's share of the claim's words
+_AS_A_TERM, _FEWEST_USES = 0.85, 3  # a word of the claim that so many of the best clauses have is the term for it
 _DILUTION = 2500  # characters at which a clause's words count for half
 _DENIED = 0.8
-_LENIENCE = 0.25  # lists from a fitted chance of 0.6; a higher bar lost many members, and gained no precision
+_UNSUPPORTED = 0.02  # the judge's chance; on the fitted topics, no member that lacked the term had less
 _BEYOND_DOUBT = 0.9
 # The judge finds the subject of such a claim, but seldom its direction.
 _QUALIFIED = re.compile(r"\b(?:only|not|no|never|even|unless|except|other than|solely)\b|n['’]t\b", re.IGNORECASE)
@@ -88,7 +89,8 @@ async def usage_of(run: Run, ask: Ask, records: Sequence[Sequence[Clause]]) -> U
     examples = (await _by_meaning(run, ask, firsts, weights))[:_EXAMPLES]
     shared = Counter(key for clause in examples for key in sorted(clause.keys))
     lent = Counter({key: n * rarity(key) for key, n in shared.items() if 8 * n >= 3 * len(examples)})
-    return Usage(tuple(weights.items()), best, is_long=True, lent=tuple(lent.most_common(_LENT_WORDS)))
+    terms = frozenset(key for key in weights if shared[key] >= _AS_A_TERM * len(examples) >= _FEWEST_USES)
+    return Usage(tuple(weights.items()), best, is_long=True, lent=tuple(lent.most_common(_LENT_WORDS)), terms=terms)
 
 
 async def _by_meaning(run: Run, ask: Ask, clauses: Sequence[Clause], *weights: Mapping[str, float]) -> list[Clause]:
@@ -129,8 +131,11 @@ async def read_claim(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> Readi
     if (found := await signs_of(run, ask, sentences)) is None:
         return Reading("not_stated", chance=0)
     signs, clause, denies = found
-    chance, place = chances([signs, {"yes": _LENIENCE}], CLAUSE)[0], clause.as_sentence().place
-    if _QUALIFIED.search(ask.topic) and UNLIKELY < chance < _BEYOND_DOUBT:
+    chance, place = chances([signs, {}], CLAUSE)[0], clause.as_sentence().place
+    lacks_a_term = not ask.usage.terms <= {key for sentence in sentences for key in wording.keys_in(sentence.text)}
+    if lacks_a_term and signs["supports"] < _odds(_UNSUPPORTED):
+        return Reading("not_stated", None, place, chance=min(chance, UNLIKELY), is_weighed=True)
+    if (lacks_a_term or _QUALIFIED.search(ask.topic)) and UNLIKELY < chance < _BEYOND_DOUBT:
         chance = min(chance, (SURE + UNLIKELY) / 2)
     reading = Reading("unsure", None, place, chance=chance, is_weighed=True)
     if chance >= SURE:

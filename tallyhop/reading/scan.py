@@ -47,6 +47,8 @@ class Usage:
     """The records are searched clause by clause."""
     lent: tuple[tuple[str, float], ...] = ()
     """The words that the best clauses of long records share."""
+    terms: frozenset[str] = frozenset()
+    """The claim's own words that nearly all of those have."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ class Sources:
         key = (citation.source, citation.start, citation.end)
         if key not in self._quotes:
             record = "" if citation.record in citation.source else clean(citation.record)
-            text = re.sub(r"^#+ ", "", clean(citation.quote))
+            text = re.sub(r"^#+ ", "", clean(citation.marked_quote))
             self._quotes[key] = Quote(len(self._quotes) + 1, clean(citation.source), record, citation.page, text)
         return self._quotes[key].n
 

@@ -133,7 +133,7 @@ async def _document(collection: Collection, layout: Layout, files: Sequence[Path
             cited = {citation.n: citation for citation in behind.citations}
             for item in behind.items:
                 own = [cited[n] for n in item.citations if n in cited]
-                named, quotes = dict.fromkeys(x.source for x in own), (clean(x.quote) for x in own)
+                named, quotes = dict.fromkeys(x.source for x in own), (clean(x.marked_quote) for x in own)
                 document.rows.append((source.n, clean(item.name), item.value, "; ".join(named), "; ".join(quotes)))
     return document
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
-from tallyhop.core.data import Field, Header, Passage, Record, Source, Span
+from tallyhop.core.data import Field, Header, Passage, Pictured, Record, Source, Span
 from tallyhop.core.text import index_terms, name_terms
 
 SHEET = 16_384  # characters; a source's text is kept in sheets, so that a quote does not load a whole book
@@ -38,7 +38,8 @@ def dump_source(source: Source) -> str:
 def load_source(data: str) -> Source:
     values = json.loads(data)
     headers = tuple(Header(title, tuple(columns), *span) for title, columns, *span in values.get("headers", ()))
-    return Source(**values | {"pages": tuple(values["pages"]), "headers": headers})
+    pictures = tuple(Pictured(*each) for each in values.get("pictures", ()))
+    return Source(**values | {"pages": tuple(values["pages"]), "headers": headers, "pictures": pictures})
 
 
 def terms_of(passage: Passage) -> str:

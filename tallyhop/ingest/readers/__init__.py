@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from tallyhop.core.data import stem_of
 from tallyhop.core.errors import EmptyError, UnreadableError
-from tallyhop.ingest.document import Document
+from tallyhop.ingest.document import Descriptions, Document
 
 VERSION = "7"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
@@ -52,6 +52,8 @@ _CURES = {
     "save it as .pdf": "mht mhtml one vsdx",
 }
 _UNREAD = {suffix: cure for cure, suffixes in _CURES.items() for suffix in suffixes.split()}
+_PICTURED = ("pdf", "word", "slides", "pictures")
+_VIDEOS = ("mp4", "mov", "mkv", "webm")
 DATABASES = ("sqlite", "sqlite3", "db")
 _PACKED = (".csv.gz", ".tsv.gz", ".jsonl.gz", ".ndjson.gz", ".json.gz")
 
@@ -70,6 +72,10 @@ def format_of(name: str) -> str:
 def may_hold_records(format_: str) -> bool:
     """Of a file that was not read. A locked report may; a logo or a program beside the documents does not."""
     return not format_ or format_ in _UNREAD or not FORMATS.get(format_, "pictures").startswith(("pictures", "speech"))
+
+
+def may_have_pictures(format_: str) -> bool:
+    return FORMATS.get(format_, "").partition(":")[0] in _PICTURED or format_ in _VIDEOS
 
 
 def check_readable(name: str, size: int) -> None:
@@ -105,7 +111,7 @@ def unpacked(name: str, data: bytes) -> bytes:
     return data
 
 
-def read(name: str, data: bytes) -> Document:
+def read(name: str, data: bytes, descriptions: Descriptions | None = None) -> Document:
     """Read one file's content, once it is unpacked, or raise UnreadableError with the reason."""
     check_readable(name, len(data))
     if not data or data.isspace():
@@ -113,7 +119,10 @@ def read(name: str, data: bytes) -> Document:
     module, function = FORMATS[format_of(name)].split(":")
     reader: Callable[..., Document] = getattr(import_module(f"{__name__}.{module}"), function)
     try:
-        document = reader(data, stem_of(name)) if module == "structured" else reader(data)
+        if module in (*_PICTURED, "speech"):
+            document = reader(data, descriptions or {})
+        else:
+            document = reader(data, stem_of(name)) if module == "structured" else reader(data)
     except UnreadableError:
         raise
     except Exception as error:  # parsers raise whatever they like on a damaged file

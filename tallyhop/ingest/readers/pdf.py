@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tallyhop.core.text import CJK, phrase_key
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import Builder, Descriptions, Document
 from tallyhop.ingest.readers.pdf_forms import FormField
 from tallyhop.ingest.readers.pdf_headers import with_whole_headers
 from tallyhop.ingest.readers.pdf_lines import Line, Page, has_figures_by_period, pages_of
@@ -21,8 +21,10 @@ _CONTENTS_LINE = re.compile(r"(?:\. ?){5,}\s*\d+$")
 _OWN_LINE = re.compile(r"[-•*] |\d{1,3}[.)] |[A-Z][\w /()-]{0,30}: ")
 
 
-def read_pdf(data: bytes) -> Document:
+def read_pdf(data: bytes, descriptions: Descriptions) -> Document:
     pages = pages_of(data)
+    for number, page in enumerate(pages, 1):  # a picture that leaves most of its page free is no scan
+        page.is_unread &= page.is_filled or number not in descriptions
     if sum(page.is_unread for page in pages) * 2 >= len(pages):
         raise needs_ocr()
     _drop_running_lines(pages)
@@ -32,7 +34,7 @@ def read_pdf(data: bytes) -> Document:
     body = sizes.most_common(1)[0][0] if sizes else 0
     levels = {size: n for n, size in enumerate(sorted((s for s in sizes if s > _LARGER * body), reverse=True), 1)}
     out, open_columns = Builder(), 0
-    for page in pages:
+    for number, page in enumerate(pages, 1):
         out.page()
         if page.is_unread:
             out.text("(This page is a picture, and was not read.)", "code")
@@ -53,6 +55,7 @@ def read_pdf(data: bytes) -> Document:
         out.labels(filled)
         for text in page.figures:
             out.text(text)
+        out.pictures(descriptions.get(number, ()))
     return out.done()
 
 

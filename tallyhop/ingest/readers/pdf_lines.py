@@ -20,7 +20,7 @@ from tallyhop.ingest.readers import pictures
 from tallyhop.ingest.readers.pdf_forms import FormField, filled_in
 from tallyhop.ingest.readers.pdf_turning import upright
 
-_pdfium = threading.Lock()  # pdfium is not thread-safe
+PDFIUM = threading.Lock()  # pdfium is not thread-safe
 _STAMP = 20  # characters; a scanned page may carry a number or a stamp as text
 _SCAN_SCALE, _MOST_PIXELS = 2.5, 3000
 _LARGE_FIGURE = 0.08  # of the page; smaller pictures are logos and ornaments
@@ -54,13 +54,15 @@ class Page:
     """The bookmarks that point here, with their levels."""
     is_unread: bool = False
     """It is a picture, and OCR is not installed."""
+    is_filled: bool = False
+    """Pictures cover most of it."""
     figures: list[str] = field(default_factory=list)
     """What OCR read in its pictures."""
     fields: list[FormField] = field(default_factory=list)
 
 
 def pages_of(data: bytes) -> list[Page]:
-    with _pdfium:
+    with PDFIUM:
         try:
             pdf = pdfium.PdfDocument(data)
         except pdfium.PdfiumError as error:
@@ -96,8 +98,12 @@ def _page(page: Any, plumbed: Any, n: int) -> Page:
         )
     elif pictures.has_ocr():
         figures = _figures(page, lines)
+    boxes = [image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])] if is_scan else []
+    is_filled = (
+        2 * sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) > page.get_width() * height
+    )
     page.close()
-    return Page(height, lines, is_unread=is_scan, figures=figures)
+    return Page(height, lines, is_unread=is_scan, is_filled=is_filled, figures=figures)
 
 
 def has_figures_by_period(lines: list[Line]) -> bool:

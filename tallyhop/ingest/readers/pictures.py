@@ -1,6 +1,7 @@
 """Text in pictures and scans, with the `ocr` extra. Its models come inside its package."""
 
 import io
+from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from PIL import Image, ImageOps, ImageSequence
 
 from tallyhop.core.errors import UnreadableError, install_hint
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import Builder, Descriptions, Document
 
 _SMALLEST = 300  # pixels along the longer side; anything smaller is an icon or a logo
 
@@ -63,12 +64,18 @@ def embedded_text(data: bytes) -> str:
     return text_in(picture) if max(picture.size) >= _SMALLEST else ""
 
 
-def read_picture(data: bytes) -> Document:
-    if not has_ocr():
+def read_picture(data: bytes, descriptions: Descriptions) -> Document:
+    if not (has_ocr() or descriptions):
         raise needs_ocr()
     out, picture = Builder(), Image.open(io.BytesIO(data))
-    for frame in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
+    for page, frame in enumerate(frames_of(picture), 1):
         if picture.format == "TIFF":
             out.page()
-        out.text(text_in(ImageOps.exif_transpose(frame)))
+        out.text(text_in(frame) if has_ocr() else "")
+        out.pictures(descriptions.get(page, ()))
     return out.done()
+
+
+def frames_of(picture: Image.Image) -> Iterator[Image.Image]:
+    """The pages of a TIFF file, or the one picture of any other, turned upright."""
+    return map(ImageOps.exif_transpose, ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture])

@@ -5,15 +5,15 @@ from typing import Any
 
 import pptx
 
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import Builder, Descriptions, Document
 from tallyhop.ingest.readers.pictures import embedded_text
 from tallyhop.ingest.readers.styled import Run, open_package, write_paragraph
 
 
-def read_slides(data: bytes) -> Document:
+def read_slides(data: bytes, descriptions: Descriptions) -> Document:
     open_package(data)
     out = Builder()
-    for slide in pptx.Presentation(io.BytesIO(data)).slides:
+    for page, slide in enumerate(pptx.Presentation(io.BytesIO(data)).slides, 1):
         for run in slide.element.xpath(".//a:r[a:rPr/@strike != 'noStrike']"):
             run.getparent().remove(run)
         out.page()
@@ -22,6 +22,7 @@ def read_slides(data: bytes) -> Document:
         for shape in sorted(slide.shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
             if title is None or shape.shape_id != title.shape_id:
                 _shape(out, shape)
+        out.pictures(descriptions.get(page, ()))
         if slide.has_notes_slide and slide.notes_slide.notes_text_frame:
             out.text(slide.notes_slide.notes_text_frame.text)
     return out.done()

@@ -7,7 +7,7 @@ from typing import Any
 
 from tallyhop.core.errors import ModelError, UnreadableError, install_hint
 from tallyhop.core.settings import Settings
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import Builder, Descriptions, Document
 from tallyhop.models.hub import fetch
 
 _STRETCH_SECONDS = 30
@@ -21,14 +21,32 @@ def _model(name: str) -> Any:
     return WhisperModel(str(fetch(name, files)), device="cpu", compute_type="int8")
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     minutes, seconds = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def read_speech(data: bytes) -> Document:
+def read_speech(data: bytes, descriptions: Descriptions) -> Document:
     if not find_spec("faster_whisper"):
         raise UnreadableError(f"it is a recording; to read it, {install_hint('speech')}")
+    stretches = {stretch[0].start: stretch for stretch in _stretches(data)}
+    out = Builder()
+    for second in sorted({*stretches, *descriptions}):
+        if stretch := stretches.get(second):
+            out.heading(1, f"{clock(stretch[0].start)} to {clock(stretch[-1].end)}")
+            out.text(" ".join(segment.text.strip() for segment in stretch), "code")
+        if second in descriptions:
+            out.heading(1, clock(int(second)))
+            out.pictures(descriptions[second])
+    return out.done(records="file")
+
+
+def _stretches(data: bytes) -> list[list[Any]]:
+    import av
+
+    with av.open(io.BytesIO(data)) as container:
+        if not container.streams.audio:
+            return []
     try:
         model = _model(Settings.load({}).speech_model)
     except ModelError as error:
@@ -38,8 +56,4 @@ def read_speech(data: bytes) -> Document:
         if not stretches or segment.end - stretches[-1][0].start > _STRETCH_SECONDS:
             stretches.append([])
         stretches[-1].append(segment)
-    out = Builder()
-    for stretch in stretches:
-        out.heading(1, f"{_clock(stretch[0].start)} to {_clock(stretch[-1].end)}")
-        out.text(" ".join(segment.text.strip() for segment in stretch), "code")
-    return out.done(records="file")
+    return stretches

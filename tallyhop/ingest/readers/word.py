@@ -11,7 +11,7 @@ from defusedxml.ElementTree import fromstring
 from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
 
-from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.document import Builder, Descriptions, Document
 from tallyhop.ingest.readers.pictures import embedded_text
 from tallyhop.ingest.readers.styled import Run, open_package, write_margins, write_paragraph
 from tallyhop.ingest.readers.word_numbering import WordNumbering
@@ -21,7 +21,7 @@ _MARGIN = re.compile(r"word/(?:header|footer)\d*\.xml")
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 
 
-def read_word(data: bytes) -> Document:
+def read_word(data: bytes, descriptions: Descriptions) -> Document:
     package = open_package(data)
     document, out = docx.Document(io.BytesIO(data)), Builder()
     notes = {
@@ -44,6 +44,7 @@ def read_word(data: bytes) -> Document:
         for link in element.xpath(".//a:blip/@r:embed"):
             if part := document.part.related_parts.get(link):
                 out.text(embedded_text(part.blob))
+                out.pictures(descriptions.get(link, ()))
         for kind in ("footnote", "endnote"):
             for mark in element.iter(qn(f"w:{kind}Reference")):
                 out.text(notes.get((kind, mark.get(qn("w:id"))), ""))

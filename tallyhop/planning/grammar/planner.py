@@ -21,7 +21,7 @@ from tallyhop.planning.run import AskRun
 
 _READ_THROUGH = 200  # records; reading more on a guess takes minutes
 _ASKED_EARLY = 8  # words; a question about a set says so near its start
-_SECOND_QUESTION = re.compile(
+SECOND_QUESTION = re.compile(
     r",? and (?=(?:who|what|when|where|how|which)\b(?!['’]s))|, and (?=the \w+\??$)", re.IGNORECASE
 )
 
@@ -34,7 +34,7 @@ async def plan_by_grammar(run: AskRun, grounded: Grounded) -> Plan:
         if grounded.words.find(f"{en.COUNT}|{en.LIST}|{'|'.join(en.AGGREGATES.values())}"):
             plan.doubts.append("This strategy reads a few passages and counts nothing. Use the default to count.")
         return plan
-    parts = _SECOND_QUESTION.split(grounded.words.text)
+    parts = SECOND_QUESTION.split(grounded.words.text)
     if (
         len(parts) == 1
         or clauses_in(grounded.words.text)

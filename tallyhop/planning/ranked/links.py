@@ -115,7 +115,7 @@ def _shared(first: Sequence[str], second: Sequence[str]) -> int:
 
 def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
     """`said` and `name` are stems."""
-    if said == name or stem(_FORMS.get(word, "")) == name:
+    if name in (said, singular(word), stem(_FORMS.get(word, ""))):  # the stemmer leaves "ids" as it is
         return 1, "exact"
     shared = _shared(said, name)
     if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):

@@ -44,8 +44,10 @@ async function show(citations, at) {
 /** Markdown's headings are set in bold, to give the eye something to hold on to. */
 const withHeadings = (text) => text.split(/^#{1,6} (.+)$/m).map((part, i) => (i % 2 ? element("b", {}, part) : part));
 
-function draw({ before = "", quote, after = "" }, note = "") {
+function draw({ before = "", quote, after = "", picture }, note = "") {
   const mark = element("mark", {}, quote);
+  if (showing.described_by) note = `These are not the document's words: ${showing.described_by} described a picture. ${note}`;
+  if (picture) mark.prepend(element("img", { src: picture, alt: "The picture that was described", onload: () => mark.scrollIntoView() }));
   byId("source-note").textContent = note;
   byId("source-note").hidden = !note;
   byId("source-text").replaceChildren(...withHeadings(before), mark, ...withHeadings(after));
