@@ -7,6 +7,7 @@ import pytest
 
 from tallyhop import Collection
 from tests.support import ORDERS
+from tests.support.pictures import picture, seeing
 from tests.support.scripted import querying
 from tests.support.serving import served
 
@@ -35,7 +36,12 @@ def page(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.asked = []
         page.on("dialog", lambda box: ((faults if box.type == "alert" else page.asked).append(box), box.accept()))
-        page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or faults.append(request.url)
+            ),
+        )
         yield page
     assert faults == []
 
@@ -255,3 +261,11 @@ def test_the_scope_a_synced_file_and_a_stopped_server_are_told_of(page, collect)
         assert "will be back" in page.asked[0].message
     answer.get_by_label("Citation 1,").first.click()
     expect(page.locator("#source-note")).to_contain_text("cannot be reached")
+
+
+def test_a_citation_of_a_description_opens_the_picture(page, collect, server):
+    with served(collect({"pond.png": picture("green")}, vectors=False, **seeing(server)).as_app()) as address:
+        page.goto(address)
+        ask(page, "Which files mention heron?").get_by_label("Citation 1,").first.click()
+        expect(page.locator("#source-note")).to_contain_text("not the document's words")
+        expect(page.locator("#source img")).to_have_js_property("naturalWidth", 400)

@@ -61,3 +61,17 @@ def test_a_whole_question_runs_over_that_path(collect, gguf, encoders, monkeypat
     )
     assert answer.usage.model_calls >= 1
     assert answer.usage.largest_prompt > 100
+
+
+async def test_a_further_token_costs_each_slot_one_step(gguf):
+    from tallyhop.models.mixture import choose
+    from tallyhop.models.requests import Request
+
+    requests = [Request("Be brief.", f"The pump is {colour}. What colour is it? 😀😀", 5) for colour in ("red", "blue")]
+    async with local.LocalBackend(str(gguf), 1000, silent).slots(requests) as step:
+        first = await step([])
+        second = await step([choose([0.5, 0.5], [each.chances for each in first]).token.id])
+    assert [each.prompt_tokens - each.cached_tokens for each in second] == [1, 1]
+    assert [each.prompt_tokens for each in second] == [each.prompt_tokens + 1 for each in first]
+    assert [0.5 < sum(each.chances.values()) <= 1.001 for each in first] == [True, True]
+    assert first[0].chances != first[1].chances

@@ -38,7 +38,8 @@ class Call:
 
     @property
     def prompt_tokens(self):
-        return sum(count_tokens(message.get("content") or "") for message in self.body["messages"])
+        contents = (message.get("content") for message in self.body["messages"])
+        return sum(count_tokens(content) for content in contents if isinstance(content, str))
 
     @property
     def tokens(self):
