@@ -82,7 +82,7 @@ async def main() -> None:
         Path(folder, "note.txt").write_text("The readers need a store, whatever it holds.")
         async with Collection(Path(folder, "store")) as collection:
             await collection.aingest(Path(folder, "note.txt"))
-            async with collection._run() as run:
+            async with collection.resources.run() as run:
                 await measure(run)
 
 

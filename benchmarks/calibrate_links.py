@@ -32,7 +32,7 @@ async def cases_of(args: argparse.Namespace, name: str) -> list[Case]:
             await collection.aingest(folder / "docs")
         for case in islice(asked, args.first or FIRST):
             question, gold = case["question"], tuple(case["support"])
-            async with collection._run() as run:
+            async with collection.resources.run() as run:
                 gathered = await gather(run, Find(question, tool_for(question)), question, EVERYTHING, [])
                 pairs = await all_pairs(run, question, gathered, EVERYTHING)
             right = [pair.first.record_id.endswith(gold) and pair.second.record_id.endswith(gold) for pair in pairs]

@@ -77,7 +77,7 @@ async def main() -> None:
         async with Collection(store_of(args, name), args.model, vectors=False) as collection:
             await collection.aingest(args.shared / "data" / "people" / name / "docs")
             for claim, members in list(claims_in(args, name))[: args.first]:
-                async with collection._run() as run:
+                async with collection.resources.run() as run:
                     cases += await signs(run, claim, members) if args.fit else []
                     found += [] if args.fit else [await scores(run, claim, members)]
     if args.fit:

@@ -4,10 +4,11 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tallyhop.core import version as _version
+
 if TYPE_CHECKING:
     from tallyhop.batch.allowance import Limits
     from tallyhop.batch.run import BatchResult, arun_batch, run_batch
-    from tallyhop.collection import Collection
     from tallyhop.core.answer import (
         Alternative,
         Answer,
@@ -31,12 +32,13 @@ if TYPE_CHECKING:
     from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
     from tallyhop.evaluation.results import Evaluation, Verdict
     from tallyhop.evaluation.run import aevaluate, evaluate
+    from tallyhop.interfaces.python import Collection
     from tallyhop.reports.run import ReportResult, awrite_report, write_report
 
 # onnxruntime reports to its maker unless this is set before it loads, whether for an encoder, for OCR or for speech.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.1.0"
+__version__ = _version.VERSION
 __all__ = [
     "Alternative", "Answer", "BatchResult", "Bounds", "CatalogSummary", "Citation", "Collection", "Column",
     "ColumnCell", "ColumnCells", "ColumnSummary", "Coverage",
@@ -49,7 +51,7 @@ __all__ = [
 _HOMES = {
     "batch.allowance": ("Limits",),
     "batch.run": ("BatchResult", "arun_batch", "run_batch"),
-    "collection": ("Collection",),
+    "interfaces.python": ("Collection",),
     "core.catalog": ("CatalogSummary", "FieldSummary", "KindSummary", "TableSummary"),
     "core.columns": ("ColumnCell", "ColumnCells", "ColumnSummary"),
     "core.errors": ("InputError", "ModelError", "StoreError", "TallyhopError"),

@@ -52,8 +52,8 @@ async def outcomes_of(given: Set, stores: Path, weights: Weights, most: int) -> 
     found = []
     async with Collection(given.store(stores), vectors=False) as collection:
         for case in given.cases()[:most]:
-            async with collection._run() as run:
-                grounded = await ground(case["question"], run.vocabulary, run.view, run.searcher)
+            async with collection.resources.run() as run:
+                grounded = await ground(case["question"], run)
                 plan = await plan_by_grammar(run, grounded)
                 grounded.words.use(range(len(grounded.words)), used=False)
                 if contest := await contest_of(run, grounded.words, plan, weights):

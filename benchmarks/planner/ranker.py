@@ -68,7 +68,7 @@ async def examples_of(given: Set, stores: Path) -> Examples:
             found.parts.append(parts[part])
         found.candidate_ends.append(len(found.parts))
 
-    async with Collection(given.store(stores), vectors=False) as collection, collection._run() as run:
+    async with Collection(given.store(stores), vectors=False) as collection, collection.resources.run() as run:
         sample = await sample_of(run)
         for case in given.cases() if sample.sheets else ():
             found.asked += 1

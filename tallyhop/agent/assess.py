@@ -10,6 +10,7 @@ from tallyhop.finding.find import question_of
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.facts import want_of
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.run import AskRun
 from tallyhop.reading import wording
 
@@ -86,7 +87,7 @@ def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int
     if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
         return False
     result = results[len(plan.steps) - 1]
-    info = run.vocabulary.index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
+    info = run.derive(Vocabulary).index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
     if (
         not (isinstance(result, Queried) and result.lacking == 1)
         or info.refers_to

@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from tallyhop.batch.access import Setup, has_remote_model, setup_of
 from tallyhop.batch.allowance import Allowance, Limits
 from tallyhop.batch.journal import Entry, Journal, open_journal
+from tallyhop.batch.setup import Setup, has_remote_model, setup_of
 from tallyhop.batch.staleness import Change, Corpus, corpus_of
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
 
@@ -26,7 +27,7 @@ class Answering:
     """Answers to some questions. A question that is given twice is answered once."""
 
     def __init__(
-        self, collection: Collection, questions: Iterable[str], limits: Limits, journal: Journal, setup: Setup,
+        self, resources: Resources, questions: Iterable[str], limits: Limits, journal: Journal, setup: Setup,
         corpus: Corpus,
     ) -> None:  # fmt: skip
         self.setup, self.corpus = setup, corpus
@@ -38,9 +39,9 @@ class Answering:
         self.on_answer: Callable[[str], None] = lambda question: None
         self.on_start: Callable[[], None] = lambda: None
         """Called once the saved answers are known, before any question is asked."""
-        self._collection, self._limits, self._journal = collection, limits, journal
+        self._resources, self._limits, self._journal = resources, limits, journal
         self._questions = list(dict.fromkeys(questions))
-        self._allowance = Allowance(limits, collection.settings.max_tokens)
+        self._allowance = Allowance(limits, resources.settings.max_tokens)
         self._changes: dict[str, Change | None] = {}
         self._faults = 0
 
@@ -48,11 +49,11 @@ class Answering:
         from tallyhop.graphs.batch import Work, run_batch_graph
 
         # Questions that run on this machine's cores only slow each other, and would use up each other's seconds.
-        usual = self._collection.settings.concurrency if has_remote_model(self._collection) else 1
+        usual = self._resources.settings.concurrency if has_remote_model(self._resources) else 1
         try:
             await run_batch_graph(Work(self.recall, self.answer, self.is_stopped), self._limits.parallel or usual)
         finally:
-            self._collection.progress("Answering", len(self._questions), len(self._questions))
+            self._resources.progress("Answering", len(self._questions), len(self._questions))
         if len(self.answers) == len(self._questions):
             self.stopped = ""
 
@@ -87,7 +88,7 @@ class Answering:
             before = self._journal.corpus(entry.corpus)
             self._changes[entry.corpus] = Change(before, self.corpus) if before else None
         change = self._changes[entry.corpus]
-        if change is None or await change.touches(entry.answer, self._collection):
+        if change is None or await change.touches(entry.answer, self._resources):
             return False
         self._journal.put(question, Entry(entry.answer, self.corpus.version))
         return True
@@ -106,7 +107,7 @@ class Answering:
             spent = entry.answer.usage.input_tokens + entry.answer.usage.output_tokens
         finally:
             self._allowance.give_back(tokens - spent)
-        if tokens < self._collection.settings.max_tokens and entry.answer.notice("token_limit"):
+        if tokens < self._resources.settings.max_tokens and entry.answer.notice("token_limit"):
             self.stopped = f"The limit of {self._limits.total_tokens:,} tokens was reached; --total-tokens sets it."
             return  # the run's budget cut it short, so the next run asks it afresh
         self._journal.put(question, entry)
@@ -120,9 +121,9 @@ class Answering:
         printable = question.encode("utf-8", "replace").decode()
         try:
             ask = (
-                self._collection.aquery
+                partial(asking.query, self._resources)
                 if isinstance(question, Query)
-                else partial(self._collection.aask, max_tokens=tokens)
+                else partial(asking.ask, self._resources, max_tokens=tokens)
             )
             answer = await ask(str(question))
         except InputError as error:
@@ -139,7 +140,7 @@ class Answering:
         return Entry(answer, self.corpus.version, failed=bool(answer.notice("model_silent")))
 
     def _show_progress(self) -> None:
-        self._collection.progress("Answering", len(self.answers), len(self._questions))
+        self._resources.progress("Answering", len(self.answers), len(self._questions))
 
 
 def has_failed(answer: Answer) -> bool:
@@ -149,12 +150,12 @@ def has_failed(answer: Answer) -> bool:
 
 @asynccontextmanager
 async def answering(
-    collection: Collection, questions: Iterable[str], limits: Limits, saved: Path | None, fresh: bool
+    resources: Resources, questions: Iterable[str], limits: Limits, saved: Path | None, fresh: bool
 ) -> AsyncIterator[Answering]:
     """A bad store, scope or embedder shows here, before any file is touched."""
-    corpus, setup = await corpus_of(collection), await setup_of(collection)
+    corpus, setup = await corpus_of(resources), await setup_of(resources)
     with open_journal(saved, setup.digest) as journal:
         if fresh:
             journal.clear()
         journal.note_corpus(corpus)
-        yield Answering(collection, questions, limits, journal, setup, corpus)
+        yield Answering(resources, questions, limits, journal, setup, corpus)

@@ -11,10 +11,10 @@ import sqlglot
 from sqlglot import exp
 
 from tallyhop.answering.deriving import joined_cell
-from tallyhop.batch.access import table_of, wait
 from tallyhop.batch.files import check_output, replace_file
 from tallyhop.batch.formats import inert
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer
 from tallyhop.core.errors import InputError
 from tallyhop.query.frame import quoted
@@ -82,9 +82,9 @@ def content_of(answer: Answer, output: Output, suffix: str) -> bytes:
     return _WRITERS[suffix]([column.name for column in answer.table.columns], output)
 
 
-def export(collection: Collection, sql: str, out: Path) -> Answer:
+def export(resources: Resources, sql: str, out: Path) -> Answer:
     """Write every row. The answer has the status, the warnings and the number of rows."""
-    answer, output = wait(collection, table_of(collection, sql))
+    answer, output = resources.loop.run_tidily(asking.query_with_rows(resources, sql))
     replace_file(out, content_of(answer, output, out.suffix.lower()))
     return answer
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from tallyhop.batch.access import wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import Answering, answering
 from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.formats import writers_of
 from tallyhop.batch.journal import journal_beside
 from tallyhop.batch.questions import Question, questions_in
-from tallyhop.collection import Collection
+from tallyhop.collection.resources import Owner, Resources
 from tallyhop.core.answer import Answer
 
 
@@ -38,7 +37,7 @@ def prepare_batch(questions: AnyPath | Iterable[str], out: AnyPath | None, force
 
 
 async def arun_batch(
-    collection: Collection,
+    collection: Owner,
     questions: AnyPath | Iterable[str],
     out: AnyPath | None = None,
     *,
@@ -51,7 +50,7 @@ async def arun_batch(
     `fresh` forgets the saved answers, as deleting `out` does. `force` replaces a file that holds something else.
     """
     asked = prepare_batch(questions, out, force)
-    work = await answer_into(collection, asked, None if out is None else Path(out), limits or Limits(), fresh)
+    work = await answer_into(collection.resources, asked, None if out is None else Path(out), limits or Limits(), fresh)
     return BatchResult(
         answers=[work.answers.get(each.question) for each in asked],
         reused=sum(each.question in work.reused for each in asked),
@@ -61,7 +60,7 @@ async def arun_batch(
 
 
 def run_batch(
-    collection: Collection,
+    collection: Owner,
     questions: AnyPath | Iterable[str],
     out: AnyPath | None = None,
     *,
@@ -70,15 +69,17 @@ def run_batch(
     force: bool = False,
 ) -> BatchResult:
     """The sync twin of `arun_batch`."""
-    return wait(collection, arun_batch(collection, questions, out, limits=limits, fresh=fresh, force=force))
+    return collection.resources.loop.run_tidily(
+        arun_batch(collection, questions, out, limits=limits, fresh=fresh, force=force)
+    )
 
 
 async def answer_into(
-    collection: Collection, asked: Sequence[Question], out: Path | None, limits: Limits, fresh: bool
+    resources: Resources, asked: Sequence[Question], out: Path | None, limits: Limits, fresh: bool
 ) -> Answering:
     saved = journal_beside(out, out.name) if out else None
     fresh = fresh or (out is not None and not out.exists())
-    async with answering(collection, (each.question for each in asked), limits, saved, fresh) as work:
+    async with answering(resources, (each.question for each in asked), limits, saved, fresh) as work:
         if out:
             output = _Output(out, asked, work.answers)
             work.on_start, work.on_answer = output.write, output.add

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from tallyhop.batch.access import view_of
-from tallyhop.collection import Collection
+from tallyhop.collection import asking, sources
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer
 from tallyhop.core.data import digest_of
 from tallyhop.core.filters import EVERYTHING, FILE
@@ -24,9 +24,9 @@ class Corpus(BaseModel):
     """The kinds that each kind refers to, or is referred to by."""
 
 
-async def corpus_of(collection: Collection) -> Corpus:
-    fingerprint = await collection.afingerprint()
-    async with view_of(collection) as (view, catalog):
+async def corpus_of(resources: Resources) -> Corpus:
+    fingerprint = await sources.fingerprint(resources)
+    async with resources.view() as (view, catalog):
         in_scope = await view.group(FILE, EVERYTHING)
         digests = {catalog.path_of(s.id): s.digest for s in await view.sources() if s.id in in_scope}
         kinds: dict[str, list[str]] = {}
@@ -65,7 +65,7 @@ class Change:
             self._kinds |= more
         self._now = now
 
-    async def touches(self, answer: Answer, collection: Collection) -> bool:
+    async def touches(self, answer: Answer, resources: Resources) -> bool:
         used = {each.source for each in answer.citations} | {each.source for each in answer.evidence}
         if self._is_sweeping or answer.status != "answered" or not used or used & self._sources:
             return True
@@ -75,6 +75,6 @@ class Change:
                 return True
         queries = [step.input for step in answer.steps if step.step == "find" and step.input]
         for query in dict.fromkeys(queries if answer.coverage else [answer.question, *queries]):
-            if any(hit.source in self._sources for hit in await collection.asearch(query, k=_SEARCHED)):
+            if any(hit.source in self._sources for hit in await asking.search(resources, query, k=_SEARCHED)):
                 return True
         return False

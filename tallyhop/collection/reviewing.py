@@ -1,84 +1,67 @@
-"""The methods of a collection for its columns and their corrections."""
+"""Add, list and correct a collection's columns. Their own module is imported late, since it loads sqlglot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from tallyhop.collection.resources import fresh
-from tallyhop.collection.writing import Writing
-from tallyhop.core.answer import Step, Value
+from tallyhop.collection.asking import OnStep
+from tallyhop.collection.resources import Resources, fresh
+from tallyhop.collection.writing import set_schema
+from tallyhop.core.answer import Value
 from tallyhop.core.columns import ColumnCells, ColumnSummary
 
-_OnStep = Callable[[Step], None] | None
+
+async def add_column(
+    resources: Resources,
+    name: str,
+    ask: str,
+    *,
+    type: str | None = None,
+    choices: Sequence[str] = (),
+    kind: str | None = None,
+    on_step: OnStep = None,
+) -> ColumnCells:
+    from tallyhop.collection.columns import entry_for, kind_for
+
+    async with resources.view() as (_, catalog):
+        table = kind_for(catalog, kind).table
+    await set_schema(resources, entry_for(table, name, {"ask": ask, "type": type, "choices": list(choices)}))
+    return await column(resources, f"{table}.{name}", on_step=on_step)
 
 
-class Reviewing(Writing):
-    async def aadd_column(
-        self, name: str, ask: str, *, type: str | None = None, choices: Sequence[str] = (), kind: str | None = None,
-        on_step: _OnStep = None,
-    ) -> ColumnCells:  # fmt: skip
-        """Put a question to every record of a kind, and keep the answers as a column. Called again, it goes on."""
-        from tallyhop.collection.columns import entry_for, kind_for
+async def columns(resources: Resources) -> list[ColumnSummary]:
+    from tallyhop.collection.columns import summaries
 
-        async with self._view() as (_, catalog):
-            table = kind_for(catalog, kind).table
-        await self.aset_schema(entry_for(table, name, {"ask": ask, "type": type, "choices": list(choices)}))
-        return await self.acolumn(f"{table}.{name}", on_step=on_step)
+    async with resources.view() as (_, catalog):
+        return summaries(catalog)
 
-    async def acolumns(self) -> list[ColumnSummary]:
-        """The columns that are read from the text."""
-        from tallyhop.collection.columns import summaries
 
-        async with self._view() as (_, catalog):
-            return summaries(catalog)
+async def column(resources: Resources, name: str, *, on_step: OnStep = None) -> ColumnCells:
+    from tallyhop.collection.columns import cells_of, column_named
 
-    async def acolumn(self, name: str, *, on_step: _OnStep = None) -> ColumnCells:
-        """A column's cells with their quotes, the unsure first. Those that are missing or stale are read now."""
-        from tallyhop.collection.columns import cells_of, column_named
+    async def read() -> ColumnCells:
+        async with resources.run(on_step) as run:
+            return await cells_of(run, column_named(run.catalog, name))
 
-        async def read() -> ColumnCells:
-            async with self._run(on_step) as run:
-                return await cells_of(run, column_named(run.catalog, name))
+    return await fresh(read)
 
-        return await fresh(read)
 
-    async def aremove_column(self, name: str) -> None:
-        from tallyhop.collection.columns import column_named, entry_for
+async def remove_column(resources: Resources, name: str) -> None:
+    from tallyhop.collection.columns import column_named, entry_for
 
-        async with self._view() as (_, catalog):
-            column = column_named(catalog, name)
-        await self.aset_schema(entry_for(column.kind, column.name, None))
+    async with resources.view() as (_, catalog):
+        column = column_named(catalog, name)
+    await set_schema(resources, entry_for(column.kind, column.name, None))
 
-    async def aset_cell(self, name: str, record: str, value: Value = None, *, clear: bool = False) -> None:
-        """Correct a column for one record, given by its name or id. None says that the record does not say."""
-        from tallyhop.collection.columns import column_named, select_of
 
-        async with self._view() as (_, catalog):
-            sql = select_of(column_named(catalog, name))
-        await self.acorrect(sql, record, value, clear=clear)
+async def set_cell(resources: Resources, name: str, record: str, value: Value = None, *, clear: bool = False) -> None:
+    from tallyhop.collection.columns import column_named, select_of
 
-    async def acorrect(self, sql: str, record: str, value: Value = None, *, clear: bool = False) -> None:
-        """The same for the one `holds` or `read` of a query, such as an answer's."""
-        from tallyhop.collection.columns import correct
+    async with resources.view() as (_, catalog):
+        sql = select_of(column_named(catalog, name))
+    await correct(resources, sql, record, value, clear=clear)
 
-        async with self._store().writer(), self._run() as run:
-            await correct(run, sql, record, value, clear=clear)
 
-    def add_column(
-        self, name: str, ask: str, *, type: str | None = None, choices: Sequence[str] = (), kind: str | None = None,
-        on_step: _OnStep = None,
-    ) -> ColumnCells:  # fmt: skip
-        return self._loop.run(self.aadd_column(name, ask, type=type, choices=choices, kind=kind, on_step=on_step))
+async def correct(resources: Resources, sql: str, record: str, value: Value = None, *, clear: bool = False) -> None:
+    from tallyhop.collection.columns import correct as keep_correction
 
-    def columns(self) -> list[ColumnSummary]:
-        return self._loop.run(self.acolumns())
-
-    def column(self, name: str, *, on_step: _OnStep = None) -> ColumnCells:
-        return self._loop.run(self.acolumn(name, on_step=on_step))
-
-    def remove_column(self, name: str) -> None:
-        self._loop.run(self.aremove_column(name))
-
-    def set_cell(self, name: str, record: str, value: Value = None, *, clear: bool = False) -> None:
-        self._loop.run(self.aset_cell(name, record, value, clear=clear))
-
-    def correct(self, sql: str, record: str, value: Value = None, *, clear: bool = False) -> None:
-        self._loop.run(self.acorrect(sql, record, value, clear=clear))
+    async with resources.store().writer(), resources.run() as run:
+        await keep_correction(run, sql, record, value, clear=clear)

@@ -3,7 +3,9 @@
 import json
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import partial
 
+from tallyhop.collection.resources import Resources
 from tallyhop.core import filters as f
 from tallyhop.core.answer import Excerpt, Skipped, SourceSummary
 from tallyhop.core.catalog import Catalog
@@ -31,7 +33,19 @@ async def in_scope(view: View) -> list[tuple[Source, int]]:
     return [(each, records.get(each.id, 0)) for each in await view.sources() if is_whole or each.id in records]
 
 
-async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
+async def summaries(resources: Resources) -> list[SourceSummary]:
+    return await resources.read(_summaries)
+
+
+async def fingerprint(resources: Resources) -> str:
+    return await resources.read(partial(_fingerprint, resources.store()))
+
+
+async def excerpt(resources: Resources, name: str, start: int, end: int, *, around: int) -> Excerpt:
+    return await resources.read(partial(_excerpt, resources.store(), name=name, start=start, end=end, around=around))
+
+
+async def _summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     return [
         SourceSummary(
             id=source.id, source=catalog.path_of(source.id), problem=source.problem or None, synced=bool(source.origin)
@@ -40,13 +54,15 @@ async def summaries(view: View, catalog: Catalog) -> list[SourceSummary]:
     ]
 
 
-async def fingerprint(view: View, catalog: Catalog, store: Store) -> str:
+async def _fingerprint(store: Store, view: View, catalog: Catalog) -> str:
     schema = [json.dumps(catalog.schema_.entries, sort_keys=True)] if catalog.schema_.kinds else []
     schema += (await store.recall([CORRECTIONS_NOTE])).values()
     return digest_of(*(f"{source.id} {source.digest} {n}" for source, n in await in_scope(view) if n), *schema)
 
 
-async def excerpt(store: Store, view: View, catalog: Catalog, name: str, start: int, end: int, around: int) -> Excerpt:
+async def _excerpt(
+    store: Store, view: View, catalog: Catalog, *, name: str, start: int, end: int, around: int
+) -> Excerpt:
     if not (0 <= start <= end <= start + _LONGEST_EXCERPT and 0 <= around <= _LONGEST_EXCERPT):
         raise InputError(
             f"An excerpt needs 0 <= start <= end, with at most {_LONGEST_EXCERPT:,} characters between and around them."

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
+_UNWIND_SECONDS = 30
 
 
 class PerLoop(Generic[T]):
@@ -40,6 +41,22 @@ class BackgroundLoop:
             return future.result()
         finally:
             future.cancel()  # after Ctrl-C, the work stops too
+
+    def run_tidily(self, work: Coroutine[Any, Any, T]) -> T:
+        """After Ctrl-C, wait for the cancelled work to put its files away, before the loop is closed."""
+        ended = threading.Event()
+
+        async def watched() -> T:
+            try:
+                return await work
+            finally:
+                ended.set()
+
+        try:
+            return self.run(watched())
+        except KeyboardInterrupt:
+            ended.wait(_UNWIND_SECONDS)
+            raise
 
     def close(self) -> None:
         with self._lock:

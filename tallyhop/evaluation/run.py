@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tallyhop.batch.access import view_of, wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.files import AnyPath, check_not_input, check_output
 from tallyhop.batch.questions import Question
 from tallyhop.batch.run import answer_into
-from tallyhop.collection import Collection
+from tallyhop.collection.resources import Owner, Resources
 from tallyhop.core.answer import Answer
 from tallyhop.core.quantities import show_number
 from tallyhop.evaluation.cases import Case, Cases, cases_in
@@ -19,7 +18,7 @@ from tallyhop.evaluation.results import Evaluation, Verdict
 
 
 async def aevaluate(
-    collection: Collection,
+    collection: Owner,
     questions: Cases,
     *,
     answers: AnyPath | None = None,
@@ -35,13 +34,13 @@ async def aevaluate(
         check_not_input(out, questions)
         check_output(out, force=False)
     asked = [Question(case.id, case.question) for case in cases]
-    work = await answer_into(collection, asked, out, limits or Limits(), fresh)
+    work = await answer_into(collection.resources, asked, out, limits or Limits(), fresh)
     work.require_all()
-    return await grade(collection, [(case, work.answers[case.question]) for case in cases])
+    return await grade(collection.resources, [(case, work.answers[case.question]) for case in cases])
 
 
 def evaluate(
-    collection: Collection,
+    collection: Owner,
     questions: Cases,
     *,
     answers: AnyPath | None = None,
@@ -49,11 +48,13 @@ def evaluate(
     fresh: bool = False,
 ) -> Evaluation:
     """The sync twin of `aevaluate`."""
-    return wait(collection, aevaluate(collection, questions, answers=answers, limits=limits, fresh=fresh))
+    return collection.resources.loop.run_tidily(
+        aevaluate(collection, questions, answers=answers, limits=limits, fresh=fresh)
+    )
 
 
-async def grade(collection: Collection, answered: Sequence[tuple[Case, Answer]]) -> Evaluation:
-    async with view_of(collection) as (view, catalog):
+async def grade(resources: Resources, answered: Sequence[tuple[Case, Answer]]) -> Evaluation:
+    async with resources.view() as (view, catalog):
         files = Files(await view.sources(), catalog)
         held = await survey(view, catalog, [pair for pair in answered if not is_right(*pair)])
     verdicts = []

@@ -23,6 +23,7 @@ from tallyhop.finding.steps import Find
 from tallyhop.planning import choice
 from tallyhop.planning.check import check
 from tallyhop.planning.grammar.ground import Grounded, ground
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.plan import Plan
 from tallyhop.planning.run import AskRun
 
@@ -46,7 +47,7 @@ class StepTask(TypedDict):
 
 async def _ground(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run = runtime.context
-    return {"grounded": await ground(state["question"], run.vocabulary, run.view, run.searcher)}
+    return {"grounded": await ground(state["question"], run)}
 
 
 async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
@@ -55,7 +56,7 @@ async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
 
 async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     run, plan = runtime.context, state["plan"]
-    problems = check(plan, state["grounded"].words.text, run.vocabulary)
+    problems = check(plan, state["grounded"].words.text, run.derive(Vocabulary))
     if not problems:
         return {"attempts": [len(plan.steps) - 1]}
     run.report("check", result=" ".join(problems))

@@ -23,6 +23,8 @@ _MOST_FAILURES = 4  # in a row; then it is the server that fails, and each furth
 class Kept(NamedTuple):
     """A note about a source, with a line for each of these."""
 
+    tag: str
+    """The picture's id, after a mark that tells these notes from others."""
     identity: str
     model: str
     text: str
@@ -54,10 +56,8 @@ async def copy_pictures(origin: Store, target: Store, source: Source) -> None:
 async def forget_pictures(store: Store, source: Source) -> None:
     """Those that have left a file, now that this version of it is stored."""
     if readers.may_have_pictures(source.format):
-        kept = {_key(source.id, each.id) for each in source.pictures}
-        await store.forget(
-            [key for key in await store.notes_about(source.id) if key.startswith(_NOTE) and key not in kept]
-        )
+        kept, notes = tuple(_NOTE + each.id for each in source.pictures), await store.notes_about(source.id)
+        await store.forget([key for key, note in notes.items() if note.startswith(_NOTE) and not note.startswith(kept)])
 
 
 class Describer:
@@ -100,7 +100,9 @@ class Describer:
             kept = await kept_picture(self._store, self._owners[picture.id], picture.id) or own
         if vision and (kept is None or kept.identity != vision.identity):
             try:
-                kept = Kept(vision.identity, vision.name, await self._ask(vision, picture), picture.address)
+                kept = Kept(
+                    _NOTE + picture.id, vision.identity, vision.name, await self._ask(vision, picture), picture.address
+                )
             except ModelError as error:
                 failure = f"{picture.label} was not described, and the next sync tries again. {error}"
         if kept and kept != own:

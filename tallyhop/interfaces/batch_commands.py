@@ -148,7 +148,7 @@ def evaluate(
 
 def _variant(text: str, flags: o.Flags) -> o.Flags:
     """The settings that one --compare changes. A mistake in them shows now, and not after the first run."""
-    from tallyhop.collection import Collection
+    from tallyhop.interfaces.python import Collection
 
     changes: o.Flags = {}
     for part in re.split(r",(?=\s*[a-z_-]+=)", text):

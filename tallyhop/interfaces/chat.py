@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tallyhop.collection import Collection
 from tallyhop.core.answer import Answer
 from tallyhop.core.errors import TallyhopError
+from tallyhop.interfaces.python import Collection
 from tallyhop.interfaces.suggestions import suggest
 from tallyhop.interfaces.terminal import note, say, show_answer, show_step
 

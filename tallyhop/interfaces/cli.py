@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from tallyhop import __version__
 from tallyhop.core.errors import InputError, TallyhopError
+from tallyhop.core.version import VERSION
 from tallyhop.interfaces import batch_commands, column_commands, serve_commands
 from tallyhop.interfaces import options as o
 from tallyhop.interfaces.opening import open_collection
@@ -29,7 +29,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     """Ask a collection of documents, and get a counted, cited answer."""
     if version:
-        print(f"tallyhop {__version__}")
+        print(f"tallyhop {VERSION}")
 
 
 @app.command()
@@ -106,7 +106,11 @@ def query(
         check_export(out, force, flags.get("docs"))
     with open_collection(flags) as collection:
         listed = cast("Outcome | None", outcome)
-        answer = export(collection, sql, out) if out else collection.query(sql, offset, limit, row=row, outcome=listed)
+        answer = (
+            export(collection.resources, sql, out)
+            if out
+            else collection.query(sql, offset, limit, row=row, outcome=listed)
+        )
     if out:
         show_export(answer, out)
     else:

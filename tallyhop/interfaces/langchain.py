@@ -7,18 +7,19 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Evidence
 from tallyhop.interfaces.toolkit import Tool, toolkit
 from tallyhop.store.protocol import Mode
 
 
-async def tools_of(collection: Collection, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
-    catalog = await collection.acatalog()
-    return [_tool(collection, each) for each in toolkit(collection, catalog, max_tokens, prefix, about)]
+async def tools_of(resources: Resources, max_tokens: int, prefix: str, about: str) -> list[BaseTool]:
+    catalog = await asking.catalog(resources)
+    return [_tool(resources, each) for each in toolkit(resources, catalog, max_tokens, prefix, about)]
 
 
-def _tool(collection: Collection, tool: Tool) -> BaseTool:
+def _tool(resources: Resources, tool: Tool) -> BaseTool:
     async def acall(**arguments: Any) -> tuple[str, dict[str, Any]]:
         text, result = await tool.call(arguments)
         if result is None:
@@ -26,7 +27,7 @@ def _tool(collection: Collection, tool: Tool) -> BaseTool:
         return text, result
 
     def call(**arguments: Any) -> tuple[str, dict[str, Any]]:
-        return collection._loop.run(acall(**arguments))
+        return resources.loop.run(acall(**arguments))
 
     return StructuredTool(
         name=tool.name,
@@ -41,17 +42,19 @@ def _tool(collection: Collection, tool: Tool) -> BaseTool:
 
 
 class TallyhopRetriever(BaseRetriever):
-    collection: Collection
+    resources: Resources
     mode: Mode = "hybrid"
     k: int = 5
 
     def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
-        return [_document(hit) for hit in self.collection.search(query, self.mode, self.k)]
+        return [
+            _document(hit) for hit in self.resources.loop.run(asking.search(self.resources, query, self.mode, self.k))
+        ]
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun
     ) -> list[Document]:
-        return [_document(hit) for hit in await self.collection.asearch(query, self.mode, self.k)]
+        return [_document(hit) for hit in await asking.search(self.resources, query, self.mode, self.k)]
 
 
 def _document(hit: Evidence) -> Document:

@@ -7,36 +7,42 @@ from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.base.response.schema import Response
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer, Evidence
 from tallyhop.store.protocol import Mode
 
 
 class TallyhopRetriever(BaseRetriever):
-    def __init__(self, collection: Collection, mode: Mode, k: int) -> None:
+    def __init__(self, resources: Resources, mode: Mode, k: int) -> None:
         super().__init__()
-        self._collection, self._mode, self._k = collection, mode, k
+        self._resources, self._mode, self._k = resources, mode, k
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return [_node(hit) for hit in self._collection.search(query_bundle.query_str, self._mode, self._k)]
+        return [
+            _node(hit)
+            for hit in self._resources.loop.run(
+                asking.search(self._resources, query_bundle.query_str, self._mode, self._k)
+            )
+        ]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return [_node(hit) for hit in await self._collection.asearch(query_bundle.query_str, self._mode, self._k)]
+        return [_node(hit) for hit in await asking.search(self._resources, query_bundle.query_str, self._mode, self._k)]
 
 
 class TallyhopQueryEngine(BaseQueryEngine):
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, resources: Resources) -> None:
         super().__init__(callback_manager=None)
-        self._collection = collection
+        self._resources = resources
 
     def _get_prompt_modules(self) -> dict[str, Any]:
         return {}
 
     def _query(self, query_bundle: QueryBundle) -> Response:
-        return _response(self._collection.ask(query_bundle.query_str))
+        return _response(self._resources.loop.run(asking.ask(self._resources, query_bundle.query_str)))
 
     async def _aquery(self, query_bundle: QueryBundle) -> Response:
-        return _response(await self._collection.aask(query_bundle.query_str))
+        return _response(await asking.ask(self._resources, query_bundle.query_str))
 
 
 def _node(hit: Evidence) -> NodeWithScore:

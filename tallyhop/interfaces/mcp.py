@@ -12,9 +12,10 @@ from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
-from tallyhop import __version__
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Step
+from tallyhop.core.version import VERSION
 from tallyhop.interfaces.compact import trimmed
 from tallyhop.interfaces.http.guard import LARGEST_JSON, Access, Guard
 from tallyhop.interfaces.toolkit import Tool, toolkit
@@ -23,12 +24,15 @@ MAX_SECONDS = 45  # many hosts give up after 60, and the answer is still to be w
 _BEAT_SECONDS = 5
 
 
-def server_of(collection: Collection, max_tokens: int) -> Server[Any]:
+def server_of(resources: Resources, max_tokens: int) -> Server[Any]:
     """Fails at once if the collection cannot be read, rather than in a client's first call."""
-    by_name = {tool.name: tool for tool in toolkit(collection, collection.catalog(), max_tokens, "", "")}
+    by_name = {
+        tool.name: tool
+        for tool in toolkit(resources, resources.loop.run(asking.catalog(resources)), max_tokens, "", "")
+    }
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        tools = toolkit(collection, await collection.acatalog(), max_tokens, "", "")
+        tools = toolkit(resources, await asking.catalog(resources), max_tokens, "", "")
         return types.ListToolsResult(tools=[_listed(tool) for tool in tools])
 
     async def call_tool(
@@ -43,7 +47,7 @@ def server_of(collection: Collection, max_tokens: int) -> Server[Any]:
             content=content, structured_content=result and trimmed(result, max_tokens), is_error=result is None
         )
 
-    return Server("tallyhop", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server("tallyhop", version=VERSION, on_list_tools=list_tools, on_call_tool=call_tool)
 
 
 async def _with_progress(

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 from tallyhop.interfaces.options import Flags
 
 if TYPE_CHECKING:
-    from tallyhop.collection import Collection
+    from tallyhop.interfaces.python import Collection
 
 
 @contextmanager
 def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) -> "Iterator[Collection]":
     """The collection that a command's flags describe, synced first if they name documents."""
-    from tallyhop.collection import Collection
+    from tallyhop.collection import writing
     from tallyhop.collection.schemas import read_schema
     from tallyhop.interfaces import terminal
+    from tallyhop.interfaces.python import Collection
 
     settings = dict(flags)
     docs, store, where, schema = (settings.pop(name, None) for name in ("docs", "store", "where", "schema"))
@@ -27,12 +28,14 @@ def open_collection(flags: Flags, vectors_now: bool = False, bars: bool = True) 
         terminal.progress_bars(bars) as progress,
         Collection(store, where=where, progress=progress, **settings) as collection,
     ):
+        resources = collection.resources
         if docs:
-            terminal.show_problems(
-                collection._loop.run(collection._ingest([docs], vectors_now, False, schema, may_empty=False))
+            work = writing.ingest(
+                resources, [docs], vectors_now=vectors_now, reindex=False, schema=schema, may_empty=False
             )
+            terminal.show_problems(resources.loop.run(work))
         elif schema:
-            terminal.show_problems(collection._loop.run(collection._set_schema(read_schema(schema))))
+            terminal.show_problems(resources.loop.run(writing.change_schema(resources, read_schema(schema))))
         yield collection
 
 

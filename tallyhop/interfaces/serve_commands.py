@@ -55,7 +55,7 @@ def serve(
 
     token = listening.token_for(host)
     with listening.bind(host, port) as listener, open_collection(flags) as collection:
-        collection._loop.run(open_or_create(collection, read_only or bool(collection.where)))
+        collection.resources.loop.run(open_or_create(collection.resources, read_only or bool(collection.where)))
         collection.close()  # the server opens it again, on its own event loop
         application = collection.as_app(
             token=token,
@@ -91,11 +91,11 @@ def mcp(
         flags["max_seconds"] = protocol.MAX_SECONDS
     if not http:
         with open_collection(flags, bars=False) as collection:
-            collection._loop.run(protocol.over_stdio(protocol.server_of(collection, tool_tokens)))
+            collection.resources.loop.run(protocol.over_stdio(protocol.server_of(collection.resources, tool_tokens)))
         return
     access = Access(listening.token_for(host), allow_host or ())
     with listening.bind(host, port) as listener, open_collection(flags) as collection:
-        application = protocol.over_http(protocol.server_of(collection, tool_tokens), access, max_running)
+        application = protocol.over_http(protocol.server_of(collection.resources, tool_tokens), access, max_running)
         listening.serve(
             application, listener, lambda url: note(f"Tallyhop is at {url}/mcp (Ctrl-C stops it).", "green")
         )

@@ -5,12 +5,13 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from tallyhop.answering.citing import evidence_of, show_ids
-from tallyhop.collection.resources import fresh
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Resources, fresh
 from tallyhop.core.answer import Answer, Evidence, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.data import Hit
@@ -19,9 +20,6 @@ from tallyhop.core.text import clip, plural
 from tallyhop.interfaces import compact
 from tallyhop.tools import arguments as takes
 from tallyhop.tools.passages import open_record
-
-if TYPE_CHECKING:
-    from tallyhop.collection import Collection
 
 OnStep = Callable[[Step], None] | None
 _PAGE = 200  # rows or passages; the text gives as many of them as fit
@@ -82,21 +80,21 @@ def _cause(error: Exception) -> str:
     return f"Error: Tallyhop failed unexpectedly ({type(error).__name__}). Its log has the cause."
 
 
-def toolkit(collection: "Collection", catalog: CatalogSummary, max_tokens: int, prefix: str, about: str) -> list[Tool]:
+def toolkit(resources: Resources, catalog: CatalogSummary, max_tokens: int, prefix: str, about: str) -> list[Tool]:
     compact.check_cap(max_tokens)
     if not re.fullmatch(r"[A-Za-z0-9_-]{0,50}", prefix):
         raise InputError(f"{prefix!r} cannot start a tool's name. Use up to 50 letters, digits, _ or -.")
 
     async def ask(given: Ask, on_step: OnStep) -> tuple[str, BaseModel]:
-        answer = await collection.aask(given.question, thread=given.thread, on_step=on_step)
+        answer = await asking.ask(resources, given.question, thread=given.thread, on_step=on_step)
         return compact.answer_text(answer, max_tokens), answer
 
     async def search(given: takes.Search, _: OnStep) -> tuple[str, BaseModel]:
-        found = await collection._search(given.query, given.mode, given.k, given.filter)
+        found = await asking.search(resources, given.query, given.mode, given.k, given.filter)
         return compact.passages_text(found, max_tokens), Passages(passages=found)
 
     async def list_kinds(given: takes.Catalog, _: OnStep) -> tuple[str, BaseModel]:
-        now = await collection.acatalog()
+        now = await asking.catalog(resources)
         kinds = [kind for kind in now.kinds if given.table.lower() in ("", kind.name.lower())]
         if given.table and not kinds:
             raise InputError(f"The collection has no kind {clip(given.table, 80)!r}. Call it without one.")
@@ -104,11 +102,11 @@ def toolkit(collection: "Collection", catalog: CatalogSummary, max_tokens: int, 
         return compact.catalog_text(now, max_tokens), now
 
     async def query(given: takes.Query, _: OnStep) -> tuple[str, BaseModel]:
-        answer = await collection.aquery(given.sql, given.offset, _PAGE)
+        answer = await asking.query(resources, given.sql, given.offset, _PAGE)
         return compact.rows_text(answer, given.offset, max_tokens), answer
 
     async def open_(given: takes.Open, _: OnStep) -> tuple[str, BaseModel]:
-        found, left = await fresh(lambda: _document(collection, given))
+        found, left = await fresh(lambda: _document(resources, given))
         return compact.document_text(found.sections, found.passages, given.offset, left, max_tokens), found
 
     def tool(name: str, use: str | None, sort: type[BaseModel], gives: type[BaseModel], work: Any) -> Tool:
@@ -124,9 +122,9 @@ def toolkit(collection: "Collection", catalog: CatalogSummary, max_tokens: int, 
     ]
 
 
-async def _document(collection: "Collection", given: takes.Open) -> tuple[Document, int]:
+async def _document(resources: Resources, given: takes.Open) -> tuple[Document, int]:
     """A page of it, and how many passages there are from the offset on."""
-    async with collection._run() as run:
+    async with resources.run() as run:
         opened, catalog = await open_record(run, given), run.catalog
         passages = [evidence_of(Hit(passage, 0), catalog) for passage in opened.passages[:_PAGE]]
         await show_ids(run, passages)

@@ -34,7 +34,7 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
         figure := followups.written_out(grounded.words.text, run.earlier, (await shelf_of(run)).reports)
     ):
         run.report("ground", "thread", grounded.words.text, figure)
-        grounded.become(await ground(figure, run.vocabulary, run.view, run.searcher))
+        grounded.become(await ground(figure, run))
     elif run.earlier and (edit := await edited(run, grounded.words, run.earlier)):
         return _reported(run, "thread", edit)
     elif run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
@@ -42,7 +42,7 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
         run.among = whole.among
         those = run.view.records(f.Equals(f.ID, tuple(whole.among or ())))
         run.among_ids = list(dict.fromkeys([run.catalog.id_of(record) async for record in those]))
-        grounded.become(await ground(whole.question, run.vocabulary, run.view, run.searcher))
+        grounded.become(await ground(whole.question, run))
     elif word := followup.dangling(grounded):
         return Plan(refusal=("unclear", f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'))
     run.question = grounded.words.text
@@ -51,7 +51,7 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
         return plan
     asked, dates = relative.written_out(run.question, run.catalog, run.settings.today or date.today())
     if dates:
-        grounded.become(await ground(asked, run.vocabulary, run.view, run.searcher))
+        grounded.become(await ground(asked, run))
     if is_agentic and (plan := await plan_defined(run, asked) or await plan_periods(run, grounded.words)):
         return _reported(run, "built-in", replace(plan, dates=dates))
     themes = await plan_themes(run, grounded) if is_agentic else None
@@ -88,7 +88,7 @@ async def is_a_figure(run: AskRun, question: str) -> bool:
     if not shelf.reports:
         return False
     question = followups.written_out(question, run.earlier, shelf.reports) or question if run.earlier else question
-    grounded = await ground(question, run.vocabulary, run.view, run.searcher)
+    grounded = await ground(question, run)
     plan = await plan_figures(run, grounded, shelf, mark(question, shelf.reports))
     return plan is not None and not plan.refusal and not plan.doubts
 

@@ -12,6 +12,7 @@ from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, ground, values_in
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.run import AskRun, Turn
 
 _SET = (
@@ -43,7 +44,7 @@ def _has_antecedent(grounded: Grounded, at: range) -> bool:
 
 async def written_out(run: AskRun, grounded: Grounded, earlier: Turn) -> WrittenOut | None:
     """None if the question stands by itself."""
-    words, kind = grounded.words, run.vocabulary.index(earlier["kind"]).kind
+    words, kind = grounded.words, run.derive(Vocabulary).index(earlier["kind"]).kind
     opener = words.find(_ELLIPSIS)
     is_whole = bool(words.find("|".join(en.WH_WORDS | en.AUXILIARIES), range(opener.stop if opener else 0, len(words))))
     if opener and not is_whole and (swapped := await _swapped(run, grounded, range(opener.stop, len(words)), earlier)):
@@ -91,7 +92,7 @@ async def _referent(run: AskRun, earlier: Turn, is_person: bool) -> str:
 
 async def _swapped(run: AskRun, grounded: Grounded, given: range, earlier: Turn) -> str:
     """The question before, with its name, amount, value or field exchanged for the one that is now given."""
-    before = await ground(earlier["question"], run.vocabulary, run.view, run.searcher)
+    before = await ground(earlier["question"], run)
     new = await _slots(run, grounded, given, earlier["kind"])
     old = await _slots(run, before, range(len(before.words)), earlier["kind"])
     for sort, at in new.items():
@@ -102,7 +103,7 @@ async def _swapped(run: AskRun, grounded: Grounded, given: range, earlier: Turn)
 
 async def _slots(run: AskRun, grounded: Grounded, within: range, kind: str) -> dict[str, range]:
     """The words of a question that another of their sort could take the place of."""
-    words, index = grounded.words, run.vocabulary.index(kind)
+    words, index = grounded.words, run.derive(Vocabulary).index(kind)
     slots: dict[str, range] = {}
     for name in grounded.names:
         slots.setdefault("name", name.at)

@@ -1,10 +1,9 @@
-"""What planning adds to a run: the catalog's words, and the thread."""
+"""What planning adds to a run: the thread."""
 
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
 from tallyhop.core.answer import Value
-from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.run import Run
 
 
@@ -36,7 +35,3 @@ class AskRun(Run):
     """The same, by the ids that users see."""
     turn: Turn | None = None
     """Set when the answer is written, unless it leaves nothing to follow up."""
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.derive(Vocabulary)

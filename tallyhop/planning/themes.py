@@ -9,7 +9,7 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.figures.mentions import COUNT, COUNTS
 from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
-from tallyhop.planning.grammar.vocabulary import CLEARLY, KindIndex
+from tallyhop.planning.grammar.vocabulary import CLEARLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Measure
 from tallyhop.planning.run import AskRun
 
@@ -96,7 +96,7 @@ def _subject(run: AskRun, grounded: Grounded, is_explicit: bool) -> tuple[KindIn
     """The kind that has free text, and the fields that hold it. Other documents have themes only by that word."""
     tokens = [(i, grounded.words[i]) for i in range(len(grounded.words))]
     options = []
-    for index in run.vocabulary.kinds:
+    for index in run.derive(Vocabulary).kinds:
         free = [info for info in index.fields if _is_free_text(info) and info.count * 4 >= index.kind.count]
         named = [n.info for n in index.named(tokens) if n.score >= 1 and n.info in free]
         if _is_rows(index.kind) and free:
@@ -238,9 +238,7 @@ async def _filter(run: AskRun, index: KindIndex, keys: tuple[str, ...], text: st
     everything = p.Plan([p.Select(kind.name)], accounted=True)
     if not left.content():
         return everything
-    plan = await plan_by_grammar(
-        run, await ground(f"List the {kind.plural} {kept}", run.vocabulary, run.view, run.searcher)
-    )
+    plan = await plan_by_grammar(run, await ground(f"List the {kind.plural} {kept}", run))
     last = plan.steps[-1] if plan.steps else None
     select = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "list" else None
     if plan.refusal:

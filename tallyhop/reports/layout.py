@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from tallyhop.batch.access import Setup
+from tallyhop.batch.setup import Setup
 from tallyhop.batch.staleness import Corpus
 from tallyhop.core.answer import Answer
 from tallyhop.core.catalog import CatalogSummary

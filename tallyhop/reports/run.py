@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from tallyhop.batch.access import run_of, view_of, wait
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.answering import answering
 from tallyhop.batch.files import AnyPath, check_not_input, check_output, replace_file
 from tallyhop.batch.journal import journal_beside
 from tallyhop.catalog.summary import summary_of
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Owner, Resources
 from tallyhop.core.answer import Answer
 from tallyhop.core.errors import InputError
 from tallyhop.reports.document import Document, clean
@@ -61,7 +61,7 @@ def prepare_report(
 
 
 async def awrite_report(
-    collection: Collection,
+    collection: Owner,
     spec: AnyPath,
     out: AnyPath | Sequence[AnyPath],
     *,
@@ -81,7 +81,7 @@ async def awrite_report(
     if save_spec:
         check_not_input(Path(save_spec), spec)
         check_output(Path(save_spec), force)
-    async with view_of(collection) as (view, catalog):
+    async with collection.resources.view() as (view, catalog):
         outlines = await Unroller(view, catalog).outlines(read)
     targets = [[each.with_stem(each.stem + ending) for each in outs] for ending in _endings(outlines)]
     files = [file for own in targets for file in own]
@@ -89,13 +89,13 @@ async def awrite_report(
         check_output(file, force)
     questions = [question for outline in outlines for question in outline.questions()]
     saved = journal_beside(outs[0], f"{outs[0].stem}.report")
-    async with answering(collection, questions, limits or Limits(), saved, fresh) as work:
+    async with answering(collection.resources, questions, limits or Limits(), saved, fresh) as work:
         await work.run()
     work.require_all()
     origin = "; ".join([read.origin, *(f"{name}: {value}" for name, value in read.parameters.items())])
     made = Provenance(origin, work.setup, work.corpus, summary_of(catalog), datetime.now().astimezone())
     for outline, own in zip(outlines, targets, strict=True):
-        document = await _document(collection, Layout(outline, work.answers, made), own)
+        document = await _document(collection.resources, Layout(outline, work.answers, made), own)
         for file in own:
             replace_file(file, render(document, file.suffix.lower()))
     if save_spec:
@@ -104,7 +104,7 @@ async def awrite_report(
 
 
 def write_report(
-    collection: Collection,
+    collection: Owner,
     spec: AnyPath,
     out: AnyPath | Sequence[AnyPath],
     *,
@@ -118,18 +118,18 @@ def write_report(
     work = awrite_report(
         collection, spec, out, limits=limits, fresh=fresh, force=force, parameters=parameters, save_spec=save_spec
     )
-    return wait(collection, work)
+    return collection.resources.loop.run_tidily(work)
 
 
-async def _document(collection: Collection, layout: Layout, files: Sequence[Path]) -> Document:
+async def _document(resources: Resources, layout: Layout, files: Sequence[Path]) -> Document:
     document = layout.document()
-    async with run_of(collection) as run:
+    async with resources.run() as run:
         if run.caller:
             summary = await opening_of(run.caller, document.title, layout.statements(), run.settings.instructions or "")
             document = replace(layout.document(), opening=[*summary, *document.opening])
     has_workbook = any(file.suffix.lower() == ".xlsx" for file in files)
     for source in (each for each in document.sources if each.sql and has_workbook):
-        async for behind in _behind(collection, source.sql):
+        async for behind in _behind(resources, source.sql):
             cited = {citation.n: citation for citation in behind.citations}
             for item in behind.items:
                 own = [cited[n] for n in item.citations if n in cited]
@@ -138,13 +138,13 @@ async def _document(collection: Collection, layout: Layout, files: Sequence[Path
     return document
 
 
-async def _behind(collection: Collection, sql: str) -> AsyncIterator[Answer]:
+async def _behind(resources: Resources, sql: str) -> AsyncIterator[Answer]:
     """The matched records, or where no one table drives the query, those behind each row that is shown."""
-    whole = await collection.aquery(sql, limit=0)
+    whole = await asking.query(resources, sql, limit=0)
     if whole.coverage:
-        yield await collection.aquery(sql, limit=_MOST_ROWS, outcome="matched")
+        yield await asking.query(resources, sql, limit=_MOST_ROWS, outcome="matched")
     for row in range(min(whole.table.total_rows, MOST_ROWS) if whole.table and not whole.coverage else 0):
-        yield await collection.aquery(sql, limit=_MOST_ROWS, row=row)
+        yield await asking.query(resources, sql, limit=_MOST_ROWS, row=row)
 
 
 def _endings(outlines: Sequence[Outline]) -> list[str]:

@@ -226,7 +226,7 @@ def test_the_newer_edition_of_a_document_leads_and_both_are_shown(collect, encod
 def test_last_quarter_is_the_calendars_for_dated_records(collect):
     collection = collect({"orders.csv": "id,date\nA-1,2024-01-05\nA-2,2024-04-02\n"})
     collection.catalog()
-    [catalog] = collection._catalogs.values()
+    [catalog] = collection.resources._catalogs.values()
     asked, notes = written_out("How many orders came in last quarter?", catalog, date(2024, 5, 20))
     assert notes == ['"last quarter" as 2024-01-01 to 2024-03-31']
     assert collection.ask(asked).value == 1

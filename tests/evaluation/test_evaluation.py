@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tallyhop import Answer, Citation, Coverage, Evidence, InputError, Item
-from tallyhop.batch.access import wait
 from tallyhop.evaluation.cases import cases_in
 from tallyhop.evaluation.grading import measure
 from tallyhop.evaluation.matching import members_f1, words_f1
@@ -92,7 +91,7 @@ def test_each_miss_has_its_cause(collect):
         (None, case(answer="Mira"), answer("Mira")),
     ]
     collection = collect(NOTES)
-    result = wait(collection, grade(collection, [pair for _, *pair in misses]))
+    result = collection.resources.loop.run(grade(collection.resources, [pair for _, *pair in misses]))
     assert [verdict.cause for verdict in result.verdicts] == [cause for cause, *_ in misses]
     assert result.figures["right"] == 1 / len(misses)
 
@@ -100,7 +99,9 @@ def test_each_miss_has_its_cause(collect):
 def test_a_quote_is_checked_against_the_file(collect):
     quotes = [Citation(n=1, source="a.txt", record="a", start=0, end=1, quote=q) for q in ("Mira runs", "Mira ran")]
     collection = collect(NOTES)
-    result = wait(collection, grade(collection, [(case(answer="Mira"), answer("Mira", citations=quotes))]))
+    result = collection.resources.loop.run(
+        grade(collection.resources, [(case(answer="Mira"), answer("Mira", citations=quotes))])
+    )
     assert result.figures["quoted"] == 0.5
 
 

@@ -41,7 +41,7 @@ def ingest_and_die(statements):
 def test_a_kill_at_any_point_leaves_each_file_whole_and_the_next_run_finishes(collect, write):
     docs, points = collect(version(0)), random.Random(0)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tallyhop.collection"])
+    context.set_forkserver_preload(["tallyhop.interfaces.python"])
     for n in range(1, 7):
         folder = write(version(n))
         process = context.Process(target=ingest_and_die, args=(points.randrange(5, 2500),))

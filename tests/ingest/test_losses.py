@@ -59,7 +59,7 @@ def test_text_that_has_left_the_sources_is_in_none_of_the_stores_files(collect, 
     docs = collect({"people.csv": rows + "Zebulon,Quixotia\n", "ships.csv": "ship,port\nAvon,Hull\nBrent,Cork\n"})
     assert docs.ask("What is the town of Zebulon?", thread="about him").value == "Quixotia"
     docs.ask("Which ships are in Hull?", thread="ships")
-    docs._loop.run(docs._store().remember({"reading:1": '{"value": "Quixotia"}'}, "docs/people.csv"))
+    docs.resources.loop.run(docs.resources.store().remember({"reading:1": '{"value": "Quixotia"}'}, "docs/people.csv"))
     assert remains(b"quixotia")
     if change == "remove":
         docs.remove("people.csv")

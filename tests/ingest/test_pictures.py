@@ -157,3 +157,10 @@ def test_the_command_line_takes_the_option(server, write, run):
 def test_a_vision_model_needs_a_provider(name):
     with pytest.raises(InputError, match="--vision-model takes provider:name"):
         Collection("store", vision_model=name)
+
+
+def test_an_edit_forgets_only_the_pictures_that_it_took_out(collect, server, any_store):
+    collect({"a.docx": word("red", "green")}, any_store, **seeing(server))
+    resources = collect({"a.docx": word("green")}, any_store).resources
+    [note] = resources.loop.run(resources.store().notes_about("docs/a.docx")).values()
+    assert SHOWN["green"] in note

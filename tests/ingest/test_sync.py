@@ -23,7 +23,7 @@ CONTENTS = [
 
 def everything_in(collection):
     async def read():
-        async with collection._view() as (view, catalog):
+        async with collection.resources.view() as (view, catalog):
             hits = await view.search(Query("keyword", "", query_terms("alpha beta")), EVERYTHING, 100)
             return (
                 [record async for record in view.records(EVERYTHING)],
@@ -32,7 +32,7 @@ def everything_in(collection):
                 catalog.model_dump(exclude={"revision"}),
             )
 
-    return collection._loop.run(read())
+    return collection.resources.loop.run(read())
 
 
 @settings(max_examples=40)

@@ -79,7 +79,7 @@ def test_two_servers_on_a_new_store_share_uploads_threads_and_removals(serve, an
 
 def test_an_upload_gets_its_vectors_in_the_background(serve, collect, encoders):
     async def missing():
-        async with docs._view() as (view, _):
+        async with docs.resources.view() as (view, _):
             return await view.count_unembedded()
 
     docs = collect(ORDERS)

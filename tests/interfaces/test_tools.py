@@ -73,10 +73,10 @@ def test_a_failure_comes_back_as_text(collect, monkeypatch):
     docs = collect(ORDERS)
     ask, search, catalog, query, open_ = docs.as_tools()
 
-    async def down():
+    async def down(resources):
         raise StoreError("The store is down.")
 
-    monkeypatch.setattr(docs, "acatalog", down)
+    monkeypatch.setattr("tallyhop.collection.asking.catalog", down)
     for tool, arguments, cause in [
         (ask, {"question": "??"}, "no words"),
         (ask, {"question": COUNT, "where": "region=south"}, "'where' is wrong"),

@@ -66,10 +66,10 @@ def both(request, stores, monkeypatch):
 
 def seen(collection, work):
     async def read():
-        async with collection._view() as (view, _):
+        async with collection.resources.view() as (view, _):
             return await work(view)
 
-    return collection._loop.run(read())
+    return collection.resources.loop.run(read())
 
 
 def test_the_records_their_text_and_the_catalog_are_the_same(stores):

@@ -42,10 +42,10 @@ def test_counts_lists_groups_and_deletes_are_exact_past_every_cap(collect, weavi
     assert {item.name: item.value for item in docs.ask("Break the orders down by site").items} == groups
 
     async def in_the_server():
-        async with docs._store().view() as view:
+        async with docs.resources.store().view() as view:
             return await view.group("site", f.EVERYTHING)
 
-    assert docs._loop.run(in_the_server()) == {site.lower(): count for site, count in groups.items()}
+    assert docs.resources.loop.run(in_the_server()) == {site.lower(): count for site, count in groups.items()}
     assert docs.remove("orders.csv").removed == 1
     assert docs.catalog().records == 0
     assert objects_in(weaviate_node, weaviate_name) < 10  # the store's own notes
@@ -300,7 +300,7 @@ def test_a_read_only_key_asks_and_a_vectorizers_key_goes_as_a_header(tmp_path, m
         monkeypatch.setenv("OPENAI_API_KEY", "private")
         with Collection(node.url("Orders"), where="site=S1", vectors=False) as docs:  # its catalog cannot be cached
             assert docs.ask("How many orders are there?").value == 3
-            sent = str(docs._loop.run(docs._store().link._client())._connection._headers)
+            sent = str(docs.resources.loop.run(docs.resources.store().link._client())._connection._headers)
         assert ("'x-openai-api-key': 'theirs'" in sent.lower(), "private" in sent) == (True, False)
 
 

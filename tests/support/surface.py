@@ -98,7 +98,7 @@ def routes(docs):
 
 
 def tools(docs):
-    for tool in toolkit(docs, docs.catalog(), 1000, "", ""):
+    for tool in toolkit(docs.resources, docs.catalog(), 1000, "", ""):
         yield f"tool {tool.name} gives {tool.gives.__name__}"
         yield from _arguments(f"tool {tool.name} ", tool.takes.model_json_schema())
 

@@ -12,10 +12,11 @@ from fastapi.responses import FileResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tallyhop import __version__
-from tallyhop.collection import Collection
+from tallyhop.collection import asking, writing
+from tallyhop.collection.resources import Owner, Resources
 from tallyhop.core.answer import IngestReport
 from tallyhop.core.errors import InputError, TallyhopError
+from tallyhop.core.version import VERSION
 from tallyhop.interfaces.http.failures import respond
 from tallyhop.interfaces.http.guard import LARGEST_JSON, Access, Guard
 from tallyhop.interfaces.http.routes import routes_of
@@ -33,7 +34,7 @@ _HEADERS = {
 
 
 def app_of(
-    collection: Collection,
+    collection: Owner,
     *,
     token: str | None = None,
     allow_hosts: Sequence[str] = (),
@@ -43,24 +44,24 @@ def app_of(
 ) -> FastAPI:
     if max_running < 1 or max_upload_mb < 1:
         raise InputError("max_running and max_upload_mb must be 1 or more.")
-    read_only = read_only or bool(collection.where)
+    read_only = read_only or bool(collection.resources.where)
     has_new_text = asyncio.Event()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await open_or_create(collection, read_only)
+        await open_or_create(collection.resources, read_only)
         has_new_text.set()
-        embedding = asyncio.create_task(_keep_embedding(collection, has_new_text))
+        embedding = asyncio.create_task(_keep_embedding(collection.resources, has_new_text))
         try:
             yield
         finally:
             embedding.cancel()
             await asyncio.wait((embedding,))
-            await collection.aclose()  # its connections belong to this event loop
+            await collection.resources.close()  # its connections belong to this event loop
 
     app = FastAPI(
         title="Tallyhop",
-        version=__version__,
+        version=VERSION,
         lifespan=lifespan,
         max_body_size=LARGEST_JSON,
         docs_url=None,  # both of FastAPI's viewers load their scripts from a CDN
@@ -90,23 +91,23 @@ def app_of(
     return app
 
 
-async def open_or_create(collection: Collection, read_only: bool) -> None:
+async def open_or_create(resources: Resources, read_only: bool) -> None:
     """A server that takes uploads may start with no store."""
     try:
-        await collection.acatalog()
+        await asking.catalog(resources)
     except InputError:
         if read_only:
             raise
-        await collection.aclose()
-        await collection.aupload({}, vectors_now=False)
+        await resources.close()
+        await writing.upload(resources, {}, vectors_now=False)
 
 
-async def _keep_embedding(collection: Collection, has_new_text: asyncio.Event) -> None:
+async def _keep_embedding(resources: Resources, has_new_text: asyncio.Event) -> None:
     """Vectors take far longer than text, so an upload does not wait for them."""
     while await has_new_text.wait():
         has_new_text.clear()
         try:
-            warnings = (await collection._indexed(IngestReport(), vectors_now=True)).warnings
+            warnings = (await writing.indexed(resources, IngestReport(), vectors_now=True)).warnings
         except TallyhopError as error:
             warnings = [str(error)]
         for warning in warnings:

@@ -9,7 +9,8 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from tallyhop.collection import Collection
+from tallyhop.collection import asking
+from tallyhop.collection.resources import Owner
 from tallyhop.interfaces.http.leaving import while_connected
 
 
@@ -40,7 +41,7 @@ def _file(content: bytes, name: str) -> Response:
     return Response(content, headers=headers, media_type="application/octet-stream")
 
 
-async def _written(collection: Collection, body: Report) -> bytes:
+async def _written(collection: Owner, body: Report) -> bytes:
     from tallyhop.reports.run import awrite_report
     from tallyhop.reports.spec import literal
 
@@ -53,14 +54,15 @@ async def _written(collection: Collection, body: Report) -> bytes:
         return (fixed if body.format == "yaml" else out).read_bytes()
 
 
-def add_downloads(router: APIRouter, collection: Collection) -> None:
+def add_downloads(router: APIRouter, collection: Owner) -> None:
     @router.post("/export", response_class=Response)
     async def export(body: Export, request: Request) -> Response:
         """Every row and column of a query."""
-        from tallyhop.batch.access import table_of
         from tallyhop.batch.exporting import content_of, members_of
 
-        table = await while_connected(request.receive, table_of(collection, members_of(body.sql)))
+        table = await while_connected(
+            request.receive, asking.query_with_rows(collection.resources, members_of(body.sql))
+        )
         return _file(await asyncio.to_thread(content_of, *table, f".{body.format}"), f"table.{body.format}")
 
     @router.post("/report", response_class=Response)

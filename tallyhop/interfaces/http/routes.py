@@ -7,7 +7,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, UploadFil
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from tallyhop.collection import Collection
+from tallyhop.collection import asking, reviewing, writing
+from tallyhop.collection import sources as stored
+from tallyhop.collection.resources import Owner
 from tallyhop.collection.schemas import parse_schema
 from tallyhop.core.answer import Answer, Evidence, Excerpt, IngestReport, Outcome, SourceSummary, Step, Value
 from tallyhop.core.catalog import CatalogSummary
@@ -88,7 +90,8 @@ def _brief(answer: Answer, most: int) -> Answer:
     return answer.model_copy(update={"items": answer.items[:most], "unsure": answer.unsure[:most]})
 
 
-def routes_of(collection: Collection, read_only: bool, upload_bytes: int, uploaded: Callable[[], None]) -> APIRouter:
+def routes_of(collection: Owner, read_only: bool, upload_bytes: int, uploaded: Callable[[], None]) -> APIRouter:
+    resources = collection.resources
     router = APIRouter(
         prefix="/v1",
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks the token
@@ -105,7 +108,7 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
         """Answer a question. With `Accept: text/event-stream`, send `step` events and then `answer` or `error`."""
 
         async def answer(on_step: Callable[[Step], None] | None = None) -> Answer:
-            found = await collection.aask(body.question, thread=body.thread, on_step=on_step)
+            found = await asking.ask(resources, body.question, thread=body.thread, on_step=on_step)
             return _brief(found, 1000) if body.brief else found
 
         if EVENT_STREAM in request.headers.get("accept", ""):
@@ -115,14 +118,15 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     @router.delete("/threads", status_code=204)
     async def end_thread(thread: str) -> None:
         """Forget what a thread has kept."""
-        await collection.aend_thread(thread)
+        await resources.thread(thread).end()
 
     @router.post("/query")
     async def query(body: Select, request: Request) -> Answer:
         """Run one SELECT over the collection's tables."""
         from tallyhop.batch.exporting import members_of
 
-        work = collection.aquery(
+        work = asking.query(
+            resources,
             members_of(body.sql) if body.members else body.sql,
             body.offset,
             body.limit,
@@ -135,61 +139,61 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     @router.post("/search")
     async def search(body: Search, request: Request) -> list[Evidence]:
         """The passages that best match a query."""
-        return await while_connected(request.receive, collection.asearch(body.query, body.mode, body.k))
+        return await while_connected(request.receive, asking.search(resources, body.query, body.mode, body.k))
 
     @router.get("/catalog")
     async def catalog() -> CatalogSummary:
         """The kinds of record, with their fields."""
-        return await collection.acatalog()
+        return await asking.catalog(resources)
 
     @router.get("/schema")
     async def schema() -> SchemaText:
         """The schema in YAML, with the catalog's guesses as comments."""
-        return SchemaText(yaml=await collection.aschema())
+        return SchemaText(yaml=await asking.schema(resources))
 
     @router.post("/schema")
     async def set_schema(body: SchemaText) -> IngestReport:
         """Change the schema by these entries. If one is wrong, nothing is changed."""
         check_writable()
-        return await collection._set_schema(parse_schema(body.yaml, "The schema"))
+        return await writing.change_schema(resources, parse_schema(body.yaml, "The schema"))
 
     @router.get("/columns")
     async def columns() -> list[ColumnSummary]:
         """The columns that are read from the text."""
-        return await collection.acolumns()
+        return await reviewing.columns(resources)
 
     @router.post("/columns")
     async def add_column(body: NewColumn, request: Request) -> ColumnCells:
         """Add a column and fill it. Sent again, it goes on where it was."""
         check_writable()
-        return await while_connected(request.receive, collection.aadd_column(**body.model_dump()))
+        return await while_connected(request.receive, reviewing.add_column(resources, **body.model_dump()))
 
     @router.get("/columns/{name:path}")
     async def column(name: str, request: Request) -> ColumnCells:
         """A column's cells with their quotes, the unsure first."""
-        return await while_connected(request.receive, collection.acolumn(name))
+        return await while_connected(request.receive, reviewing.column(resources, name))
 
     @router.delete("/columns/{name:path}", status_code=204)
     async def remove_column(name: str) -> None:
         """Remove a column."""
         check_writable()
-        await collection.aremove_column(name)
+        await reviewing.remove_column(resources, name)
 
     @router.post("/corrections", status_code=204)
     async def correct(body: Correction) -> None:
         """Say what one record really says, for a column or for an answer's query."""
         check_writable()
         if body.column and not body.sql:
-            await collection.aset_cell(body.column, body.record, body.value, clear=body.clear)
+            await reviewing.set_cell(resources, body.column, body.record, body.value, clear=body.clear)
         elif body.sql and not body.column:
-            await collection.acorrect(body.sql, body.record, body.value, clear=body.clear)
+            await reviewing.correct(resources, body.sql, body.record, body.value, clear=body.clear)
         else:
             raise HTTPException(422, "Give either a column or sql.")
 
     @router.get("/suggestions")
     async def suggestions() -> list[str]:
         """Questions to start with, made from the catalog."""
-        return suggest(await collection.acatalog())
+        return suggest(await asking.catalog(resources))
 
     @router.get("/excerpt")
     async def excerpt(
@@ -199,12 +203,12 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
         around: Annotated[int, Query(ge=0, description="Characters on each side.")] = 1500,
     ) -> Excerpt:
         """The stored text around a citation."""
-        return await collection.aexcerpt(source, start, end, around)
+        return await stored.excerpt(resources, source, start, end, around=around)
 
     @router.get("/sources")
     async def sources() -> Sources:
         """The files in the collection."""
-        return Sources(sources=await collection.asources(), read_only=read_only, scope=list(collection.where))
+        return Sources(sources=await stored.summaries(resources), read_only=read_only, scope=list(resources.where))
 
     @router.post("/sources", max_body_size=upload_bytes)
     async def upload(files: list[UploadFile]) -> IngestReport:
@@ -213,7 +217,7 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
         contents = {file.filename or "": await file.read() for file in files}
         if len(contents) < len(files):
             raise HTTPException(422, "Two of the files have the same name; nothing was added. Rename one.")
-        report = await collection.aupload(contents, vectors_now=False)
+        report = await writing.upload(resources, contents, vectors_now=False)
         uploaded()
         return report
 
@@ -221,11 +225,11 @@ def routes_of(collection: Collection, read_only: bool, upload_bytes: int, upload
     async def remove(source: Annotated[str, Query(description="Its id, or its name in citations.")]) -> IngestReport:
         """Forget one source. No file on a disk is touched."""
         check_writable()
-        listed = await collection.asources()
+        listed = await stored.summaries(resources)
         ids = [each.id for each in listed if each.id == source] or [each.id for each in listed if each.source == source]
         if not ids:
             raise HTTPException(404, "The collection has no such source. GET /v1/sources lists them.")
-        return await collection.aremove(ids[0])
+        return await writing.remove(resources, ids[0])
 
     add_downloads(router, collection)
     return router

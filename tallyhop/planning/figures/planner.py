@@ -11,6 +11,7 @@ from tallyhop.planning.figures.grid import Grid, names_of
 from tallyhop.planning.figures.mentions import Marked, Who, organisations
 from tallyhop.planning.figures.request import Request, read_request
 from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.run import AskRun
 from tallyhop.reading.accounting import has_measure, key_of, measure_named
 from tallyhop.reading.shelf import Report, Shelf
@@ -61,7 +62,7 @@ async def _is_about_other_records(run: AskRun, grounded: Grounded, shelf: Shelf)
     """ "Revenue in 2023" beside a table of orders with a revenue column is a question about the orders."""
     tokens = [(i, grounded.words[i]) for i in grounded.words.content()]
     ours = f.Equals(f.FILE, tuple(report.source_id for report in shelf.reports))
-    for index in run.vocabulary.kinds:
+    for index in run.derive(Vocabulary).kinds:
         is_named = any(index is other for _, other in grounded.kinds) or any(n.score >= 1 for n in index.named(tokens))
         if is_named and not await run.view.count(f.all_of(index.kind.filter, ours)):
             return True

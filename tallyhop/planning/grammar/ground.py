@@ -14,6 +14,7 @@ from tallyhop.core.question import Words, split_instructions
 from tallyhop.core.text import STOPWORDS, fold, identifiers, is_plural, phrase_key, singular, stem
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.grammar.vocabulary import LONGEST_PHRASE, KindIndex, Vocabulary
+from tallyhop.run import Run
 from tallyhop.search.searcher import Searcher
 from tallyhop.store.protocol import View
 
@@ -60,7 +61,8 @@ class Grounded:
         self.names, self.kinds, self.notes = other.names, other.kinds, other.notes
 
 
-async def ground(question: str, vocabulary: Vocabulary, view: View, searcher: Searcher) -> Grounded:
+async def ground(question: str, run: Run) -> Grounded:
+    vocabulary, view, searcher = run.derive(Vocabulary), run.view, run.searcher
     asked, instructions = split_instructions(question)
     found = Grounded(Words(asked), instructions)
     words = found.words

@@ -8,7 +8,7 @@ from tallyhop.core.text import STOPWORDS, is_plural, query_terms, singular
 from tallyhop.core.units import unit_named
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, values_in
-from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex
+from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Condition, FieldTest, NameHas
 from tallyhop.planning.run import AskRun
 
@@ -104,6 +104,8 @@ async def nouns_for(run: AskRun, grounded: Grounded, index: KindIndex) -> list[N
     found = []
     for i in range(len(words)):
         if _could_be_a_set(words, i) and not words.find(en.DISTINCT, range(max(i - 1, 0), i)):
-            explained = [await _is_explained(run, grounded, each, i) for each in run.vocabulary.kinds[:_MOST_KINDS]]
+            explained = [
+                await _is_explained(run, grounded, each, i) for each in run.derive(Vocabulary).kinds[:_MOST_KINDS]
+            ]
             found += [] if any(explained) else [await _weighed(run, index, words, i)]
     return found

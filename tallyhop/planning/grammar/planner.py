@@ -16,6 +16,7 @@ from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.frames import plan_records
 from tallyhop.planning.grammar.ground import Grounded, ground, kind_called
 from tallyhop.planning.grammar.subjects import find_subject
+from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.plan import Extract, FieldTest, Join, Mentions, Plan, Reads, Select, Step, leaves
 from tallyhop.planning.run import AskRun
 
@@ -47,7 +48,7 @@ async def plan_by_grammar(run: AskRun, grounded: Grounded) -> Plan:
     for part in parts:
         if part.lower().startswith("the "):  # "..., and the total?" asks it of the same value
             part = f"What is {part.rstrip('?')} {' '.join(re.findall(r'the (.+?) of', parts[0])[:1])}"
-        own = await ground(part.rstrip("?") + "?", run.vocabulary, run.view, run.searcher)
+        own = await ground(part.rstrip("?") + "?", run)
         said = [i for i in own.words.content() if own.words.low(i) not in ("many", "much")]
         label = own.words.say(said or range(len(own.words)))
         await _plan_one(run, own, plan)
@@ -59,7 +60,7 @@ async def plan_by_grammar(run: AskRun, grounded: Grounded) -> Plan:
 
 async def plan_hop(run: AskRun, question: str) -> Plan | None:
     """A plan over records for one hop of a chain, if fields or a set of records are what it asks about."""
-    grounded, plan = await ground(question, run.vocabulary, run.view, run.searcher), Plan(accounted=True)
+    grounded, plan = await ground(question, run), Plan(accounted=True)
     subject = await find_subject(run, grounded)
     frame = Frame(run, grounded, subject, plan) if subject and not subject.assumed else None
     if frame is None or not await plan_records(frame) or plan.refusal or _is_better_searched(frame, plan.steps):
@@ -77,7 +78,7 @@ def _is_another_thing(frame: Frame, described: Description) -> bool:
     """ "The team that Mira leads" is looked up first. "The law of Sweden" is part of what a text must say."""
     asked = described.question
     noun = singular(asked[asked.index("which") + 1]) if "which" in asked else ""
-    other = kind_called(noun, frame.run.vocabulary)
+    other = kind_called(noun, frame.run.derive(Vocabulary))
     is_named = any(map(is_name, asked))
     return other is not frame.index and bool(other or (is_named and (noun or asked[0] == "who")))
 

@@ -8,7 +8,7 @@ from tallyhop.core.text import STOPWORDS, singular
 from tallyhop.planning.grammar.anchors import Anchor, Anchors
 from tallyhop.planning.grammar.connectives import Part, part_of
 from tallyhop.planning.grammar.ground import Name
-from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex
+from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Condition, Named, Plan, Refers, Select
 from tallyhop.planning.run import AskRun
 
@@ -59,7 +59,7 @@ class References:
         words = self.words
         if head is None or head - 1 not in words.content(within):
             return []
-        for other in (index for index in self.run.vocabulary.kinds if index is not self.index):
+        for other in (index for index in self.run.derive(Vocabulary).kinds if index is not self.index):
             for naming in other.named([(i, words[i]) for i in (head - 1, head)]):
                 if naming.info.refers_to == self.index.kind.name and naming.score >= FULLY and len(naming.tokens) == 2:
                     words.use(naming.tokens)
@@ -120,7 +120,7 @@ class References:
 
     def _referred_to(self, name: Name, theirs: Kind, beside: list[int]) -> list[Anchor]:
         """In "which team owns Billing", it is the named record that has the field."""
-        index = self.run.vocabulary.index(theirs.name)
+        index = self.run.derive(Vocabulary).index(theirs.name)
         links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
         named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= PARTLY]
         if not named and len(links) != 1:

@@ -12,7 +12,7 @@ from tallyhop.ingest.records import LISTED_UNDER
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, Name, phrases, same_noun, values_in
 from tallyhop.planning.grammar.nouns import AKIN, SYNONYM, is_verb, nouns_for
-from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, KindIndex
+from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, KindIndex, Vocabulary
 from tallyhop.planning.run import AskRun
 
 _KINDS_TRIED = 3
@@ -56,7 +56,7 @@ async def _referring_kind(run: AskRun, grounded: Grounded, noun: int, asked: Kin
     """In "which venues has Ann directed at", the conditions are on the records that refer to what is asked for."""
     if any(index is not asked for _, index in grounded.kinds) or grounded.names:
         return None
-    for index in run.vocabulary.kinds:
+    for index in run.derive(Vocabulary).kinds:
         if index is not asked and any(info.refers_to == asked.kind.name for info in index.fields):
             ahead = await _evidence(run, grounded, index, noun) - await _evidence(run, grounded, asked, noun)
             if ahead >= 0.8 or (ahead >= 0 and grounded.words.find(en.FREQUENT)):
@@ -65,7 +65,7 @@ async def _referring_kind(run: AskRun, grounded: Grounded, noun: int, asked: Kin
 
 
 async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
-    words, vocabulary = grounded.words, run.vocabulary
+    words, vocabulary = grounded.words, run.derive(Vocabulary)
     asked = asked_phrase(grounded)
     kinds = [
         (i, index)
@@ -137,7 +137,7 @@ async def _by_another_noun(
             is_borne_out = score >= (0.5 if is_asked and is_many else 1)
             if (is_about_one or (grounded.names and not is_asked)) and not (is_asked and is_many and is_compared):
                 continue
-            is_borne_out |= len(run.vocabulary.kinds) == 1 and is_asked and is_many and noun.fit >= AKIN / 2
+            is_borne_out |= len(run.derive(Vocabulary).kinds) == 1 and is_asked and is_many and noun.fit >= AKIN / 2
             if (noun.fit >= AKIN or is_borne_out) and not (is_asked and is_summed):
                 merit = noun.fit + 0.2 * min(score, 3) + 0.1 * is_many + 0.15 * (is_asked and not is_total)
                 options.append((merit - 0.3 * noun.is_like_a_field, noun, index))

@@ -16,7 +16,7 @@ from tallyhop.store.protocol import STORE_FILE, Vector, View, Writer
 from tallyhop.store.sqlite.connection import Connection
 from tallyhop.store.sqlite.schema import migrate
 from tallyhop.store.sqlite.vectors import VectorIndex
-from tallyhop.store.sqlite.view import SqliteView, list_syncs
+from tallyhop.store.sqlite.view import Shared, SqliteView, list_syncs
 from tallyhop.store.sqlite.writer import SqliteWriter
 
 _POLL_SECONDS = 0.05
@@ -41,9 +41,7 @@ class SqliteStore:
                 f"{folder} cannot hold a store ({error.strerror}). Name a folder that you can write to."
             ) from None
         self._notes = Connection(self.path)  # its writes may wait for an ingest, and reads must not wait with them
-        self.index = VectorIndex(self.latest)
-        self.lacking: tuple[object, int] = (None, 0)
-        """A scope with a state of the store, and how many of its passages then had no vector."""
+        self._shared = Shared(self.latest, VectorIndex(self.latest))
 
     @asynccontextmanager
     async def view(self, scope: Filter = EVERYTHING) -> AsyncIterator[View]:
@@ -54,7 +52,7 @@ class SqliteStore:
         connection = Connection(self.path)
         try:
             revision = await connection.run(begin)
-            yield SqliteView(self, connection, revision, await connection.run(list_syncs), scope)
+            yield SqliteView(self._shared, connection, revision, await connection.run(list_syncs), scope)
         finally:
             await connection.close()
             await self.latest.run(self._empty_log)

@@ -5,7 +5,8 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Hit, Passage, Record, Source, Span
@@ -19,9 +20,7 @@ from tallyhop.store.protocol import Query, Vector
 from tallyhop.store.sqlite.connection import Connection
 from tallyhop.store.sqlite.query import match_query, to_sql
 from tallyhop.store.sqlite.tables import list_tables, merged
-
-if TYPE_CHECKING:
-    from tallyhop.store.sqlite.store import SqliteStore
+from tallyhop.store.sqlite.vectors import VectorIndex
 
 _PASSAGE = "p.record_id, p.name, p.source, p.start, p.text, p.section, p.page, p.language"
 _PAGE = 1000
@@ -46,14 +45,24 @@ def _fuse(rankings: Sequence[Sequence[Hit]], k: int) -> list[Hit]:
     return sorted((Hit(passage, score) for passage, score in scores.items()), key=lambda hit: -hit.score)[:k]
 
 
+@dataclass(slots=True)
+class Shared:
+    """What the views of one store have in common."""
+
+    latest: Connection
+    index: VectorIndex
+    lacking: tuple[object, int] = (None, 0)
+    """A scope with a state of the store, and how many of its passages then had no vector."""
+
+
 class SqliteView:
     embeds: Literal["client", "server", "nobody"] = "client"
     counted = ""
 
     def __init__(
-        self, store: "SqliteStore", connection: Connection, revision: int, expected: Mapping[str, int], scope: f.Filter
+        self, shared: Shared, connection: Connection, revision: int, expected: Mapping[str, int], scope: f.Filter
     ) -> None:
-        self._store, self._connection = store, connection
+        self._shared, self._connection = shared, connection
         self.revision, self.expected, self.scope = revision, expected, scope
         self.warnings: list[str] = []
         self._tables: list[Part] | None = None
@@ -185,7 +194,7 @@ class SqliteView:
         allowed = None
         if f.all_of(self.scope, where) != f.EVERYTHING:
             allowed = [row[0] for row in await self._rows(f"SELECT digest FROM passages p WHERE {condition}", params)]
-        scores = await self._store.index.nearest(vector, allowed, k)
+        scores = await self._shared.index.nearest(vector, allowed, k)
         sql = (
             f"SELECT {_PASSAGE}, digest FROM passages p WHERE {condition} "
             "AND digest IN (SELECT value FROM json_each(?))"
@@ -215,16 +224,16 @@ class SqliteView:
         def read(db: sqlite3.Connection) -> int:
             """Every search asks this, and counting takes far longer than the search, so the last count is kept."""
             state = (self.scope, *db.execute("SELECT revision, vector_revision FROM state").fetchone())
-            if self._store.lacking[0] != state:
-                self._store.lacking = state, db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]
-            return self._store.lacking[1]
+            if self._shared.lacking[0] != state:
+                self._shared.lacking = state, db.execute(f"SELECT count(*) {lacking}", params).fetchone()[0]
+            return self._shared.lacking[1]
 
-        return await self._store.latest.run(read)  # vectors are added while a view is open
+        return await self._shared.latest.run(read)  # vectors are added while a view is open
 
     async def unembedded(self, limit: int) -> list[Passage]:
         params: list[object] = []
         sql = f"SELECT {_PASSAGE} {await self._lacking(params)} LIMIT ?"
-        return await self._store.latest.run(lambda db: [Passage(*row) for row in db.execute(sql, [*params, limit])])
+        return await self._shared.latest.run(lambda db: [Passage(*row) for row in db.execute(sql, [*params, limit])])
 
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
-        return await self._store.index.of([passage.digest for passage in passages])
+        return await self._shared.index.of([passage.digest for passage in passages])

@@ -20,6 +20,7 @@ from tallyhop.core.data import Source, digest_of
 from tallyhop.core.settings import Settings
 from tallyhop.store.encoding import dump_source, load_source
 
+PAGE = 2000  # well under the server's cap of 10,000 results
 FORMAT = 2
 MARKER = "Tallyhop store"
 _SLOTS = 16

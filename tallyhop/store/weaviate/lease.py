@@ -5,12 +5,9 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 from tallyhop.core.errors import StoreError
-
-if TYPE_CHECKING:
-    from tallyhop.store.weaviate.store import WeaviateStore
+from tallyhop.store.weaviate.remote import Remote
 
 _NOTE = "lease"
 SETTLE_SECONDS = 0.5  # longer than a rival's look at a free lease and its claim take together
@@ -19,15 +16,15 @@ DEAD_SECONDS = 15.0  # a lease that has not changed for this long belongs to a p
 
 
 @asynccontextmanager
-async def lease(store: "WeaviateStore") -> AsyncIterator[Callable[[], Awaitable[None]]]:
+async def lease(remote: Remote) -> AsyncIterator[Callable[[], Awaitable[None]]]:
     """Hold the lease, and give a check that it is still held. No two machines' clocks are compared."""
     me = secrets.token_hex(8)
 
     async def holder() -> str:
-        return (await store.recall([_NOTE])).get(_NOTE, "")
+        return (await remote.recall([_NOTE])).get(_NOTE, "")
 
     async def claim() -> None:
-        await store.remember({_NOTE: f"{me} {time.monotonic()}"})
+        await remote.remember({_NOTE: f"{me} {time.monotonic()}"})
 
     async def check() -> None:
         if not (await holder()).startswith(me):
@@ -63,4 +60,4 @@ async def lease(store: "WeaviateStore") -> AsyncIterator[Callable[[], Awaitable[
         await beating
         with suppress(StoreError):
             await check()
-            await store.remember({_NOTE: ""})
+            await remote.remember({_NOTE: ""})

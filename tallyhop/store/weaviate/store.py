@@ -1,42 +1,26 @@
 """The store itself: one collection on the server, and nothing on this machine."""
 
-import asyncio
 import json
-import re
 import secrets
-import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from functools import partial
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 from weaviate.classes.data import DataObject
 from weaviate.classes.query import Filter as Where
 
 from tallyhop.core.data import Passage
-from tallyhop.core.errors import InputError, StoreError
+from tallyhop.core.errors import StoreError
 from tallyhop.core.filters import EVERYTHING, Filter
 from tallyhop.store.protocol import Vector, View, Writer
-from tallyhop.store.weaviate import layout
-from tallyhop.store.weaviate.layout import Head, Stored, prop
+from tallyhop.store.weaviate.layout import PAGE, Head, prop
 from tallyhop.store.weaviate.lease import lease
 from tallyhop.store.weaviate.link import Link
-from tallyhop.store.weaviate.view import BEHIND, PAGE, WeaviateView
+from tallyhop.store.weaviate.remote import Remote
+from tallyhop.store.weaviate.view import BEHIND, WeaviateView, checked_view, open_view
 from tallyhop.store.weaviate.writer import WeaviateWriter
 
-_HEAD = "head"
 _REWRITTEN = "@vectors"
-_BY_ID = "#"
-_OLDEST_SERVER = (1, 33)  # it brought the Not filter
-_REPAIR_ATTEMPTS = 12
-
-
-def _id_of(key: str) -> uuid.UUID:
-    return uuid.UUID(key[1:]) if key.startswith(_BY_ID) else layout.id_of("note", key)
-
-
-def _fetch_data(where: Any, collection: Any) -> Any:
-    return collection.query.fetch_objects(filters=where, limit=PAGE, return_properties=["data"])
 
 
 def _with_vector(found: Any, head: Head, vector: list[float]) -> Any:
@@ -48,113 +32,22 @@ class WeaviateStore:
     vectors_at_once = 1000
 
     def __init__(self, link: Link, create: bool) -> None:
-        self.link, self._create = link, create
-        self.properties: set[str] = set()
-        self.listed: tuple[int, dict[str, Stored]] = (-1, {})
-        """A revision, and its sources."""
-        self._schema_revision = -1
-        self._is_replicated = False
+        self.link, self._remote = link, Remote(link, create)
 
-    async def _open(self) -> None:
-        if self.properties:
-            return
-        address, tenant = self.link.address, self.link.address.settings.weaviate_tenant
-        version = (await self.link.server(lambda c: c.get_meta()))["version"]
-        if (numbers := tuple(map(int, re.findall(r"\d+", version)[:2]))) and numbers < _OLDEST_SERVER:
-            oldest = ".".join(map(str, _OLDEST_SERVER))
-            raise StoreError(
-                f"{address} is version {version}, and Tallyhop needs {oldest} or later. Upgrade the server."
-            )
-        if not await self._exists():
-            if not self._create:
-                raise InputError(
-                    f"{address} has no collection {address.name}. Run `tallyhop ingest PATH --store ...` first."
-                )
-            try:
-                await self.link.server(
-                    lambda c: c.collections.create(address.name, **layout.definition(address.settings))
-                )
-            except StoreError:
-                if not await self._exists():  # else another process was first
-                    raise
-        config = await self.link.call(lambda c: c.config.get())
-        if config.description != layout.MARKER:
-            raise InputError(
-                f"The collection {address.name} was not made by Tallyhop, so it is never written to. "
-                "To ask it, name its text property: add ?text=PROPERTY to the address."
-            )
-        if config.multi_tenancy_config.enabled != bool(tenant):
-            remedy = "Leave the tenant out." if tenant else "Add ?tenant=NAME to the address."
-            raise InputError(f"The collection {address.name} has {'no ' * bool(tenant)}tenants. {remedy}")
-        if tenant and not await self.link.call(lambda c: c.tenants.exists(tenant)):
-            if not self._create:
-                raise InputError(
-                    f"The collection {address.name} has no tenant {tenant}. Ingest something for it first."
-                )
-            await self.link.call(lambda c: c.tenants.create(tenant))
-        self._is_replicated = config.replication_config.factor > 1
-        self.properties = {each.name for each in config.properties}
-
-    async def _exists(self) -> bool:
-        return bool(await self.link.server(lambda c: c.collections.exists(self.link.address.name)))
-
-    async def _read_schema(self) -> None:
-        self.properties |= {each.name for each in (await self.link.call(lambda c: c.config.get())).properties}
-
-    async def declare(self, names: set[str]) -> None:
-        """Add properties for numbers before they are written, so that the server never guesses their type."""
-        for name in sorted(names - self.properties):
-            try:
-                await self.link.call(lambda c: c.config.add_property(layout.number_property(name)))  # noqa: B023
-            except StoreError:
-                await self._read_schema()  # another tenant's ingest may have added it
-                if name not in self.properties:
-                    raise
-            self.properties.add(name)
-
-    async def head(self) -> Head:
-        values = json.loads((await self.recall([_HEAD])).get(_HEAD, "{}"))
-        if values.get("format", 0) > layout.FORMAT:
-            raise StoreError(
-                f"The store has format {values['format']}, and this Tallyhop "
-                f"reads up to {layout.FORMAT}. Upgrade Tallyhop."
-            )
-        return Head(**values | ({"upgraded": False} if values.get("format") == 1 else {}))
-
-    async def set_head(self, head: Head) -> None:
-        await self.remember({_HEAD: head.dump()})
-
-    async def _view(self, scope: Filter) -> WeaviateView:
-        view = WeaviateView(self, await self.head(), scope)
-        if view.revision != self._schema_revision:
-            await self._read_schema()
-            self._schema_revision = view.revision
-        if self._is_replicated or not await view.adds_up():
-            await view.check_replica()
-        return view
-
-    @asynccontextmanager
-    async def view(self, scope: Filter = EVERYTHING) -> AsyncIterator[View]:
-        view = await self._view(scope)
-        try:
-            yield view
-        except Exception as error:
-            if not isinstance(error, StoreError):  # objects that vanish mid-question can cause any fault
-                await view.confirm()
-            raise
-        await view.confirm()
+    def view(self, scope: Filter = EVERYTHING) -> AbstractAsyncContextManager[View]:
+        return open_view(self._remote, scope)
 
     @asynccontextmanager
     async def writer(self) -> AsyncIterator[Writer]:
-        await self.head()  # a newer format is refused before even the lease is written
-        async with lease(self) as check:
+        await self._remote.head()  # a newer format is refused before even the lease is written
+        async with lease(self._remote) as check:
             if rewritten := await self.notes_about(_REWRITTEN):
                 await self._bury([born for borns in rewritten.values() for born in json.loads(borns)])
                 await self.forget(list(rewritten))
-            view = await self._view(EVERYTHING)
+            view = await checked_view(self._remote, EVERYTHING)
             if view.warnings:  # a sync that missed a stored file would store it twice
                 raise StoreError(f"Nothing was written. {BEHIND}")
-            writer = WeaviateWriter(self, view.head, dict(await view.stored()), check)
+            writer = WeaviateWriter(self._remote, view.head, dict(await view.stored()), check)
             if view.head.writing:
                 await writer.abandon()
             if not view.head.upgraded:
@@ -162,40 +55,21 @@ class WeaviateStore:
             yield writer
             await writer.finish()
 
-    async def _by_digest(
-        self, passages: Sequence[Passage], epoch: Any, shown: list[str] | None, **options: Any
-    ) -> list[Any]:
-        digests = sorted({str(passage.digest) for passage in passages})
-        where = Where.all_of([prop("digest").contains_any(digests), epoch]) if digests else None
-        fetch = lambda c: c.query.fetch_objects(filters=where, limit=PAGE, return_properties=shown, **options)  # noqa: E731
-        return list((await self.link.call(fetch)).objects) if digests else []
-
-    async def vectors_by_digest(self, head: Head, passages: Sequence[Passage]) -> dict[int, list[float]]:
-        found: dict[int, list[float]] = {}
-        while objects := await self._by_digest(
-            [p for p in passages if p.digest not in found],
-            prop("epoch").equal(head.epoch),
-            ["digest"],
-            include_vector=[head.vector],
-        ):
-            found |= {int(each.properties["digest"]): each.vector[head.vector] for each in objects}
-        return found
-
     async def put_vectors(self, passages: Sequence[Passage], vectors: "Sequence[Vector]") -> None:
         """Only whole objects can be written in a batch, and that may bring back one that was deleted meanwhile.
 
         So their generations are noted first, and looked at again afterwards, or by the next writer.
         """
-        head, note = await self.head(), f"vectors {secrets.token_hex(8)}"
+        head, note = await self._remote.head(), f"vectors {secrets.token_hex(8)}"
         given = {str(passage.digest): vector.tolist() for passage, vector in zip(passages, vectors, strict=True)}
         lacking = Where.all_of([prop("epoch").less_than(head.epoch), head.holding()])
-        while objects := await self._by_digest(passages, lacking, None):
+        while objects := await self._remote.by_digest(passages, lacking, None):
             borns = sorted({each.properties["born"] for each in objects})
             await self.remember({note: json.dumps(borns)}, _REWRITTEN)
             try:
                 await self.link.insert([_with_vector(each, head, given[each.properties["digest"]]) for each in objects])
             finally:
-                if (await self.head()).purged != head.purged:
+                if (await self._remote.head()).purged != head.purged:
                     await self._bury(borns)
             await self.forget([note])
             if len(objects) < PAGE:
@@ -203,59 +77,25 @@ class WeaviateStore:
 
     async def _bury(self, borns: Sequence[int]) -> None:
         """Delete the objects of those generations that no source has."""
-        view = WeaviateView(self, await self.head(), EVERYTHING)
+        view = WeaviateView(self._remote, await self._remote.head(), EVERYTHING)
         alive = {entry.content for entry in (await view.stored()).values()} | set(view.head.retired)
         if dead := [born for born in borns if born not in alive]:
             await self.link.delete(prop("born").contains_any(dead))
 
     async def revision(self) -> int:
-        return (await self.head()).revision
+        return (await self._remote.head()).revision
 
     async def notes_about(self, source_id: str) -> dict[str, str]:
-        """A note's key is not stored, so each goes by its object's id."""
-        await self._open()
-        where = Where.all_of([prop("what").equal("note"), prop("about").equal(layout.tag_of(source_id))])
-        found: dict[str, str] = {}
-        while True:
-            rest = Where.all_of([where, Where.by_id().contains_none([key[1:] for key in found])]) if found else where
-            page = await self.link.call(partial(_fetch_data, rest))
-            found |= {f"{_BY_ID}{each.uuid}": json.loads(each.properties["data"]) for each in page.objects}
-            if len(page.objects) < PAGE:
-                return found
+        return await self._remote.notes_about(source_id)
 
     async def forget(self, keys: Sequence[str]) -> None:
-        for at in range(0, len(keys), PAGE):
-            await self.link.delete(Where.by_id().contains_any([_id_of(key) for key in keys[at : at + PAGE]]))
+        await self._remote.forget(keys)
 
     async def recall(self, keys: Sequence[str]) -> dict[str, str]:
-        await self._open()
-        found = await asyncio.gather(*(self._note(_id_of(key)) for key in keys))
-        return {key: json.loads(data) for key, data in zip(keys, found, strict=True) if data is not None}
-
-    async def _note(self, id_: object) -> str | None:
-        """A fetch, even by id, shows one replica's copy and only then repairs it. `exists` does ask a quorum."""
-
-        async def fetch() -> tuple[str | None, bool]:
-            found = await self.link.call(lambda c: c.query.fetch_object_by_id(id_, return_properties=["data"]))
-            return (found.properties["data"], found.metadata.is_consistent is not False) if found else (None, False)
-
-        if not self._is_replicated:
-            return (await fetch())[0]
-        for attempt in range(_REPAIR_ATTEMPTS):
-            if not await self.link.call(lambda c: c.data.exists(id_)):
-                return None
-            first, second = await fetch(), await fetch()
-            if first[0] == second[0] and second[1]:
-                return second[0]
-            await asyncio.sleep(0.05 * attempt)
-        raise StoreError(f"{self.link.address} is behind the other nodes. Try again soon, or name another node.")
+        return await self._remote.recall(keys)
 
     async def remember(self, notes: Mapping[str, str], source_id: str = "") -> None:
-        await self._open()
-        shared = {"what": "note", "born": 0, "about": layout.tag_of(source_id)}
-        await self.link.insert(
-            [DataObject(shared | {"data": json.dumps(text)}, _id_of(key)) for key, text in notes.items()]
-        )
+        await self._remote.remember(notes, source_id)
 
     async def close(self) -> None:
         await self.link.close()

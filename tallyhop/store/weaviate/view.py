@@ -4,7 +4,8 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from contextlib import asynccontextmanager
+from typing import Any, Literal
 
 from weaviate.classes.aggregate import GroupByAggregate
 from weaviate.classes.query import Filter as Where
@@ -17,12 +18,9 @@ from tallyhop.store import encoding
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Query, Vector
 from tallyhop.store.weaviate import layout
-from tallyhop.store.weaviate.layout import Head, Stored, prop
+from tallyhop.store.weaviate.layout import PAGE, Head, Stored, prop
+from tallyhop.store.weaviate.remote import Remote
 
-if TYPE_CHECKING:
-    from tallyhop.store.weaviate.store import WeaviateStore
-
-PAGE = 2000  # well under the server's cap of 10,000 results
 _LARGEST = 4000  # objects that a page is cut from
 _MOST_GROUPS = 2_000_000  # without a limit, the server keeps 100 groups and says nothing
 _CATCH_UP = (0.05, 0.2, 1)  # seconds to wait for a replica that a write has not reached yet
@@ -81,8 +79,8 @@ class WeaviateView:
     embeds: Literal["client", "server", "nobody"] = "client"
     counted = ""
 
-    def __init__(self, store: "WeaviateStore", head: Head, scope: f.Filter) -> None:
-        self._store, self._link, self.head = store, store.link, head
+    def __init__(self, remote: Remote, head: Head, scope: f.Filter) -> None:
+        self._remote, self._link, self.head = remote, remote.link, head
         self.revision, self.scope = head.revision, scope
         self.warnings: list[str] = []
         self.expected: Mapping[str, int] = head.expected
@@ -115,12 +113,12 @@ class WeaviateView:
         self._doubt()
 
     async def confirm(self) -> None:
-        if (await self._store.head()).purged > self.revision:
+        if (await self._remote.head()).purged > self.revision:
             raise Outdated("The store keeps changing under this question. Ask again when the ingest has ended.")
 
     def _where(self, what: str, where: f.Filter, *more: Any) -> Any:
         """None if nothing can pass."""
-        own = layout.translate(f.all_of(self.scope, where), self._store.properties)
+        own = layout.translate(f.all_of(self.scope, where), self._remote.properties)
         parts = [prop("what").equal(what), self.head.holding(), *more, *([] if own is True else [own])]
         return None if own is False else Where.all_of(parts)
 
@@ -143,8 +141,8 @@ class WeaviateView:
 
     async def stored(self) -> dict[str, Stored]:
         """Each source, with the generation of its content. The store keeps the list for as long as it holds."""
-        if self._store.listed[0] == self.revision:
-            return self._store.listed[1]
+        if self._remote.listed[0] == self.revision:
+            return self._remote.listed[1]
         where = Where.all_of([prop("what").equal("source"), self.head.holding()])
         found, ranges = [], [(0, self.revision)]
         while ranges:
@@ -163,7 +161,7 @@ class WeaviateView:
         entries = (Stored.load(each.properties["born"], each.properties["data"]) for each in found)
         stored = {entry.source.id: entry for entry in sorted(entries, key=lambda entry: entry.source.id)}
         if sum(1 + entry.objects for entry in stored.values()) == self.head.objects:
-            self._store.listed = self.revision, stored
+            self._remote.listed = self.revision, stored
         return stored
 
     async def _scan(
@@ -255,5 +253,26 @@ class WeaviateView:
     async def vectors(self, passages: Sequence[Passage]) -> "list[Vector | None]":
         import numpy as np
 
-        found = await self._store.vectors_by_digest(self.head, passages)
+        found = await self._remote.vectors_by_digest(self.head, passages)
         return [np.array(found[p.digest], np.float32) if p.digest in found else None for p in passages]
+
+
+async def checked_view(remote: Remote, scope: f.Filter) -> WeaviateView:
+    """It warns if the node is behind the others."""
+    view = WeaviateView(remote, await remote.head(), scope)
+    await remote.follow(view.revision)
+    if remote.is_replicated or not await view.adds_up():
+        await view.check_replica()
+    return view
+
+
+@asynccontextmanager
+async def open_view(remote: Remote, scope: f.Filter) -> AsyncIterator[WeaviateView]:
+    view = await checked_view(remote, scope)
+    try:
+        yield view
+    except Exception as error:
+        if not isinstance(error, StoreError):  # objects that vanish mid-question can cause any fault
+            await view.confirm()
+        raise
+    await view.confirm()

@@ -9,11 +9,12 @@ from dataclasses import fields, replace
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weaviate.classes.data import DataObject
 from weaviate.classes.query import Filter as Where
 
+from tallyhop.core import filters as f
 from tallyhop.core.data import Parsed, Passage, Source
 from tallyhop.core.filters import passage_entries, record_entries
 from tallyhop.store import encoding
@@ -21,9 +22,8 @@ from tallyhop.store.exporting import export
 from tallyhop.store.upgrade import HeaderFinder, with_whole_values
 from tallyhop.store.weaviate import layout
 from tallyhop.store.weaviate.layout import Head, Stored, prop
-
-if TYPE_CHECKING:
-    from tallyhop.store.weaviate.store import WeaviateStore
+from tallyhop.store.weaviate.remote import Remote
+from tallyhop.store.weaviate.view import open_view
 
 _BATCH = 500
 _TOGETHER = 200  # files of a sync that readers come to see at once, since each move of the head costs two requests
@@ -51,9 +51,9 @@ class WeaviateWriter:
     expected: Mapping[str, int]
 
     def __init__(
-        self, store: "WeaviateStore", head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]
+        self, remote: Remote, head: Head, stored: dict[str, Stored], check: Callable[[], Awaitable[None]]
     ) -> None:
-        self._store, self._link, self._stored, self._check_lease = store, store.link, stored, check
+        self._remote, self._link, self._stored, self._check_lease = remote, remote.link, stored, check
         self.expected = dict(head.expected)
         self._head = head
         """With the writes that readers do not see yet."""
@@ -69,7 +69,7 @@ class WeaviateWriter:
     async def _move(self, head: Head) -> None:
         await self._send()
         await self._check_lease()
-        await self._store.set_head(head)
+        await self._remote.set_head(head)
         self._head, self._shown_at = head, time.monotonic()
 
     async def _begin(self) -> int:
@@ -103,7 +103,7 @@ class WeaviateWriter:
         """From format 1. The format moves first, so that an older release never meets a source that it cannot read."""
         await self._move(replace(self._head, format=layout.FORMAT))
         for source in [stored.source for stored in self._stored.values() if stored.content]:
-            async with self._store.view() as view:
+            async with open_view(self._remote, f.EVERYTHING) as view:
                 parsed = await export(view, source)
             finder, before = HeaderFinder(parsed.text), list(parsed.records)
             for record, passages in before:
@@ -164,10 +164,10 @@ class WeaviateWriter:
         await self._commit(parsed.source.id, Stored(born + 1, parsed.source, born, written))
 
     async def _write(self, batch: list[_Draft], born: int, first: int, reuse: bool) -> None:
-        await self._store.declare({name for properties, _, _ in batch for name in properties if name.startswith("n_")})
+        await self._remote.declare({name for properties, _, _ in batch for name in properties if name.startswith("n_")})
         head = self._head
         kept = (
-            await self._store.vectors_by_digest(head, [passage for _, _, passage in batch if passage]) if reuse else {}
+            await self._remote.vectors_by_digest(head, [passage for _, _, passage in batch if passage]) if reuse else {}
         )
         objects = []
         for n, (properties, key, passage) in enumerate(batch, first):
