@@ -20,7 +20,7 @@ PAGES = {
     page: MarkdownIt().enable("table").parse(page.read_text("utf-8"))
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 }
-ONLY_PARSED = re.compile(r"^tallyhop (serve|mcp|demo|chat)\b|weaviate://|--model")
+ONLY_PARSED = re.compile(r"^tallyhop (serve|mcp|demo|chat)\b|weaviate://|--model|--vision-model")
 """These stay running, need a server or a chat model, or run whole in other tests."""
 
 

@@ -4,7 +4,9 @@ import math
 import os
 import shutil
 import time
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from tallyhop.core.data import digest_of
@@ -12,6 +14,14 @@ from tallyhop.core.errors import ModelError
 from tallyhop.core.settings import cache_folder
 
 WEIGHTS = ("*.json", "model*.safetensors", "merges.txt", "vocab.txt", "chat_template.jinja")
+REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+}
+"""The default models as they were measured, and as the readers' weights were fitted on."""
 RETRY_SECONDS = 300  # a hub that is out of reach is not waited for again by each model and each question
 _REPLY_SECONDS = 5  # the hub's client would wait for ever where a firewall drops its packets
 _silent_since: dict[str, float] = {}
@@ -23,16 +33,25 @@ def fetch(name: str, patterns: Sequence[str] = WEIGHTS) -> Path:
         return Path(name).expanduser()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
     is_offline = not _hub_replies()
+    download = partial(
+        snapshot_download,
+        name,
+        allow_patterns=list(patterns),
+        ignore_patterns=["onnx/*"],
+        token=False,  # a token that happens to be on the machine is not ours to send
+        local_files_only=is_offline,
+    )
     try:
-        folder = snapshot_download(
-            name,
-            allow_patterns=list(patterns),
-            ignore_patterns=["onnx/*"],
-            token=False,  # a token that happens to be on the machine is not ours to send
-            local_files_only=is_offline,
-        )
+        try:
+            folder = download(revision=REVISIONS.get(name))
+        except (HfHubHTTPError, LocalEntryNotFoundError):
+            if name not in REVISIONS:
+                raise
+            folder = download()  # many mirrors keep only a model's newest revision
+            warnings.warn(f"The pinned revision of {name} is not to be had, so its newest is used.", stacklevel=2)
     except Exception as error:
         if is_offline:
             raise ModelError(
@@ -70,15 +89,15 @@ def built(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
     target = cache_folder() / "models" / f"{local.name}-{digest_of(recipe, *identity)[:12]}"
     if target.is_dir():
         return target
-    partial = target.with_name(f"{target.name}.partial")
+    unfinished = target.with_name(f"{target.name}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_dir():
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                build(partial)
-                partial.rename(target)
+                shutil.rmtree(unfinished, ignore_errors=True)
+                unfinished.mkdir()
+                build(unfinished)
+                unfinished.rename(target)
     except OSError as error:
         raise ModelError(
             f"The model {name} could not be prepared in {target.parent}: {error}. "
