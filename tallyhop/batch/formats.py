@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tallyhop.batch.questions import Question
-from tallyhop.core.answer import Answer, Coverage, Item, Value
+from tallyhop.core.answer import Answer, Coverage, Item, Value, marked_quote
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import show_value
 
@@ -56,7 +56,7 @@ def _excel(answered: Answered) -> bytes:
 
 def _flat(asked: Question, answer: Answer) -> list[Value]:
     counts = [getattr(answer.coverage, name, None) for name in _COUNTS]
-    quotes = (f"[{c.n}] {c.source}{f', page {c.page}' if c.page else ''}: {c.marked_quote}" for c in answer.citations)
+    quotes = (f"[{c.n}] {c.source}{f', page {c.page}' if c.page else ''}: {marked_quote(c)}" for c in answer.citations)
     return [
         _id(asked), answer.question, answer.status, answer.value, answer.unit, answer.text,
         "; ".join(map(_item, answer.items)), *counts, "\n".join(quotes), "\n".join(answer.warnings),

@@ -19,6 +19,7 @@ _LONGEST_INDEXED = 120
 _PROSE_WORDS = 9  # a field whose values, or their members, average more words holds sentences
 _YES_NO = wordset("yes no true false y n")
 _PHRASE_WORDS = 2.5  # on average; a status or a town has fewer
+_TOP = 1500  # characters of a file; its header ends by then
 _MOSTLY = 0.8  # of the values; with fewer of its type, a field may be of another
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 _STRAY_ONE_IN = 20  # values; more that have digits and yet are no number are not slips, so the field holds codes
@@ -83,6 +84,7 @@ class FieldSurvey:
         """One record's fields of this key, or those of `n` records. A sample stands for records with other values."""
         first = fields[0]
         self.facts["records"] += n
+        self.facts["near the top"] += n * (first.start < _TOP)
         self.facts["lists"] += n * (len(fields) > 1 or bool(first.parts))
         self.wholes.see([each.text for each in fields], n, is_sample)
         self.members.see([part for each in fields for part in each.parts or (each.text,)], n, is_sample)
@@ -154,6 +156,7 @@ class FieldSurvey:
             key=key, name=self.name, type=kind, count=count, dimension=dimension, unit=unit,
             values=tally.index() if indexed else {}, complete=indexed and tally.complete,
             day_first=orders[0] if len(orders) == 1 else None,
+            is_deep=not self.facts["near the top"],
             repeats=bool(self.facts["repeats"]), has_parts=bool(self.facts["lists"]),
             has_time=bool(self.facts["times"]), has_zones=sum(isinstance(fact, timedelta) for fact in self.facts) > 1,
             is_code=kind == "number" and not dimension and self._holds_codes(),

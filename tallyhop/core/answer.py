@@ -37,11 +37,11 @@ class Citation(BaseModel):
     described_by: str | None = Field(default=None, exclude_if=lambda model: not model)
     """The model whose description of a picture this quotes. A document's own words leave it out."""
 
-    @property
-    def marked_quote(self) -> str:
-        """For places that show a quote without its section."""
-        is_unmarked = self.described_by and DESCRIBED not in self.quote
-        return f"{DESCRIBED}: {self.quote}" if is_unmarked else self.quote
+
+def marked_quote(citation: Citation) -> str:
+    """For places that show a quote without its section, where a model's description would pass for the document."""
+    is_unmarked = citation.described_by and DESCRIBED not in citation.quote
+    return f"{DESCRIBED}: {citation.quote}" if is_unmarked else citation.quote
 
 
 class Item(BaseModel):

@@ -14,6 +14,7 @@ from tallyhop.core.text import phrase_key, plural
 
 FieldType: TypeAlias = Literal["text", "list", "number", "date", "version", "boolean", "prose"]
 UNNAMED = "record"
+_STRAY_ONE_IN = 12  # records
 
 
 class FieldInfo(BaseModel):
@@ -41,6 +42,8 @@ class FieldInfo(BaseModel):
     """Some record has it more than once."""
     has_parts: bool = False
     """Some value reads as a list."""
+    is_deep: bool = False
+    """No file has it near its top."""
     has_time: bool = False
     """Some date has a time of day other than midnight."""
     has_zones: bool = False
@@ -142,6 +145,11 @@ class Kind(BaseModel):
     measures: list[Measure] = []
     evidence: list[str] = []
     doubts: list[str] = []
+
+    def is_stray(self, info: FieldInfo) -> bool:
+        """A label that a few files have somewhere in their text. SQL can use it, but no question means it."""
+        is_of_files = all(group.startswith(("file", "whole")) for group in self.groups)
+        return is_of_files and info.is_deep and info.count * _STRAY_ONE_IN < self.count and not info.is_declared
 
     @property
     def is_joined(self) -> bool:

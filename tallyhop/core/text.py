@@ -81,6 +81,11 @@ def stem(word: str, language: str = "en") -> str:
     return bare(getattr(_local, name).stemWord(word))
 
 
+def without_paths(text: str) -> str:
+    """The words in the path of a web address say nothing of a record: every tracker's has "issues"."""
+    return re.sub(r"(://[^/\s]+)/\S*", r"\1", text) if "://" in text else text
+
+
 def stems(text: str) -> list[str]:
     return [stem(word) for word in words(text)]
 

@@ -19,6 +19,7 @@ _FURNITURE = re.compile(
     r"(?i)(?:exhibit|annex|appendix|attachment|schedule|ex-) ?[\dA-Z][\w.()-]*|.*\bpage \d+(?: of |/)\d+|\W*\d*\W*|"
     r"(?:strictly |private (?:and|&) )?confidential|draft|(?:execution|final|redacted) (?:copy|version)"
 )
+_CODE = re.compile(r"([A-Za-z]{2,8})[-_ ]?(\d{1,6})(?=$|: | [-–—] |(?<=\d{3}) [A-Z])")
 _OPENING = 1500  # characters; a label further down is about some part of the text
 
 
@@ -44,6 +45,7 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     header = [cell for cell in named if line is None or cell.start <= line.start]
     title = next(iter(header), line)
     others = tuple(cell.text for cell in (*codes, *named))
+    others += _codes_in(stem, *(cell.text for cell in (title, line) if cell))
     numbered = next((c for c in short[:1] if c.text.isdigit() and label_key(c.label) in words(stem)), None)
     if numbered:  # "RFC: 12" in rfc-0012.txt
         code = f"{numbered.label} {numbered.text}"
@@ -58,6 +60,12 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     if own := next((keys[label] for label in ("id", "message id", "uuid") if label in keys), None):
         return Title(title, others, f"id={own.text}", (label_key(own.label),))
     return Title(title, others, key)
+
+
+def _codes_in(*names: str) -> tuple[str, ...]:
+    """The code that opens a name, also without its leading zeros: "RFC-012: Caches" is RFC-012 and RFC 12."""
+    found = (match for name in names if (match := _CODE.match(name)))
+    return tuple(code for match in found for code in (match[0], f"{match[1]} {int(match[2])}"))
 
 
 def _title_line(document: Document, sections: Sequence[Section], cells: Sequence[Cell]) -> Cell | None:

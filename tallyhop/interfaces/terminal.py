@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tallyhop.catalog.preview import Preview
-from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step
+from tallyhop.core.answer import Answer, Citation, Evidence, IngestReport, Item, Step, marked_quote
 from tallyhop.core.answer import Table as ResultTable
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.columns import ColumnCell, ColumnCells, ColumnSummary
@@ -125,7 +125,7 @@ def show_cells(column: ColumnCells) -> None:
             x.record,
             show_value(x.value, x.unit or ""),
             state(x),
-            clip(x.citation.marked_quote, 200) if x.citation else "",
+            clip(marked_quote(x.citation), 200) if x.citation else "",
         )
         for x in column.cells
     ]

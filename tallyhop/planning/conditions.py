@@ -90,6 +90,7 @@ class Source:
     def label(self, attribute: p.Attribute) -> str:
         column = self._column(attribute)
         own = column.info.label if column and column.info else attribute.ask.topic if attribute.ask else ""
+        own = own.strip() or "value"
         return {"value": own, "length": f"number of {own}"}.get(attribute.measure, f"{attribute.measure} of {own}")
 
     def aliased(self, value: str, attribute: p.Attribute) -> str:

@@ -146,9 +146,20 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))
 
 
+def _shows_another_thing(contest: Contest) -> bool:
+    """The grammar is the better judge of conditions, but not of what is asked for."""
+    head, op, shown = contest.best.head, _op(contest.plan), contest.sql.partition(" FROM ")[0].lower()
+    if op == "list" and " GROUP BY " in contest.sql:
+        return True
+    if op in ("count", "any", "share") and head.shape != "group":
+        return head.shape == "count" and any(x.attribute and x.attribute.name.lower() not in shown for x in head.terms)
+    lacking = [x for x in head.shown if x.attribute and x.attribute.name.lower() not in shown]
+    return any(not (x.is_title and "_name" in shown) for x in lacking)
+
+
 def is_disputed(contest: Contest, chance: float, own_chance: float) -> bool:
-    """A likelier rival leaves a doubt. So does a likely one where the grammar took a value from another table."""
-    if not contest.is_agreed and chance > own_chance:
+    """A likelier rival that shows something else leaves a doubt, as does a likely one against a borrowed value."""
+    if not contest.is_agreed and chance > own_chance and _shows_another_thing(contest):
         return True
     leaves = (leaf for test in _tests(contest.plan) for leaf in p.leaves(test))
     is_borrowed = any(isinstance(leaf, p.FieldTest) and " > " in leaf.key for leaf in leaves)

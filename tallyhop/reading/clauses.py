@@ -25,7 +25,6 @@ _AS_FITTING = 0.6  # of the best clause's share of the claim's words
 _AS_A_TERM, _FEWEST_USES = 0.85, 3  # a word of the claim that so many of the best clauses have is the term for it
 _DILUTION = 2500  # characters at which a clause's words count for half
 _DENIED = 0.8
-_EVERYWHERE = 0.8  # of the records; a word that so many have sets none of them apart
 _BEYOND_DOUBT = 0.9
 # The judge finds the subject of such a claim, but seldom its direction.
 _QUALIFIED = re.compile(r"\b(?:only|not|no|never|even|unless|except|other than|solely)\b|n['’]t\b", re.IGNORECASE)
@@ -90,10 +89,7 @@ async def usage_of(run: Run, ask: Ask, records: Sequence[Sequence[Clause]]) -> U
     shared = Counter(key for clause in examples for key in sorted(clause.keys))
     lent = Counter({key: n * rarity(key) for key, n in shared.items() if 8 * n >= 3 * len(examples)})
     terms = frozenset(key for key in weights if shared[key] >= _AS_A_TERM * len(examples) >= _FEWEST_USES)
-    having = Counter(key for own in records for key in weights if any(key in clause.keys for clause in own))
-    telling = frozenset(key for key in weights if having[key] < _EVERYWHERE * len(records))
-    usage = Usage(tuple(weights.items()), best, is_long=True, lent=tuple(lent.most_common(_LENT_WORDS)))
-    return replace(usage, terms=terms, telling=telling)
+    return Usage(tuple(weights.items()), best, is_long=True, lent=tuple(lent.most_common(_LENT_WORDS)), terms=terms)
 
 
 async def _by_meaning(run: Run, ask: Ask, clauses: Sequence[Clause], *weights: Mapping[str, float]) -> list[Clause]:
@@ -137,8 +133,6 @@ async def read_claim(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> Readi
     chance, place = chances([signs, {}], CLAUSE)[0], clause.as_sentence().place
     keys = {key for sentence in sentences for key in wording.keys_in(sentence.text)}
     lacks_a_term = not ask.usage.terms <= keys
-    if lacks_a_term and ask.usage.telling and keys.isdisjoint(ask.usage.telling):
-        return Reading("not_stated", None, place, chance=min(chance, UNLIKELY), is_weighed=True)
     if (lacks_a_term or _QUALIFIED.search(ask.topic)) and UNLIKELY < chance < _BEYOND_DOUBT:
         chance = min(chance, (SURE + UNLIKELY) / 2)
     reading = Reading("unsure", None, place, chance=chance, is_weighed=True)

@@ -49,8 +49,6 @@ class Usage:
     """The words that the best clauses of long records share."""
     terms: frozenset[str] = frozenset()
     """The claim's own words that nearly all of those have."""
-    telling: frozenset[str] = frozenset()
-    """Its words that many records lack."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tallyhop.batch.answering import has_failed
-from tallyhop.core.answer import Answer, Citation, Item, Value
+from tallyhop.core.answer import Answer, Citation, Item, Value, marked_quote
 from tallyhop.core.quantities import show_value
 from tallyhop.reports.document import Block, Cell, Paragraph, Quote, Table, clean
 from tallyhop.reports.tables import MOST_ROWS, table_of
@@ -46,7 +46,7 @@ class Sources:
         key = (citation.source, citation.start, citation.end)
         if key not in self._quotes:
             record = "" if citation.record in citation.source else clean(citation.record)
-            text = re.sub(r"^#+ ", "", clean(citation.marked_quote))
+            text = re.sub(r"^#+ ", "", clean(marked_quote(citation)))
             self._quotes[key] = Quote(len(self._quotes) + 1, clean(citation.source), record, citation.page, text)
         return self._quotes[key].n
 

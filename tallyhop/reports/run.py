@@ -16,7 +16,7 @@ from tallyhop.batch.journal import journal_beside
 from tallyhop.catalog.summary import summary_of
 from tallyhop.collection import asking
 from tallyhop.collection.resources import Owner, Resources
-from tallyhop.core.answer import Answer
+from tallyhop.core.answer import Answer, marked_quote
 from tallyhop.core.errors import InputError
 from tallyhop.reports.document import Document, clean
 from tallyhop.reports.layout import Layout, Provenance
@@ -133,7 +133,7 @@ async def _document(resources: Resources, layout: Layout, files: Sequence[Path])
             cited = {citation.n: citation for citation in behind.citations}
             for item in behind.items:
                 own = [cited[n] for n in item.citations if n in cited]
-                named, quotes = dict.fromkeys(x.source for x in own), (clean(x.marked_quote) for x in own)
+                named, quotes = dict.fromkeys(x.source for x in own), (clean(marked_quote(x)) for x in own)
                 document.rows.append((source.n, clean(item.name), item.value, "; ".join(named), "; ".join(quotes)))
     return document
 

@@ -349,3 +349,50 @@ def test_a_repeated_preposition_asks_for_a_figure_for_each(ships):
     apart = ships.ask("What is the average weight of the ships in Hull and in Cork?")
     assert {item.name: item.value for item in apart.items} == {"Hull": 100, "Cork": 200}
     assert ships.ask("What is the total weight of the ships in Hull and Cork?").value == 400
+
+
+def proposal(n):
+    status = "proposed" if n < 3 else "accepted"
+    tracker = f"tracker: https://example.org/p{n}/issues\n" if n % 2 else ""
+    needs = "needs:\n- id: cache\n  since: 2\n- id: queue\n" if n < 5 else "needs:\n- id: queue\n"
+    aside = "\n\nState: an aside in the text" if n < 2 else ""
+    return (
+        f"---\ntitle: Change {'ABCDEFGHIJKLMNOPQRSTUVWXYZ'[n] * 3}\nstatus: {status}\n"
+        f"sent: 2024-01-{n + 1:02}\n{tracker}{needs}"
+        f"contact:\n  name: {'Ines Varga' if n < 4 else 'Olu Bright'}\n  room: {n}\n---\n\n# QEP-{n:04}: A change\n\n"
+        f"This proposal is short. This QEP says so. {'It goes on for a while. ' * 70}{aside}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many proposals were sent in 2024?", 26),
+        ("How many proposals are proposed?", 3),
+        ("How many QEPs need cache?", 5),
+        ("How many QEPs have Ines Varga as their contact?", 4),
+        ("How many QEPs have no issue tracker?", 13),
+        ("What is the status of QEP 2?", "proposed"),
+        ("What is the status of QEP-0007?", "accepted"),
+    ],
+)
+def test_a_header_is_asked_as_people_write_it(collect, encoders, question, value):
+    assert (
+        collect({f"qeps/change-{'abcdefghijklmnopqrstuvwxyz'[n]}.md": proposal(n) for n in range(26)})
+        .ask(question)
+        .value
+        == value
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "cells"),
+    [
+        ("What is the lowest and highest price?", [5, 9]),
+        ("What is the arrival of Alder?", ["2024-03-01 17:45:00"]),
+    ],
+)
+def test_no_part_of_a_result_is_lost(collect, question, cells):
+    boats = "name,price,arrival\nAlder,5,2024-03-01 17:45\nBirch,9,2024-03-02 08:10\nCedar,7,2024-03-04 09:00\n"
+    answer = collect({"boats.csv": boats}).ask(question)
+    assert (answer.status, answer.table.rows[0][-len(cells) :]) == ("answered", cells)

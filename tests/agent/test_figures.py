@@ -209,7 +209,7 @@ def test_columns_may_be_quarters_or_parts_of_the_business(collect):
 
 
 def test_no_table_outside_the_scope_is_read(reports):
-    with Collection(reports._named_store, where="fiscal year = 2023", vectors=False) as scoped:
+    with Collection(reports.resources.folder, where="fiscal year = 2023", vectors=False) as scoped:
         answer = scoped.ask("What were Larkspur's marketing expenses in 2023?")
     assert (answer.value, answer.status) == (3100, "answered")
     assert "3,350" not in answer.model_dump_json()

@@ -71,7 +71,7 @@ def test_the_range_of_a_topic_holds_its_true_count(reviews, topic, truth):
 
 
 def test_a_model_names_the_themes_and_changes_no_count(reviews, server):
-    with Collection(reviews._named_store, **server.options) as collection:
+    with Collection(reviews.resources.folder, **server.options) as collection:
         server.script = {"theme": lambda call: {"name": "Sleepless nights" if "noise" in call.user else "99 problems"}}
         answer = collection.ask(MOST)
     assert [item.value for item in answer.items] == [14, 10, 9, 8, 7]

@@ -20,6 +20,7 @@ from tallyhop import InputError
 from tallyhop.batch.allowance import Limits
 from tallyhop.batch.journal import open_journal
 from tallyhop.batch.run import run_batch
+from tallyhop.collection import asking
 from tests.support.scripted import Fault
 
 ORDERS = {"orders.csv": "order,amount,note\nO-1,5,=1+1\nO-2,7,plain\n"}
@@ -113,16 +114,16 @@ def test_questions_that_always_fail_are_recorded_and_never_hold_up_the_rest(orde
 
 
 def test_no_more_questions_run_at_once_than_allowed(orders, monkeypatch):
-    ask, running, peaks = orders.aask, set(), []
+    ask, running, peaks = asking.ask, set(), []
 
-    async def counted(question, **options):
+    async def counted(resources, question, **options):
         running.add(question)
         peaks.append(len(running))
-        answer = await ask(question, **options)
+        answer = await ask(resources, question, **options)
         running.remove(question)
         return answer
 
-    monkeypatch.setattr(orders, "aask", counted)
+    monkeypatch.setattr(asking, "ask", counted)
     run_batch(orders, QUESTIONS[:9], limits=Limits(parallel=3))
     assert max(peaks) == 3
 

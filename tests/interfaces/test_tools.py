@@ -160,7 +160,7 @@ async def test_mcp_caps_its_structured_content_too_and_sends_progress(collect):
     async def listen(done, total, message):
         heard.append(message)
 
-    async with Client(await asyncio.to_thread(server_of, docs, 500)) as client:
+    async with Client(await asyncio.to_thread(server_of, docs.resources, 500)) as client:
         result = await client.call_tool("ask", {"question": COUNT}, progress_callback=listen)
     assert (result.structured_content["value"], bool(heard)) == (900, True)
     assert count_tokens(json.dumps(result.structured_content, separators=(",", ":"))) <= 500

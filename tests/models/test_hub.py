@@ -4,6 +4,7 @@ import socket
 
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from tallyhop import ModelError
 from tallyhop.models import hub
@@ -87,3 +88,19 @@ def test_an_ingest_keeps_the_text_and_says_that_vectors_are_missing(silent_hub, 
     assert "Vectors are missing" in docs.ingest(write({})).warnings[0]
     with pytest.warns(UserWarning, match="keywords only"):
         assert docs.search("leaks")[0].source == "roof.md"
+
+
+def test_a_default_model_is_pinned_and_a_mirror_without_that_revision_is_named(monkeypatch):
+    name, asked = next(iter(hub.REVISIONS)), []
+
+    def download(name, revision=None, **options):
+        asked.append(revision)
+        if revision:
+            raise LocalEntryNotFoundError("no such revision")
+        return "newest"
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr(hub, "_hub_replies", lambda: True)
+    with pytest.warns(UserWarning, match="pinned revision"):
+        assert hub.fetch(name).name == "newest"
+    assert asked == [hub.REVISIONS[name], None]

@@ -8,8 +8,9 @@ import pytest
 from fpdf import FPDF
 from selectolax.lexbor import LexborHTMLParser
 
-from tallyhop import Collection, InputError, TallyhopError
+from tallyhop import InputError, TallyhopError
 from tallyhop.batch.allowance import Limits
+from tallyhop.collection import asking
 from tallyhop.reports.run import write_report
 from tests.support import EXAMPLES
 
@@ -66,10 +67,8 @@ def test_each_cell_of_a_matrix_points_at_its_own_quote_and_a_gap_is_listed(repor
 
 
 def test_a_cell_that_quotes_only_another_row_is_not_shown_as_certain(report, monkeypatch):
-    ask = Collection.aask
-    monkeypatch.setattr(
-        Collection, "aask", lambda self, text, **more: ask(self, text.replace("Cedar", "Alder"), **more)
-    )
+    ask = asking.ask
+    monkeypatch.setattr(asking, "ask", lambda docs, text, **more: ask(docs, text.replace("Cedar", "Alder"), **more))
     report("sections:\n- title: All\n  matrix:\n    rows: pump\n    columns:\n      Cost: What is the price of {pump}?")
     text = Path("r.md").read_text("utf-8")
     assert all(part in text for part in ("| Alder | 300 EUR [1] |", "| Cedar | 300 EUR (unsure) [1] |", "another row"))

@@ -143,7 +143,7 @@ def test_a_keyword_finds_a_row_and_its_citation_opens_inside_a_scope(stores):
     assert (hit.record, stores[1].excerpt(hit.source, hit.start, hit.end).quote) == ("O-3007", hit.text)
     counts = []
     for each in stores:
-        with Collection(each._named_store, where="town=Cork", vectors=False) as scoped:
+        with Collection(each.resources.folder, where="town=Cork", vectors=False) as scoped:
             counts.append(names(scoped.query("SELECT count(*) FROM orders WHERE amount > 0")))
             assert {hit.text.split("\n")[1] for hit in scoped.search("red", "keyword", 50)} == {"town: Cork"}
     assert counts[0] == counts[1] != []

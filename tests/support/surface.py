@@ -45,7 +45,7 @@ def python_names(docs):
             yield from _members(thing, set(vars(thing)) - set(dir(BaseModel)) - set(thing.model_computed_fields))
         else:
             yield f"python {name}{_signature(thing)}"
-    yield from _members(tallyhop.Collection, dir(docs))
+    yield from _members(tallyhop.Collection, set(dir(docs)) - {"resources"})
 
 
 def _members(owner, names):

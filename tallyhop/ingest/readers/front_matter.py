@@ -50,7 +50,8 @@ def _flattened(table: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[tupl
         if isinstance(value, dict):
             yield from _flattened(value, (*path, key))
         else:
-            members = [x for x in value if not isinstance(x, dict | list)] if isinstance(value, list) else [value]
+            listed = value if isinstance(value, list) else [value]
+            members = [_name_in(x) if isinstance(x, dict) else x for x in listed if not isinstance(x, list)]
             yield (*path, key), "; ".join(str(x).lower() if isinstance(x, bool) else str(x) for x in members)
 
 
@@ -79,7 +80,21 @@ def _cells(mapping: yaml.MappingNode, prefix: str, match: re.Match[str]) -> Iter
         if isinstance(node, yaml.MappingNode):
             yield from _cells(node, f"{label} > ", match)
         elif isinstance(node, yaml.SequenceNode):
-            members = (item.value for item in node.value if isinstance(item, yaml.ScalarNode))
-            yield Cell(label, "; ".join(members), start, end)
+            yield Cell(label, "; ".join(filter(None, map(_member, node.value))), start, end)
         else:
             yield Cell(label, node.value, start, end)
+
+
+def _member(node: yaml.Node) -> str:
+    if isinstance(node, yaml.MappingNode):
+        return _name_in({str(key.value): own.value for key, own in node.value if isinstance(own, yaml.ScalarNode)})
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else ""
+
+
+def _name_in(values: Mapping[str, object]) -> str:
+    """An object in a list stands there by its name or its id, or else by its first value."""
+    plain = {key.lower(): str(value) for key, value in values.items() if value and not isinstance(value, dict | list)}
+    name = next(
+        (plain[key] for key in ("name", "id", "title", "label") if key in plain), next(iter(plain.values()), "")
+    )
+    return name.replace(";", ",")

@@ -92,6 +92,8 @@ async def ground(question: str, run: Run) -> Grounded:
         is_label = singular(words.low(i + 1)) in en.OF_A_RECORD
         if called and not is_label and i not in named and i not in dict(found.kinds):
             found.kinds.append((i, called[0]))
+        elif i not in named and i not in dict(found.kinds):
+            found.kinds += [(i, index) for index in vocabulary.kinds if index.is_no_value(token)][:1]
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tallyhop.core import filters as f
-from tallyhop.core.text import stem, words
+from tallyhop.core.text import stem, without_paths, words
 
 Stems: TypeAlias = tuple[str, ...]
 Holders: TypeAlias = dict[str, list[tuple[str, bool]]]
@@ -20,7 +20,7 @@ class _Value(NamedTuple):
     text: str
     stems: Stems
     joined: Stems
-    """Without its hyphens: "wifi" is "Wi-Fi"."""
+    """Without its hyphens: "wifi" is "Wi-Fi". Of a web address, the whole."""
 
     def has_part(self, phrase: Stems) -> bool:
         size = len(phrase)
@@ -36,8 +36,12 @@ class ValueIndex:
         self._by_stem = defaultdict[str, list[_Value]](list)
         for key, texts in lists.items():
             for text in texts:
-                stems = tuple(map(stem, words(text)))
-                joined = tuple(map(stem, words(text.replace("-", "")))) if "-" in text else stems
+                stems = tuple(map(stem, words(without_paths(text))))
+                joined = (
+                    tuple(map(stem, words(text if "://" in text else text.replace("-", ""))))
+                    if "-" in text or "://" in text
+                    else stems
+                )
                 value = _Value(key, text, stems, joined)
                 for each in {*stems, *joined}:
                     self._by_stem[each].append(value)

@@ -12,6 +12,7 @@ from tallyhop.core.english import OF_A_RECORD, OPERATORS, SYNONYMS
 from tallyhop.core.question import Token, Words
 from tallyhop.core.text import STOPWORDS, singular, stem, words
 from tallyhop.core.units import unit_named
+from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.grammar.value_index import ValueIndex
 
@@ -39,7 +40,8 @@ class Naming:
 class KindIndex:
     def __init__(self, kind: Kind) -> None:
         self.kind = kind.model_copy(update={"fields": kind.borrowed | kind.fields}) if kind.borrowed else kind
-        self._nameable = [info for info in self.kind.fields.values() if info.count > 1 or kind.count < 20]
+        usual = (info for info in self.kind.fields.values() if info.count > 1 or kind.count < 20)
+        self._nameable = [info for info in usual if info.via or info.key[0] == "@" or not kind.is_stray(info)]
         self.fields = [info for info in self._nameable if not info.via]
         """Those that may be meant without being named. A field of a referred record never is."""
 
@@ -71,6 +73,14 @@ class KindIndex:
                 found.update(first if not info.refers_to and len(first[0]) > 3 else ())
         return found
 
+    def is_no_value(self, token: Token) -> bool:
+        """Texts that call themselves "this proposal" are not thereby "proposed", though the stems are equal."""
+        if singular(token.low) not in self.kind.hints:
+            return False
+        holders = self.values.having((token.stem,))
+        values = [value for key, own in holders.items() if key[0] != "@" for value, is_whole in own if is_whole]
+        return bool(values) and all(singular(value.lower()) != singular(token.low) for value in values)
+
     def is_usual(self, key: str) -> bool:
         """Whether enough records have the field for a bare value to mean it."""
         return key == f.NAME or self.kind.fields[key].count * _USUAL_ONE_IN >= self.kind.count
@@ -95,6 +105,8 @@ class KindIndex:
             return None
         key, _, rate = info.key.partition(" per ")  # "price per night" is named by "price"
         *outer, own = ([w for w in words(level) if w not in STOPWORDS] or words(level) for level in key.split(" > "))
+        if outer and not info.via and own[0] in NAME_WORDS and all(token.low != own[0] for _, token in tokens):
+            own = outer.pop() if len(own) == 1 else own  # "contact > name" is named by "contact"
         if len(own) > 1 and info.unit and unit_named(own[-1]) == info.unit:
             own = own[:-1]  # "cost_eur" is named by "cost"
         if len(own) > 1 and own[0] in (self.kind.name, *self.label_nouns) and not info.refers_to:

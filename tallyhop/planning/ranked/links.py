@@ -190,6 +190,12 @@ def _noun(words: Words) -> int:
     return next((i for i in after if is_plural(words.low(i)) and words.text[0].isupper()), len(words))
 
 
+def _is_spelled_so(words: Words, found: Found) -> bool:
+    """A word for the records is a value only in the singular, and only if the value has that very word."""
+    said = words.low(found.at[-1])
+    return not is_plural(said) and any(said in value.lower() for value in found.values)
+
+
 def _without_outdone(linked: Linked) -> None:
     """Words that are one column's whole name are no guess at another's, nor a piece of it."""
     whole = [x for own in linked.columns.values() for x in own if x.fit == "exact all"]
@@ -206,7 +212,7 @@ def _without_outdone(linked: Linked) -> None:
     nouns = [x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9]
     counting = [1 << at.start for at in linked.cues["count"] if len(at) == 2 and 1 << at.stop in nouns]
     linked.columns = {each: [x for x in own if x.tokens not in counting] for each, own in linked.columns.items()}
-    linked.values = [x for x in linked.values if bits(x.at) not in nouns or not is_plural(linked.words.low(x.at[-1]))]
+    linked.values = [x for x in linked.values if bits(x.at) not in nouns or _is_spelled_so(linked.words, x)]
     taken = union(x.tokens for x in whole) | 1 << _noun(linked.words)
     linked.values = [x for x in linked.values if x.fit in ("whole", "wider", "most") or bits(x.at) & ~taken]
     names = union(bits(x.at) for x in linked.values if x.fit == "whole" and len(x.at) > 1)
@@ -225,6 +231,8 @@ def _is_chance(words: Words, found: Found) -> bool:
     token = words[found.at.start]
     if len(found.at) == 1 and token.low.isdigit() and len(token.low) < 3 and words.low(found.at.start - 1) == "top":
         return True
+    if len(found.at) == 1 and singular(token.low) in found.attribute.sheet.table.kind.hints:
+        return not _is_spelled_so(words, found)
     is_common = len(found.at) == 1 and words.text[0].isupper() and token.text.islower()
     if not is_common or found.fit not in ("part", "most", "near"):
         return False
@@ -260,6 +268,10 @@ def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
             longest -= 1
         at = range(places[start], places[start + longest - 1] + 1)
         whole = tuple(dict.fromkeys(value for n, value, own in lengths if n == longest == len(own)))
+        others = {value for value in whole if singular(value.lower()) != singular(word)}
+        if longest == 1 and len(others) < len(whole):  # "implemented" is not "implementing", where both are values
+            whole = tuple(value for value in whole if value not in others)
+            lengths = [each for each in lengths if each[1] not in others]
         denied = {value for _, value, own in lengths if whole and value not in whole and own[0] in ("not", "non", "no")}
         every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest and value not in denied))
         if at.stop <= reach:
@@ -323,7 +335,10 @@ def _with_ordinals(words: Words) -> list[Amount]:
 def link(words: Words, sample: Sample) -> Linked:
     linked = Linked(words, cues_in(words), _with_ordinals(words), quotes_in(words))
     for sheet in sample.sheets:
-        linked.tables[sheet] = _mentions(words, sheet.namings)
+        hinted = (i for i in range(len(words)) if singular(words.low(i)) in sheet.table.kind.hints and sheet.has_prose)
+        linked.tables[sheet] = _mentions(words, sheet.namings) or [
+            Mention(1 << i, i, i, "synonym all", 0.6) for i in hinted
+        ]
         for attribute in sheet.attributes:
             if attribute is not sheet.attributes[0] or attribute is sheet.title:
                 implied = (*sheet.namings[0], *(("date", "time") if attribute.sort == "date" else ()))

@@ -12,11 +12,12 @@ from typing import Any, Literal, TypeAlias, cast
 from tallyhop.catalog.cells import cell_of, fields_of
 from tallyhop.catalog.joined import whole_records
 from tallyhop.catalog.tables import NAME, Column, Table, Tables
-from tallyhop.core.catalog import Measure
+from tallyhop.core.catalog import Kind, Measure
 from tallyhop.core.data import Record
 from tallyhop.core.results import Cell
-from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, words
+from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_paths, words
 from tallyhop.core.values import label_unit
+from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.run import Run
 
 Sort: TypeAlias = Literal["text", "number", "date", "list"]
@@ -55,6 +56,8 @@ class Attribute:
     @cached_property
     def namings(self) -> list[tuple[str, ...]]:
         others = ["title"] if self.name == NAME else self.column.synonyms
+        outer, _, own = self.name.rpartition(" > ")
+        others = [*others, outer] if own.lower() in NAME_WORDS else others  # "contact > name" is the contact
         return [stems_of(name) for name in (self.label, *others) if words(name)]
 
     @cached_property
@@ -86,7 +89,7 @@ class Attribute:
         spelled += [(name, alias) for name, own in zip(self.values, self.aliases, strict=False) for alias in own]
         found: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
         for value, text in spelled:
-            if len(own := tuple(map(stem, words(text)))) <= _LONGEST_VALUE:
+            if len(own := tuple(map(stem, words(without_paths(text))))) <= _LONGEST_VALUE:
                 for each in set(own):
                     found.setdefault(each, []).append((value, own))
         return found
@@ -171,8 +174,11 @@ def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
     sheet, kind = Sheet(table, len(records)), table.kind
     names, aliases = [kind.name_of(record) for record in records], [(r.name, *r.aliases) for r in records]
     sheet.attributes.append(Attribute(sheet, table.columns[NAME], "text", names, aliases))
-    shown = [c for c in table.columns.values() if not c.is_hidden and c.info and not c.info.via]
+    shown = [
+        c for c in table.columns.values() if c.info and not c.info.via and (not c.is_hidden or _is_nested(c, kind))
+    ]
     shown = [c for c in shown if c.info and (c.info.count > 1 or kind.has_rows or len(records) < 3)]
+    shown = [c for c in shown if c.info and not kind.is_stray(c.info)]
     usual = sorted(shown, key=lambda column: -column.info.count if column.info else 0)[:_MOST_FIELDS]
     for column in (column for column in shown if column in usual):
         sort: Sort = "text" if column.type == "boolean" else "date" if column.type == "timestamp" else column.type
@@ -180,6 +186,14 @@ def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
         sheet.attributes.append(Attribute(sheet, column, sort, values))
     sheet.attributes += [stand_in(sheet, c, c.measure) for c in table.columns.values() if c.measure]
     return sheet
+
+
+def _is_nested(column: Column, kind: Kind) -> bool:
+    """A key of a mapping in a header, and no mere piece of another field's value."""
+    outer, _, own = (column.info.key if column.info else "").partition(" > ")
+    return (
+        bool(own and column.info and column.name == column.info.name) and outer not in kind.fields and " > " not in own
+    )
 
 
 def _plain(cell: object) -> object:
