@@ -51,7 +51,7 @@ def run_sample(args: argparse.Namespace, name: str) -> None:
     paths = sorted((args.shared / "data").glob(f"{pattern}/questions.jsonl"))
     every = [(path.parent, case) for path in paths for case in read_cases(path)]
     drawn: dict[Path, list[dict[str, Any]]] = {}
-    for folder, case in random.Random(args.seed).sample(every, min(size, len(every)))[: args.first]:
+    for folder, case in random.Random(args.seed).sample(every, min(args.size or size, len(every)))[: args.first]:
         drawn.setdefault(folder, []).append(case)
     with ThreadPoolExecutor(len(drawn) if args.patient else 1) as pool:
         result = Evaluation.joined(list(pool.map(lambda pair: run_folder(args, name, *pair), drawn.items())))
@@ -66,6 +66,7 @@ def main() -> None:
     parser = make_parser(__doc__, strategies=["agentic"])
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--base-url")
+    parser.add_argument("--size", type=int, help="how many questions to draw from each set")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--patient", action="store_true", help="ask all at once, and wait hours for each reply")
     args = parser.parse_args()

@@ -8,7 +8,8 @@ and has put every word to work.
 import re
 
 from tallyhop.core.text import is_plural, label_key, singular, words
-from tallyhop.finding.steps import Find
+from tallyhop.finding.steps import Find, Weigh
+from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.planning import plan as p
 from tallyhop.planning.contest import Contest
 from tallyhop.planning.grammar.facts import tool_for, want_of
@@ -196,11 +197,21 @@ def left_to_the_text(contest: Contest, chance: float, is_sure: bool, has_unused:
     is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
     if contest.route == "search" and (contest.best.reads_prose or chance < _LIKELY) and not is_of_a_set:
         return plan
+    is_weighed = any(isinstance(step, Weigh) for step in plan.steps)
+    if contest.route == "search" and (is_weighed or not is_of_a_set) and not _uses_a_field(contest.best):
+        return plan
     if contest.route == "read" and contest.best.reads_prose and not plan.doubts and _is_plain_reading(contest):
         return plan
     if contest.route == "read" and _is_of_a_date(contest):
         return None
     return plan if contest.route != "fields" and not plan.refusal and has_unused and not is_sure else None
+
+
+def _uses_a_field(candidate: Candidate) -> bool:
+    """Names, texts and the order of rows do not say who was born first."""
+    terms = (term for term in (*candidate.head.terms, *candidate.selection.terms) if not term.is_title)
+    infos = (term.attribute.column.info for term in terms if term.attribute and term.how != "row")
+    return any(info is None or (info.type != "prose" and info.key not in NAME_WORDS) for info in infos)
 
 
 def _is_of_a_date(contest: Contest) -> bool:

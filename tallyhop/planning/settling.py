@@ -39,7 +39,9 @@ from tallyhop.planning.unused import is_another_measure, unused_in
 SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker's fit did not see
 _WORTH_GIVING = 0.12
 _WILD = 0.25  # below this, a figure that leaves words unused is of some other measure
-_AHEAD = 0.5  # of the chance of a search or a reading; a query so far ahead is given, though it drops a word
+_AHEAD = (
+    0.5  # of the chance of a search or a reading; a figure or a ranking so far ahead is given, though it drops a word
+)
 _WORTH_OFFERING = 0.04
 _OUTVOTED, _REPLACED = 0.7, 0.4  # chances that a model's query beats, if it is among the readings and if not
 _MOST_ALTERNATIVES = 2
@@ -111,9 +113,8 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
         return plan
     if run.retrievers and contest.route == "search" and (unused or ours < SURE):
         return plan
-    if has_text(best) and (
-        kept := left_to_the_text(contest, ours, ours >= SURE or ours > _AHEAD + theirs, bool(unused))
-    ):
+    is_ahead = ours >= SURE or (ours > _AHEAD + theirs and best.head.shape != "show")
+    if has_text(best) and (kept := left_to_the_text(contest, ours, is_ahead, bool(unused))):
         return kept
     is_likelier = theirs >= ours and (unused or not has_idle_test(plan))
     if contest.route == "fields" and (contest.is_agreed or is_likelier or uses_more(contest)):

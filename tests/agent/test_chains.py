@@ -242,3 +242,17 @@ def test_a_date_given_for_another_version_is_no_answer(collect, encoders):
     notes = {"old.md": "# Lumo 2.1 schedule\n\nLumo 2.1.0 final came out on 3 May 2019.\n"}
     notes["new.md"] = "# Lumo 2.4 schedule\n\nLumo 2.4.0 follows the Lumo 2.1 schedule, and has no date yet.\n"
     assert "2019" not in str(collect(notes).ask("On what date did Lumo 2.4.0 final come out?").value)
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Which film was released earlier, Salt Road or Winter Orchard?", "Winter Orchard"),
+        ("Which film was released more recently, Salt Road or Winter Orchard?", "Salt Road"),
+    ],
+)
+def test_texts_in_a_table_are_compared_by_what_they_say_and_not_by_their_rows(collect, encoders, question, value):
+    years = {"Salt Road": 1994, "Blue Harbour": 1980, "Winter Orchard": 1961, "Night Ferry": 2003}
+    text = "{} is a drama film about a family on the coast, and it was released in {} to good reviews."
+    rows = "".join(f'{title},"{text.format(title, year)}"\n' for title, year in years.items())
+    assert collect({"corpus.csv": f"title,text\n{rows}"}).ask(question).value == value
