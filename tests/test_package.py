@@ -50,8 +50,9 @@ def test_the_demo_of_a_checkout_prints_an_answer_a_line(encoders, capsys):
 
     run_demo(as_json=True)
     answers = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [answer["question"] for answer in answers[2:]] == (EXAMPLES / "questions.txt").read_text().splitlines()
-    assert [answer["value"] for answer in answers[:3]] == [2, 65450, 7]
+    assert [answer["question"] for answer in answers[5:]] == (EXAMPLES / "questions.txt").read_text().splitlines()
+    assert [answer["value"] for answer in answers[:6]] == [2, 65450, None, "Italy", 27, 7]
+    assert "2 days" in answers[2]["text"]
 
 
 def test_onnxruntime_keeps_no_telemetry(tmp_path):

@@ -9,13 +9,14 @@ from tallyhop.interfaces.opening import open_collection
 from tallyhop.interfaces.terminal import say, show_answer, show_step
 
 _PACKAGE = Path(__file__).parents[1]
-_QUESTIONS = ("field-questions.txt", "questions.txt")  # fields need no model, so their answers wait for no download
+# Fields need no model, so their answers wait for no download.
+_PARTS = (("fleet", "field-questions.txt"), ("shop", "shop-questions.txt"), ("fleet", "questions.txt"))
 
 
 def examples_folder() -> Path:
     """A wheel has the examples inside the package, and a checkout has them beside it."""
     for folder in (_PACKAGE / "examples", _PACKAGE.parent / "examples"):
-        if (folder / _QUESTIONS[0]).is_file():
+        if (folder / _PARTS[0][1]).is_file():
             return folder
     raise TallyhopError(f"The example is missing from {_PACKAGE}. Install Tallyhop again.")
 
@@ -23,13 +24,14 @@ def examples_folder() -> Path:
 def run_demo(as_json: bool) -> None:
     """The store is a temporary one, so that the example never lands in a store that the user's settings name."""
     folder = examples_folder()
-    docs = folder / "fleet"
-    with TemporaryDirectory(prefix="tallyhop-") as store, open_collection({"docs": docs, "store": store}) as collection:
-        for question in (line for name in _QUESTIONS for line in (folder / name).read_text("utf-8").splitlines()):
-            if as_json:
-                print(collection.ask(question).model_dump_json(), flush=True)
-            else:
-                say(f"\n=== {question}", "bold")
-                show_answer(collection.ask(question, on_step=show_step))
+    with TemporaryDirectory(prefix="tallyhop-") as stores:
+        for docs, questions in _PARTS:
+            with open_collection({"docs": folder / docs, "store": Path(stores, docs)}) as collection:
+                for question in (folder / questions).read_text("utf-8").splitlines():
+                    if as_json:
+                        print(collection.ask(question).model_dump_json(), flush=True)
+                    else:
+                        say(f"\n=== {question}", "bold")
+                        show_answer(collection.ask(question, on_step=show_step))
     if not as_json:
-        say(f'\nAsk your own: tallyhop ask "QUESTION" --docs {shlex.quote(str(docs))}', "bold")
+        say(f'\nAsk your own: tallyhop ask "QUESTION" --docs {shlex.quote(str(folder / "fleet"))}', "bold")

@@ -396,3 +396,11 @@ def test_no_part_of_a_result_is_lost(collect, question, cells):
     boats = "name,price,arrival\nAlder,5,2024-03-01 17:45\nBirch,9,2024-03-02 08:10\nCedar,7,2024-03-04 09:00\n"
     answer = collect({"boats.csv": boats}).ask(question)
     assert (answer.status, answer.table.rows[0][-len(cells) :]) == ("answered", cells)
+
+
+def test_a_hyphenated_noun_is_no_claim_about_the_records(collect, encoders):
+    files = {
+        f"{n}.md": f"---\nvendor: {'Acme' if n < 3 else 'Borg'}\n---\n\nA disk filled up at {n}." for n in range(5)
+    }
+    answer = collect(files).ask("How many write-ups have the vendor Acme?")
+    assert (answer.value, "holds(" in answer.sql) == (3, False)

@@ -29,6 +29,8 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
     topic = re.sub(en.HEARSAY, "", words.say(said))
     if is_modifier and not bound:
         said = said[max((n + 1 for n, i in enumerate(said) if words.low(i) in en.DETERMINERS | {"many"}), default=0) :]
+        if said and re.match(r"-[^\W\d]", words.text[words[said[-1]].end :]):  # "post-mortems" is one noun
+            said.pop()
         topic = words.say(said)
         if not any(words[i].is_content for i in said):
             return []
