@@ -19,8 +19,7 @@ from tallyhop.finding.gather import gather
 from tallyhop.finding.steps import Find, Want
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import NoReply
-from tallyhop.models.local import SLOTS
-from tallyhop.models.mixture import END, Choice
+from tallyhop.models.mixture import END, SLOTS, Choice
 from tallyhop.planning.grammar.planner import SECOND_QUESTION
 from tallyhop.planning.run import AskRun
 

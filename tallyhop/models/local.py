@@ -18,13 +18,12 @@ from tallyhop.core.errors import InputError, ModelError, install_hint
 from tallyhop.core.progress import Progress
 from tallyhop.models.encoders import usable_cores
 from tallyhop.models.hub import built, fetch
-from tallyhop.models.mixture import Next, Stepper, Token
+from tallyhop.models.mixture import SLOTS, Next, Stepper, Token
 from tallyhop.models.requests import Reply, Request, TooLong
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 _PUBLISHED = {DEFAULT_MODEL: ("ggml-org/SmolLM3-3B-GGUF", "*Q4_K_M.gguf")}
 _PROMPT_CACHE_MIB = 2048  # a record that was read for one question is not processed again for the next
-SLOTS = 4  # passages that one answer is mixed from; each costs a prompt, and a step for every token
 _TOP_TOKENS = 40  # of each distribution; the rest hold too little to change which token is likeliest
 _KEY = secrets.token_hex(16)
 _servers: dict[tuple[Path, int, int], Any] = {}

@@ -10,6 +10,8 @@ from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tallyhop.models.requests import Request
 
+SLOTS = 4  # passages that one answer is mixed from; each costs a prompt, and a step for every token
+
 
 class Token(NamedTuple):
     id: int

@@ -137,7 +137,7 @@ class _Compiler:
         attribute = self._attribute(step.of)
         label = source.label(attribute)
         if step.op in ("compare", "value"):
-            value = select.stated(source.shown(attribute))
+            value = select.stated(source.moment(attribute) or source.value(attribute))
             return replace(select, shown=["_name", source.aliased(value, attribute)])
         value = source.value(attribute, is_amount=step.op != "same")
         if step.op == "same":
@@ -193,9 +193,9 @@ class _Compiler:
             key, select.rest = select.shown[-1].rpartition(" AS ")[0], select.rest[:1]
         else:
             select, attribute = self._over(step.of, source), self._attribute(step.of)
-            value = source.value(attribute, is_amount=not source.is_version(attribute))
+            value = source.moment(attribute) or source.value(attribute, is_amount=not source.is_version(attribute))
             select.shown = ["_name", source.aliased(value, attribute)]
-            key = select.stated(source.ordered(attribute))
+            key = select.stated(source.moment(attribute) or source.ordered(attribute))
         order = f"ORDER BY {key}{' DESC' if step.op == 'max' else ''}"
         reaches = f" AND count(*) OVER ({order}) >= {step.n}" if step.is_nth else ""
         select.rest += [f"QUALIFY rank() OVER ({order}) <= {step.n}{reaches}", order]

@@ -124,18 +124,18 @@ class Source:
             else f"{column.name} ({unit or column.unit})"
         )
 
-    def shown(self, attribute: p.Attribute) -> str:
-        """A moment is compared and grouped by its day, but shown with its time."""
+    def moment(self, attribute: p.Attribute) -> str:
+        """A date with its time, if it has one. It is tested and grouped by its day, but shown and ranked whole."""
         column = self._column(attribute)
         is_moment = column is not None and column.type == "timestamp" and attribute.measure == "value"
-        return name(column.name) if column and is_moment else self.value(attribute)
+        return name(column.name) if column and is_moment else ""
 
     def ordered(self, attribute: p.Attribute) -> str:
         """The value, so that it sorts."""
-        value, column = self.value(attribute, is_amount=True), self._column(attribute)
+        value = self.value(attribute, is_amount=True)
         if self.is_version(attribute):
             return f"version_number({value}{'[1]' if self.is_list(attribute) else ''})"
-        return self.shown(attribute) if column and column.type == "timestamp" else value
+        return value
 
     def order_of(self, attribute: p.Attribute, key: str) -> str:
         """How the groups of an attribute are sorted, if it has an order of its own."""

@@ -404,3 +404,12 @@ def test_a_hyphenated_noun_is_no_claim_about_the_records(collect, encoders):
     }
     answer = collect(files).ask("How many write-ups have the vendor Acme?")
     assert (answer.value, "holds(" in answer.sql) == (3, False)
+
+
+def test_a_period_has_all_of_its_last_day_and_a_ranking_goes_by_the_hour(collect):
+    times = ["2024-02-29T08:00:00", "2024-03-01T00:00:00", "2024-03-31T09:00:00", "2024-03-31T23:30:00"]
+    docs = collect(
+        {f"reports/{n}.md": f"# Report R{n}\n\nDate: {time}\n\nAll is well." for n, time in enumerate(times)}
+    )
+    assert docs.ask("How many reports are from March 2024?").value == 3
+    assert [item.name for item in docs.ask("Which report has the latest date?").items] == ["Report R3"]
