@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import docx
 import pptx
@@ -11,6 +12,8 @@ from PIL import Image
 
 from tallyhop import Collection, InputError
 from tallyhop.core.data import DESCRIBED
+from tallyhop.ingest.document import Description
+from tallyhop.ingest.readers import speech
 from tests.support.pictures import SHOWN, colour_of, picture, seeing, sent
 from tests.support.scripted import Fault
 
@@ -95,6 +98,18 @@ def test_a_videos_key_frames_are_described_once_a_scene(collect, server):
     docs = collect({"walk.mp4": file.getvalue()}, **seeing(server))
     assert sorted(map(sent, server.calls)) == ["green", "red"]
     assert docs.search("heron", "keyword")[0].section == f"0:00:06 > {DESCRIBED}"
+
+
+def test_a_frame_stands_between_what_is_said_before_and_after_it(monkeypatch):
+    pytest.importorskip("faster_whisper", reason="the `speech` extra is not installed")
+    said = [
+        [SimpleNamespace(start=start, end=start + 4, text=text)] for start, text in ((0.5, "Look."), (40.2, "Gone."))
+    ]
+    monkeypatch.setattr(speech, "_stretches", lambda data: said)
+    text = speech.read_speech(b"", {20: [Description("1", "eye", "A heron.")]}).text
+    assert text.split("\n\n")[:-1] == [
+        "0:00:00 to 0:00:04", "Look.", "0:00:20", f"{DESCRIBED}: A heron.", "0:00:40 to 0:00:44", "Gone.",
+    ]  # fmt: skip
 
 
 def test_only_the_option_sends_a_picture_and_a_later_sync_without_it_keeps_the_descriptions(collect, server):
