@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import sqlite3
+import zipfile
 from contextlib import closing
 from datetime import timedelta
 
@@ -115,3 +116,20 @@ def test_lock_files_and_thumbnails_are_passed_over_and_a_refusal_has_its_cure(co
     [skipped] = collect({"costs.csv": CLEAN}).ingest(write(files), vectors_now=False).skipped
     assert skipped.source == "old.doc"
     assert "save it as .docx" in skipped.reason.lower()
+
+
+def test_an_opendocument_sheet_is_read(collect):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = [("boat", "port"), ("Alder", "Leith"), ("Birch", "Hull")]
+    table = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    names = " ".join(f'xmlns:{x}="urn:oasis:names:tc:opendocument:xmlns:{x}:1.0"' for x in ("office", "table", "text"))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest/>")
+        package.writestr(
+            "content.xml",
+            f'<office:document-content {names}><office:body><office:spreadsheet><table:table table:name="A">{table}'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    answer = collect({"boats.ods": file.getvalue()}).query("SELECT boat, port FROM boats")
+    assert answer.table.rows == [["Alder", "Leith"], ["Birch", "Hull"]]

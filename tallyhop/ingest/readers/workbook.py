@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 
-from python_calamine import CalamineWorkbook, PasswordError
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, PasswordError
 
 from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest.document import Builder, Document
@@ -29,7 +29,7 @@ def read_workbook(data: bytes) -> Document:
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name)
         grid = _grid(sheet.to_python(skip_empty_area=False), styles(name))
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # a cell merged downwards holds for each row
+        for (top, left), (bottom, _) in _merged(sheet):  # a cell merged downwards holds for each row
             for row in grid[top + 1 : bottom + 1]:
                 if left < len(row) and any(row):
                     row[left] = grid[top][left]
@@ -42,6 +42,13 @@ def read_workbook(data: bytes) -> Document:
             else:
                 write_grid(out, grid, name)
     return out.done()
+
+
+def _merged(sheet: CalamineSheet) -> Sequence[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges or ()
+    except MergedCellsNotSupported:  # in .ods and .xlsb
+        return ()
 
 
 def _grid(values: Sequence[Sequence[object]], styles: Iterable[Styled]) -> list[list[str]]:
