@@ -15,7 +15,7 @@ from tallyhop import Collection, InputError, StoreError
 from tallyhop.core import filters as f
 from tallyhop.core.settings import Settings
 from tallyhop.store.opening import open_store
-from tallyhop.store.weaviate import store, writer
+from tallyhop.store.weaviate import writer
 from tests.support import EXAMPLES, names, servers
 
 server = pytest.mark.weaviate
@@ -306,7 +306,7 @@ def test_a_read_only_key_asks_and_a_vectorizers_key_goes_as_a_header(tmp_path, m
 
 @server
 def test_too_old_a_server_is_named(weaviate_url, monkeypatch):
-    monkeypatch.setattr(store, "_OLDEST_SERVER", (9, 0))
+    monkeypatch.setattr("tallyhop.store.weaviate.remote._OLDEST_SERVER", (9, 0))
     with Collection(weaviate_url) as docs, pytest.raises(StoreError, match=r"is version 1\..* needs 9\.0 or later"):
         docs.catalog()
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 
-from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, PasswordError
+from python_calamine import CalamineWorkbook, PasswordError
 
 from tallyhop.core.errors import UnreadableError
 from tallyhop.ingest.document import Builder, Document
@@ -26,10 +26,12 @@ def read_workbook(data: bytes) -> Document:
     except PasswordError:
         raise locked from None
     out, styles = Builder(), styles_of(package or data)
+    gives_merges = not (package and "content.xml" in package.namelist())  # calamine has none for OpenDocument
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=gives_merges)
+        merged = sheet.merged_cell_ranges if gives_merges else None
         grid = _grid(sheet.to_python(skip_empty_area=False), styles(name))
-        for (top, left), (bottom, _) in _merged(sheet):  # a cell merged downwards holds for each row
+        for (top, left), (bottom, _) in merged or ():  # a cell merged downwards holds for each row
             for row in grid[top + 1 : bottom + 1]:
                 if left < len(row) and any(row):
                     row[left] = grid[top][left]
@@ -42,13 +44,6 @@ def read_workbook(data: bytes) -> Document:
             else:
                 write_grid(out, grid, name)
     return out.done()
-
-
-def _merged(sheet: CalamineSheet) -> Sequence[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return sheet.merged_cell_ranges or ()
-    except MergedCellsNotSupported:  # in .ods and .xlsb
-        return ()
 
 
 def _grid(values: Sequence[Sequence[object]], styles: Iterable[Styled]) -> list[list[str]]:
