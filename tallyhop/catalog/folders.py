@@ -69,6 +69,12 @@ def _usual(sets: Sequence[Iterable[str]]) -> set[str]:
     return {each for each, count in Counter(x for own in sets for x in own).items() if count * 2 > len(sets)}
 
 
+def family_of(source_id: str, *, is_alone: bool) -> PurePosixPath:
+    """Where a file's like would lie: in its folder or, if it has that to itself, in the folders beside it."""
+    path = PurePosixPath(source_id)
+    return path.parent.parent / "*" / path.suffix if is_alone else path.parent
+
+
 def in_like_folders(files: Iterable[File]) -> set[str]:
     """The files that are each one of a folder of like things, and so one record, whatever is inside them."""
     folders: dict[PurePosixPath, list[File]] = {}
@@ -76,7 +82,8 @@ def in_like_folders(files: Iterable[File]) -> set[str]:
         folders.setdefault(file.path.parent, []).append(file)
     alone = [own[0] for own in folders.values() if len(own) == 1]
     for file in alone:  # a folder for each thing is like a file for each
-        folders.setdefault(file.path.parent.parent / "*" / file.path.name, []).append(file)
+        folders.setdefault(family_of(file.source_id, is_alone=True), []).append(file)
+        folders.setdefault(PurePosixPath("**", file.path.name), []).append(file)
     return {file.source_id for own in folders.values() if len(own) >= _FEWEST_LIKE for file in _like(own)}
 
 

@@ -20,6 +20,7 @@ from tallyhop.ingest.records import ABOUT, STANDBY
 
 MOST_NAMES = 6000  # kept as text, for spelling; identity and references go by hashes, and have no cap
 _SAMPLED = 50
+_OUTNUMBERED = 4  # times; a larger minority may well be a kind of its own
 _LABELS_OF_A_SERIES = 4  # fewer, such as a name and a date, fit anything
 _SHARED_NAMES = 0.6  # of the smaller side; below this, two sets of records merely have some names in common
 _SAME_COLUMNS = 0.75  # of those that either table has; an export may gain a column or two
@@ -201,6 +202,17 @@ class Group:
             )
         same_hint = [hint for hint, _ in self.hints.most_common(1)] == [hint for hint, _ in other.hints.most_common(1)]
         return not mine and not theirs and (same_noun or (same_hint and bool(self.hints)))
+
+    def strays_from(self, other: "Group") -> bool:
+        """Whether these few files are of the other's kind: it has no labels to go by, or they share many."""
+        mine, theirs = self.usual(), other.usual()
+        is_alike = len(theirs) < 2 or len(mine & theirs) >= max(2, min(len(mine), len(theirs)) / 2)
+        return other.count >= _OUTNUMBERED * self.count and is_alike
+
+    def are_pages_of(self, other: "Group") -> bool:
+        """A page with pictures is often an `index.md` in a folder of its own, with the labels of the other pages."""
+        shared, theirs = len(self.usual() & other.usual()), len(other.usual())
+        return self.folders.isdisjoint(other.folders) and shared >= max(3, theirs * 2 / 3)
 
     def _is_one_series_with(self, other: "Group") -> bool:
         """Texts with the same labels are one kind, though their files are named by category.

@@ -11,7 +11,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.catalog import Overlap
 from tallyhop.core.data import stem_of
 from tallyhop.ingest.headers import subject_of
-from tallyhop.ingest.naming import without_copy_mark
+from tallyhop.ingest.naming import series_name, without_copy_mark
 from tallyhop.store.protocol import View
 
 _AGREE, _HARDLY = 0.9, 0.1  # shares of the rows that two files both have
@@ -73,7 +73,9 @@ async def _compare(view: View, groups: Sequence[Group]) -> dict[Pair, _Agreement
 def _is_saved_again(first: str, second: str) -> bool:
     """Rows with no key are told apart by name only in `staff.csv` and `staff (1).csv`. A name may well recur."""
     stems = [stem_of(each) for each in (first, second)]
-    return stems[0] != stems[1] and without_copy_mark(stems[0]) == without_copy_mark(stems[1])
+    short, long = sorted(map(series_name, stems), key=len)
+    is_a_version = bool(short) and long.startswith(f"{short} ")  # `staff-final.csv`, but not `staff-march.csv`
+    return is_a_version or (stems[0] != stems[1] and without_copy_mark(stems[0]) == without_copy_mark(stems[1]))
 
 
 async def join_descriptions(view: View, groups: list[Group]) -> list[Group]:

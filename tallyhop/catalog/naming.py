@@ -20,6 +20,7 @@ _NO_THING = CONTAINERS - {"details", "results", "values", "samples", "tests"} | 
     "sheet table tables book new old all main db "
     "archive desktop home public static assets input output upload"
 )
+_NEARLY_ALL = 0.9
 _ABOUT_A_FILE = wordset("data export raw table list csv json all new old final")
 
 
@@ -55,13 +56,17 @@ def name_sheets(sheets: Sequence[Sheet], groups: Sequence[Group], taken: set[str
     """A file's stem, or the sheet's title where the file has several. Like sheets of one name are one table."""
     in_file = Counter(sheet.source_id for sheet in sheets)
     kind_of = {name: group.groups[0] for group in groups for name in group.groups}
+    inner = {name for group in groups if group.is_inner for name in group.groups}
     alike: dict[tuple[str, str], list[Sheet]] = {}
     for sheet in sheets:
-        name = sheet.title if in_file[sheet.source_id] > 1 and sheet.title else stem_of(sheet.source_id)
+        is_a_part = in_file[sheet.source_id] > 1 or (sheet.span and sheet.group in inner)
+        name = sheet.title if is_a_part and sheet.title else stem_of(sheet.source_id)
         alike.setdefault((name, kind_of.get(sheet.group, sheet.group)), []).append(sheet)
     # A file's own stem goes before a sheet's title, and a sheet before a table inside a document.
     for (name, _), own in sorted(alike.items(), key=lambda p: (not p[1][0].span, in_file[p[1][0].source_id] > 1)):
         path = PurePosixPath(own[0].source_id)
+        if own[0].group in inner and name in path.parts:  # the folder names the files that hold these lists
+            name = f"{singular(name)}_{name}"
         table = first_free([name, f"{path.parent.name if name == path.stem else path.stem}_{name}"], taken)
         for sheet in own:
             sheet.table = table
@@ -75,7 +80,13 @@ def _folder_of(group: Group, others: Sequence[Group]) -> list[str]:
     for above in (folder, *folder.parents)[:2]:
         inside = {s for other in others for s in other.ids if s.startswith(f"{above}/") and s not in described}
         if len(sources) > 1 and len(sources) * 2 > len(inside) and (words := _thing(above.name)):
-            return words
+            sorted_by = group.fields.get(noun_of(" ".join(words)))  # in authors/ann/*.md, the files are no authors
+            is_sorting = (
+                sorted_by is not None
+                and len(group.folders) > 1
+                and len(sorted_by.held) < _NEARLY_ALL * len(sorted_by.hashes)
+            )
+            return [] if is_sorting else words
     return []
 
 

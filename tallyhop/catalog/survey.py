@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from tallyhop.catalog import identity
 from tallyhop.catalog.columnar import see_part
 from tallyhop.catalog.declared import Declared, field_key, kind_named
-from tallyhop.catalog.folders import File, copies_among, in_like_folders
+from tallyhop.catalog.folders import File, copies_among, family_of, in_like_folders
 from tallyhop.catalog.groups import Group
 from tallyhop.catalog.kinds import is_stray, kinds_of
 from tallyhop.catalog.relations import Relations, name_by_references
@@ -23,7 +23,7 @@ from tallyhop.ingest.records import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 10  # a new number makes every store derive its catalog again
+_VERSION = 11  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
@@ -215,19 +215,38 @@ def merge_like(groups: Sequence[Group]) -> list[Group]:
     for group in groups:
         others = [word for word in mentioned if word] if group.form == "rows" and len(groups) < 100 else []
         alike = (each for each in merged if each.is_like(group, others) and not each.is_described_by(group))
-        if like := next(alike, None) or _folder_kind(group, merged):
+        if like := next(alike, None):
             like.merge(group)
         else:
             merged.append(group)
-    return merged
+    return _with_their_neighbours(merged)
 
 
-def _folder_kind(group: Group, larger: Sequence[Group]) -> Group | None:
-    """Among many files with no labels to go by, a few that happen to have some are no kind of their own."""
-    if group.form != "file" or group.declared or group.is_about_a_folder:
-        return None
-    near = (each for each in larger if each.form == "file" and not each.declared and group.folders <= each.folders)
-    return next((each for each in near if len(each.usual()) < 2 and each.count >= 5 * group.count), None)
+def _with_their_neighbours(groups: Sequence[Group]) -> list[Group]:
+    """A few files that differ from the many around them are no kind of their own. Nor is each README."""
+    files = [group for group in groups if group.form == "file" and not group.declared]
+    things = [group for group in files if not group.is_about_a_folder]
+    in_folder = Counter(PurePosixPath(source).parent for group in things for source in group.ids)
+    places = {
+        group: {
+            (family_of(source, is_alone=in_folder[PurePosixPath(source).parent] == 1), PurePosixPath(source).suffix)
+            for source in group.ids
+        }
+        for group in things
+    }
+    kept = sorted(groups, key=lambda group: -group.count)
+    for group in sorted(files, key=lambda group: group.count):
+        if group.is_about_a_folder:
+            hosts = [each for each in kept if each in places and group.are_pages_of(each)]
+            hosts += [each for each in kept if each in files and each.is_about_a_folder and each.count >= group.count]
+        else:
+            hosts = [
+                each for each in kept if each in places and places[group] <= places[each] and group.strays_from(each)
+            ]
+        if host := next((each for each in hosts if each is not group), None):
+            host.merge(group)
+            kept.remove(group)
+    return kept
 
 
 def _described(groups: Sequence[Group]) -> list[Group]:

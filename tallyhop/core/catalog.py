@@ -15,6 +15,7 @@ from tallyhop.core.text import phrase_key, plural
 FieldType: TypeAlias = Literal["text", "list", "number", "date", "version", "boolean", "prose"]
 UNNAMED = "record"
 _STRAY_ONE_IN = 12  # records
+_FROM_A_PATH = ("period", "fiscal year", "document type")
 
 
 class FieldInfo(BaseModel):
@@ -147,9 +148,14 @@ class Kind(BaseModel):
     doubts: list[str] = []
 
     def is_stray(self, info: FieldInfo) -> bool:
-        """A label that a few files have somewhere in their text. SQL can use it, but no question means it."""
+        """A label that a few files have somewhere in their text, or a year in a few names.
+
+        SQL can use it, but no question means it.
+        """
         is_of_files = all(group.startswith(("file", "whole")) for group in self.groups)
-        return is_of_files and info.is_deep and info.count * _STRAY_ONE_IN < self.count and not info.is_declared
+        is_rare = info.is_deep and info.count * _STRAY_ONE_IN < self.count
+        is_by_chance = info.key in _FROM_A_PATH and info.count * 2 < self.count and self.count > _STRAY_ONE_IN
+        return is_of_files and (is_rare or is_by_chance) and not info.is_declared
 
     @property
     def is_joined(self) -> bool:

@@ -38,6 +38,12 @@ PHRASAL = {
     r"look(?:s|ed)? after": "manages",
     r"in charge of": "manages",
     r"puts? forward": "proposed",
+    r"(?:came|comes?|went|go(?:es|ne)?|put) out(?! of)": "published",
+    r"(?:took|takes?|taken) place": "happened",
+    r"(?:ma[dk]es? it|ended up|ends? up)(?: to| as)?": "became",
+    r"(?:in|from) (?:their|the|its) (?:front ?matter|metadata|headers?)": "so",
+    r"on behalf of": "for",
+    r"at all(?=$| ,)": "so",
 }
 PART_OF_YEAR = r"(?i)\b(?:(first|second|third|fourth|last) (half|quarter)|([HQ])([1-4]))(?: of)? (\d{4})\b"
 DECADE = r"\b((?:1[5-9]|20)\d0)s\b"
@@ -203,7 +209,10 @@ BEGINNINGS = r"buil[dt]|found|born|birth|creat|launch|establish|open|made|publis
 # Such a date does not say how old a thing is.
 ENDINGS = r"expir|\bend|finish|due|until|clos|died|death|last|next|updat|modif"
 # Verbs that say only that a thing came about, and so fit any field called just "date".
-HAPPENINGS = wordset("placed dated happened occurred logged filed issued raised received entered written created")
+HAPPENINGS = wordset(
+    """placed dated happened occurred logged filed issued raised received entered written created added posted published
+    released submitted announced recorded reported opened held"""
+)
 DIMENSION_NOUNS = {TIME: "duration", MASS: "weight", LENGTH: "length"}
 AGE_WORDS = wordset("older oldest younger youngest")
 HOW = {"long": "longest", "heavy": "heaviest", "tall": "tallest", "big": "largest", "large": "largest",
@@ -214,12 +223,13 @@ OPERATIVE = OPERATING | NEGATORS | EXCEPTING | ADDING | ROUGHLY | COMPARATIVES |
 
 # Verbs, and the nouns by which fields name the same thing.
 _SYNONYMS = (
-    "write wrote written writer author",
+    "write wrote written writer author", "author contribute contributor submit submitter credit byline",
+    "tag category topic label keyword", "url link", "update updated modify modified edit revise",
     "cost price priced fee charge spend spent estimate", "pay paid earn salary wage",
     "weigh weight mass", "born birth", "die died death", "last duration", "own owner belong",
     "lead led head manage manager director", "make made build built builder maker manufacturer", "sell sold sale",
     "buy bought purchase", "locate location based live city", "hire join start began begin",
-    "depend require prerequisite", "replace supersede successor succeed",
+    "depend dependency require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",
     "employ employee staff headcount", "found establish", "size area",
     "sleep bed", "end finish", "leave left", "gross revenue turnover takings earnings",
@@ -250,6 +260,7 @@ LIGHT = STOPWORDS | wordset(
     collection documents document docs file files folder text data manual book handbook catalogue catalog spreadsheet
     sheet table database dataset records entries entry record items item things thing fleet portfolio inventory archive
     register roster corpus single worth valued offered carried featured contained together jointly
+    flagged provide provides specify specifies specified itself see sees saw seen here
     against shown represented offering expressly explicit ratings scores levels amounts figures"""
 )
 EMPHATIC = wordset("express explicit")

@@ -1,10 +1,10 @@
 """A question as words, each marked once something accounts for it. What stays unmarked is never dropped."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT
+from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT, PHRASAL
 from tallyhop.core.text import WORD, bare, sentences, stem
 
 _TOKEN = re.compile(rf"(?P<negation>n['’]t\b)|['’](?:s|re|ve)\b|\b[ie]\.[eg]\.|\w+(?=n['’]t\b)|{WORD.pattern}|[,;:()]")
@@ -127,3 +127,14 @@ class Words:
     def is_glued(self, i: int) -> bool:
         """Whether token `i` is hyphenated to the one before."""
         return 0 < i < len(self.tokens) and self.text[self.tokens[i - 1].end : self.tokens[i].start] in ("-", "_", "/")
+
+
+def plain_words(text: str, instead: Mapping[str, str] | None = None) -> Words:
+    """With each phrasal verb read as a plain one, and some words read as others."""
+    words = Words(text)
+    for pattern, verb in PHRASAL.items():
+        for n, i in enumerate(words.find(pattern) or ()):
+            words[i].low = "so" if n else verb
+    for token in words.tokens if instead else ():
+        token.low = (instead or {}).get(token.low, token.low)
+    return words

@@ -81,9 +81,11 @@ def stem(word: str, language: str = "en") -> str:
     return bare(getattr(_local, name).stemWord(word))
 
 
-def without_paths(text: str) -> str:
-    """The words in the path of a web address say nothing of a record: every tracker's has "issues"."""
-    return re.sub(r"(://[^/\s]+)/\S*", r"\1", text) if "://" in text else text
+def without_addresses(text: str) -> str:
+    """Of a web address only the site's name says something of a record: every tracker's path has "issues"."""
+    return (
+        re.sub(r"\w+://(?:[\w-]+\.)*?([\w-]+(?:\.\w{2,3})?\.\w+)(?![\w.-])\S*", r"\1", text) if "://" in text else text
+    )
 
 
 def stems(text: str) -> list[str]:

@@ -48,6 +48,7 @@ _NOT_NAMES = (
         consolidated new old archive group summary review"""
     )
 )
+_OWN_ADDRESS = ("path", "permalink", "slug")
 _TITLE_PAGE = 2500  # characters, where a format has no pages
 _TITLE_LINES = 12
 _LONGEST_LINE = 220
@@ -156,6 +157,13 @@ def _period_in_path(parts: list[str]) -> tuple[Fiscal | None, str]:
     return None, ""
 
 
+def _day_in_address(document: Document) -> list[Cell]:
+    """A page may have its date only in its own address: /2024/02/08/title."""
+    cells = (cell for block in document.blocks[:1] for cell in block.cells if cell.label in _OWN_ADDRESS)
+    days = ((cell, re.search(rf"\b({YEAR})/(\d\d)/(\d\d)/", cell.text)) for cell in cells)
+    return [cell._replace(label=DATE, text=day[0][:-1].replace("/", "-")) for cell, day in days if day][:1]
+
+
 def _period_end(lines: list[Cell]) -> Cell | None:
     for line in lines:
         for mark in re.finditer(r"(?i)\b(?:year|period|quarter|months|weeks) (?:ended|ending|to):? +", line.text):
@@ -200,7 +208,7 @@ def _derived(path: str, document: Document) -> Identity:
     title = next((line for line in titles if _report_in(line.text)), None)
     report = next(filter(None, map(_report_in, [*([title.text] if title else []), *parts])), None)
     period, day = _period_in_path(parts)
-    cells = [Cell(DATE, day, 0, 0)] if day else []
+    cells = [Cell(DATE, day, 0, 0)] if day else _day_in_address(document)
     ending = _period_end(lines) if report else None
     if report and not (period and (period.part or report[0] == "annual report")):
         stated = [

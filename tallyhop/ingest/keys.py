@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 from tallyhop.core.dates import find_dates
 from tallyhop.core.text import label_key
@@ -13,7 +13,8 @@ from tallyhop.ingest.headers import NAME_WORDS, header_words, is_code, is_id_hea
 LONGEST_NAME = 120
 _FEWEST_NAMED = 10  # rows; in fewer, any column may happen to have no value twice
 _LONGEST_SHORT_FORM = 6
-_PAIR_AMONG = 4  # columns, from the left
+_PAIR_AMONG, _NAMING_AMONG = 4, 6  # columns, from the left
+_FEWEST_PAIRED = 30  # rows; in fewer, most pairs of columns have no values twice
 _GIVEN, _FAMILY = (
     ("first name", "firstname", "fname", "given name"),
     ("last name", "lastname", "lname", "surname", "family name"),
@@ -141,7 +142,15 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
             (worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED) or _is_short_form(key[0], worded[:1])
         )
         return worded[:1] if is_proper else []
-    return worded[:1]
+    return worded[:1] or _naming_pair(columns[:_NAMING_AMONG])
+
+
+def _naming_pair(columns: Sequence[Column]) -> list[Column]:
+    """Two columns that tell the rows apart only together: a country and a year, or two teams."""
+    names = [column for column in columns if column.is_wording and column.filled >= _FEWEST_PAIRED]
+    times = [c for c in columns if find_dates(c.first) or re.fullmatch(r"(?:1[89]|20)\d\d", c.first)]
+    pairs = (*combinations(names, 2), *product(names, times))
+    return next(([a, b] for a, b in pairs if a.distinct_with(b) == a.filled == b.filled), [])
 
 
 def _ends_with(column: Column, names: Sequence[str]) -> bool:

@@ -10,12 +10,13 @@ from tallyhop.ingest.document import Block
 from tallyhop.ingest.naming import clean_title
 
 _BULLET = r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+"
+_ICON = r"(?:[\u2300-\u27bf\ufe0f\U0001f300-\U0001faff]+ *)?"
 _BOLD = re.compile(
     rf"(?:{_BULLET}|> ?)?(?P<mark>\*{{2,3}}|__)(?P<label>[^*\n]{{1,60}}?)(?P=mark)(?P<after>[:.]?)[ "
     r"\t]*(?:[-–—] )?(?P<value>.*)"
 )
 _PLAIN = re.compile(
-    rf"(?:{_BULLET}|:)?(?P<label>[^\W\d][\w /&#%().'²€$£-]{{0,40}}?)[ \t]*(?::(?:[ \t]+|$)|：)(?P<value>.*)"
+    rf"(?:{_BULLET}|:)?{_ICON}(?P<label>[^\W\d][\w /&#%().'²€$£-]{{0,40}}?)[ \t]*(?::(?:[ \t]+|$)|：)(?P<value>.*)"
 )
 _ITEM = re.compile(rf"{_BULLET}(.+)")
 _MARKUP = re.compile(r"!?\[([^\]\n]*)\]\([^)\n]*\)|(?<![\w*])(\*{1,3}|_{1,2}|`{1,2})(?=\S)(.+?)(?<=\S)\2(?![\w*])")

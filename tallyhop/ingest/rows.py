@@ -34,7 +34,7 @@ def form_of(
     full = [column for column in columns if column.filled * 10 >= total * 9]
     key = key_columns(full, total, called)
     names = name_columns(full, key, [*nouns, singular(series)])
-    for column in (*key[: len(key) == 1], *names[:1]):
+    for column in (*key[: len(key) == 1], *names[: len(names) == 1]):
         own = [word for word in column.words if word not in BARE_ID_WORDS]
         if (
             len(own) == 1 + (own[-1:] == ["name"])

@@ -8,9 +8,10 @@ from itertools import islice
 from tallyhop.core import filters
 from tallyhop.core.rows import Cell
 from tallyhop.core.text import label_key, words
-from tallyhop.ingest.document import Document
+from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
 from tallyhop.ingest.labels import strip_markup
+from tallyhop.ingest.naming import clean_title
 from tallyhop.ingest.sections import Section
 
 _LONGEST_TITLE = 120
@@ -71,6 +72,8 @@ def _codes_in(*names: str) -> tuple[str, ...]:
 def _title_line(document: Document, sections: Sequence[Section], cells: Sequence[Cell]) -> Cell | None:
     text, blocks = document.text, [block for block in document.blocks if block.kind != "picture"]
     opening = (block for block in blocks[:4] if not _FURNITURE.fullmatch(strip_markup(text[block.start : block.end])))
+    if largest := _largest_on_the_cover(document, blocks):
+        return Cell("", largest.title, largest.start, largest.end)
     for block in islice(opening, 2):
         if block.kind == "heading":
             is_alone = sum(section.level <= block.level for section in sections) == 1
@@ -83,3 +86,14 @@ def _title_line(document: Document, sections: Sequence[Section], cells: Sequence
             is_name = any(cell.start == block.start and label_key(cell.label) in NAME_WORDS for cell in cells)
             return Cell("", line, block.start, block.end) if is_title and not is_name else None
     return None
+
+
+def _largest_on_the_cover(document: Document, blocks: Sequence[Block]) -> Block | None:
+    """A journal's name or a letterhead may stand above a printed title, but in smaller type."""
+    cover = [block for block in blocks if block.kind == "heading" and document.page_at(block.start) == 1]
+    if not cover or cover[0] not in blocks[1:3] or any(block.level <= cover[0].level for block in cover[1:]):
+        return None
+    title = cover[0].title
+    return (
+        cover[0] if len(title.split()) > 2 and title == clean_title(title) and not _FURNITURE.fullmatch(title) else None
+    )

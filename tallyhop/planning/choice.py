@@ -7,6 +7,7 @@ from datetime import date
 from tallyhop.catalog.tables import Tables
 from tallyhop.core import filters as f
 from tallyhop.core.errors import InputError
+from tallyhop.finding.steps import Find
 from tallyhop.planning import followup, relative
 from tallyhop.planning.defining import plan_defined
 from tallyhop.planning.editing import edited
@@ -17,6 +18,7 @@ from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.ids import goes_by_ids
 from tallyhop.planning.narrowing import plan_within
+from tallyhop.planning.nouns import Called, called_in
 from tallyhop.planning.periods import plan_periods
 from tallyhop.planning.plan import Plan, Sql
 from tallyhop.planning.run import AskRun
@@ -50,8 +52,9 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     if is_agentic and (plan := await _plan_on_reports(run, grounded)):
         return plan
     asked, dates = relative.written_out(run.question, run.catalog, run.settings.today or date.today())
-    if dates:
-        grounded.become(await ground(asked, run))
+    called = await called_in(run, grounded.words) if is_agentic else Called()
+    if dates or called.nouns:
+        grounded.become(await ground(asked, run, called.nouns))
     if is_agentic and (plan := await plan_defined(run, asked) or await plan_periods(run, grounded.words)):
         return _reported(run, "built-in", replace(plan, dates=dates))
     themes = await plan_themes(run, grounded) if is_agentic else None
@@ -63,6 +66,8 @@ async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
     if not themes:
         plan = _reported(run, "built-in", await settled(run, grounded, plan) if is_agentic else plan)
     plan.dates += dates
+    if not any(isinstance(step, Find) for step in plan.steps):
+        plan.doubts += called.doubts
     return plan
 
 

@@ -12,13 +12,14 @@ from tallyhop.core.data import stem_of
 from tallyhop.core.errors import EmptyError, UnreadableError
 from tallyhop.ingest.document import Descriptions, Document
 
-VERSION = "8"
+VERSION = "9"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
 LARGEST_FILE = 1 << 30
 
 _READERS = {
     "markdown:read_markdown": "md markdown mdx",
     "plain:read_rst": "rst",
+    "wiki:read_wiki": "adoc asciidoc mediawiki wiki",
     "plain:read_plain": "txt text log",
     "delimited:read_delimited": "csv tsv",
     "structured:read_json_lines": "jsonl ndjson",

@@ -36,13 +36,13 @@ def read_eml(data: bytes) -> Document:
 
 
 def read_mbox(data: bytes) -> Document:
-    """Mailman leaves "From " unescaped in a body, so what follows one is a message only if it has a sender."""
+    """Mailman leaves "From " unescaped in a body, so what follows one is a message only if it has headers."""
     messages: list[bytes] = []
     with TemporaryDirectory() as folder:
         (path := Path(folder, "mbox")).write_bytes(data.replace(b"\r\n", b"\n"))
         with closing(mailbox.mbox(path, create=False)) as box:
             for part in (box.get_bytes(key, from_=True) for key in box.iterkeys()):
-                if not messages or email.message_from_bytes(part)["From"]:
+                if not messages or any(map(email.message_from_bytes(part).get, ("From", "Message-ID", "Subject"))):
                     messages.append(part)
                 else:
                     messages[-1] += b"\n" + part

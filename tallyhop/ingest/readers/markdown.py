@@ -57,11 +57,21 @@ def parse_markdown(text: str) -> Document:
             rows = tuple(tuple(Cell("", cell, *span(row)) for cell in cells) for row, cells in _rows(tokens, i))
             blocks.append(Block("table", start, end, rows=rows))
         elif token.type in ("fence", "code_block"):
-            is_header = token.type == "code_block" and not blocks and is_all_labels(text[start:end])
-            blocks.append(Block("text" if is_header else "code", start, end))
+            blocks.append(
+                _header_in(text, token, start)
+                if not blocks and is_all_labels(token.content)
+                else Block("code", start, end)
+            )
         else:
             blocks.append(Block("lead" if _LEAD.fullmatch(text, start, end) else "text", start, end))
     return Document(text, blocks, nouns=noun_of(text))
+
+
+def _header_in(text: str, code: Token, start: int) -> Block:
+    """Labelled lines that open a file, set as code."""
+    first = text.index("\n", start) + 1 if code.type == "fence" else start
+    lines = text[first:].split("\n")[: len(code.content.splitlines())]
+    return Block("text", first, first + len("\n".join(lines).rstrip()))
 
 
 def _rows(tokens: Sequence[Token], at: int) -> Iterator[tuple[Token, list[str]]]:

@@ -16,6 +16,7 @@ _MARGIN = 0.1  # of the page's height
 _LARGER = 1.12  # times the body's size, from which a short line is a heading
 _LONGEST_HEADING = 120
 _LONGEST_LABEL = 60
+_PLAIN_SHARE = 0.8  # of a heading's characters, which leaves room for a bracket or two
 _BOX_AND_GAP = 40  # points, from the left of a tick box to the words after it
 _CONTENTS_LINE = re.compile(r"(?:\. ?){5,}\s*\d+$")
 _OWN_LINE = re.compile(r"[-•*] |\d{1,3}[.)] |[A-Z][\w /()-]{0,30}: ")
@@ -32,7 +33,10 @@ def read_pdf(data: bytes, descriptions: Descriptions) -> Document:
     for line in (line for page in pages for line in page.lines):
         sizes[line.size] += len(line.text)
     body = sizes.most_common(1)[0][0] if sizes else 0
-    levels = {size: n for n, size in enumerate(sorted((s for s in sizes if s > _LARGER * body), reverse=True), 1)}
+    large = {
+        line.size for page in pages for line in page.lines if line.size > _LARGER * body and _is_wording(line.text)
+    }
+    levels = {size: n for n, size in enumerate(sorted(large, reverse=True), 1)}
     out, open_columns = Builder(), 0
     for number, page in enumerate(pages, 1):
         out.page()
@@ -47,7 +51,7 @@ def read_pdf(data: bytes, descriptions: Descriptions) -> Document:
             level = outline.get(phrase_key(text)) or levels.get(lines[0].size)
             if is_table:
                 out.table(rows, continues=not n and len(rows[0]) == open_columns)
-            elif level and len(text) <= _LONGEST_HEADING and any(map(str.isalpha, text)):
+            elif level and len(text) <= _LONGEST_HEADING and _is_wording(text):
                 out.heading(min(level, 6), text)
             else:
                 out.text(text)
@@ -57,6 +61,12 @@ def read_pdf(data: bytes, descriptions: Descriptions) -> Document:
             out.text(text)
         out.pictures(descriptions.get(number, ()))
     return out.done()
+
+
+def _is_wording(text: str) -> bool:
+    """The signs of a formula are set large too."""
+    plain = sum(each.isalnum() or each in " .,:&-–/'’" for each in text)
+    return bool(re.search(rf"[^\W\d_]{{3}}|[{CJK}]|^[A-Z]+ ?\d", text)) and plain >= _PLAIN_SHARE * len(text)
 
 
 def _labelled(field: FormField, lines: list[Line]) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.nesting import tables_of
 
 DEEPEST = 64
+_LABELS_OF_A_THING, _SHORT_LIST = 4, 20  # a file about one thing also has the names in its short lists as a field
 _INNER_LIST = re.compile(r"\[\s*\{")
 _TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
 
@@ -114,13 +115,15 @@ def _value_of(element: Element, depth: int) -> object:
 
 def _document_of(value: object, stem: str) -> Document:
     """Each list of objects is a table of rows, and so is a mapping of like objects. The rest are labelled values."""
-    out, rest = Builder(), list[tuple[str, str]]()
+    out, rest, listed = Builder(), list[tuple[str, str]](), list[tuple[str, str]]()
 
     def write(value: object, label: str, depth: int) -> None:
         if isinstance(value, dict) and len(value) > 2 and _are_alike(list(value.values())):
             value = [{"key": key, **inner} for key, inner in value.items()]
         if isinstance(value, list) and value and any(isinstance(member, dict) for member in value):
             name = label.rpartition(" > ")[2]
+            if label and len(value) <= _SHORT_LIST:
+                listed.append((label, "; ".join(str(x["name"]) for x in value if isinstance(x, dict) and "name" in x)))
             for title, rows in tables_of(value, name if not name or is_plural(name) else plural(name), stem):
                 _write(out, title, rows)
         elif isinstance(value, dict) and depth < DEEPEST:
@@ -130,7 +133,7 @@ def _document_of(value: object, stem: str) -> Document:
             rest.extend(flatten(value, label, depth))
 
     write(value, "", 0)
-    out.labels(rest)
+    out.labels(rest + listed if len(rest) >= _LABELS_OF_A_THING else rest)
     return out.done()
 
 

@@ -1,7 +1,8 @@
 """Tag a question against the catalog before anything plans: quantities, dates, kinds, names and values."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from tallyhop.core import english as en
@@ -10,7 +11,7 @@ from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Record
 from tallyhop.core.dates import MONTHS, Period, find_dates, period_of
 from tallyhop.core.quantities import Quantity, find_quantities
-from tallyhop.core.question import Words, split_instructions
+from tallyhop.core.question import Words, plain_words, split_instructions
 from tallyhop.core.text import STOPWORDS, fold, identifiers, is_plural, phrase_key, singular, stem
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.grammar.vocabulary import LONGEST_PHRASE, KindIndex, Vocabulary
@@ -61,15 +62,13 @@ class Grounded:
         self.names, self.kinds, self.notes = other.names, other.kinds, other.notes
 
 
-async def ground(question: str, run: Run) -> Grounded:
+async def ground(question: str, run: Run, nouns: Mapping[str, str] | None = None) -> Grounded:
+    """`nouns` has the catalog's word for each word by which the question calls the records."""
     vocabulary, view, searcher = run.derive(Vocabulary), run.view, run.searcher
     asked, instructions = split_instructions(question)
-    found = Grounded(Words(asked), instructions)
+    found = Grounded(plain_words(asked, nouns), instructions)
     words = found.words
     found.quotes = quotes_in(words)
-    for pattern, verb in en.PHRASAL.items():
-        for n, i in enumerate(words.find(pattern) or ()):
-            words[i].low = "so" if n else verb
     await _mend_spelling(found, vocabulary, searcher)
     found.names = await _names(words, view, vocabulary.catalog)
     named = {i for name in found.names if len(name.at) > 1 for i in name.at}
@@ -156,7 +155,14 @@ def amounts_in(words: Words) -> list[Amount]:
     # In "from 1 March to 30 June 2006" the first date borrows its year from the second.
     for period in list(periods):
         opening = re.search(rf"((?:{_DAY} )?(\w+)(?: {_DAY})?) (?:and|to|through|until) $", text[: period.start])
-        if opening and opening[2].lower() in MONTHS:
+        day = re.search(
+            rf"(?:between|from) (?:the )?({_DAY}) (?:and|to|through|until) (?:the )?$", text[: period.start]
+        )
+        if day and period.first == period.last:
+            periods += [
+                replace(x, start=day.start(1), end=day.end(1)) for x in find_dates(f"{day[1]} {period.first:%B %Y}")
+            ]
+        elif opening and opening[2].lower() in MONTHS:
             for first in find_dates(f"{opening[1]} {period.first.year}"):
                 periods.append(Period(first.first, first.last, *opening.span(1)))
     found = [Amount(words.span(period.start, period.end), period) for period in periods]

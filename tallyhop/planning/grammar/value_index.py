@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tallyhop.core import filters as f
-from tallyhop.core.text import stem, without_paths, words
+from tallyhop.core.text import stem, without_addresses, words
 
 Stems: TypeAlias = tuple[str, ...]
 Holders: TypeAlias = dict[str, list[tuple[str, bool]]]
@@ -36,7 +36,7 @@ class ValueIndex:
         self._by_stem = defaultdict[str, list[_Value]](list)
         for key, texts in lists.items():
             for text in texts:
-                stems = tuple(map(stem, words(without_paths(text))))
+                stems = tuple(map(stem, words(without_addresses(text))))
                 joined = (
                     tuple(map(stem, words(text if "://" in text else text.replace("-", ""))))
                     if "-" in text or "://" in text

@@ -74,7 +74,9 @@ def comparisons_at(words: Words, at: range) -> list[tuple[str, str, int]]:
     if match := _AFTER.match(after):
         first = at.stop + after.count(" ", 0, match.start(1))
         op = "<=" if _LOWER.search(match[1]) else ">="
-        found += [(each, match[1], bits(range(first, first + match[1].count(" ") + 1))) for each in {op, _turned(op)}]
+        is_plain = match[1].split()[-1] in ("onward", "onwards", "plus", "after", "before", "more", "less")
+        ops = {op} if is_plain else {op, _turned(op)}  # "third or higher" is a lower number
+        found += [(each, match[1], bits(range(first, first + match[1].count(" ") + 1))) for each in ops]
     for pattern, op in [*_BEFORE, (_THAN, "")]:
         if match := pattern.search(before):
             said = match[0].split()

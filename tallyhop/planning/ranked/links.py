@@ -18,6 +18,7 @@ from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
 Likeness = Mapping[tuple[str, Attribute], float]
 """The cosine between a word of the question and a column's name."""
 _ALIKE = 0.42
+_OF_TIME = r"when|years?|months?|quarters?|recent\w*|(?:earl|lat|new|old)\w*(?:er|est)|first|last"
 _MOST_GAP = 3  # tokens between two words of one name
 _ORDINALS = {"first": 1, **en.ORDINALS, "tenth": 10}
 _FORMS = {"won": "win", "lost": "loss", "lose": "loss", "drew": "draw", "tied": "tie", "men": "male", "women": "female"}
@@ -346,7 +347,19 @@ def link(words: Words, sample: Sample) -> Linked:
                 linked.columns[attribute][:0] = _glued(words, attribute)
                 linked.values += [each for each in _values(words, attribute) if not _is_chance(words, each)]
     _without_outdone(linked)
+    _add_happenings(linked, sample)
     return linked
+
+
+def _add_happenings(linked: Linked, sample: Sample) -> None:
+    """A verb such as "posted" that no column has is about the record's own date, where the question is about time."""
+    words, named = linked.words, union(x.tokens for own in linked.columns.values() for x in own if x.strength > 0.6)
+    is_timed = words.find(_OF_TIME) or any(isinstance(x.value, Period) or is_year(x.value) for x in linked.amounts)
+    for sheet in sample.sheets if is_timed else ():
+        dates = [each for each in sheet.attributes if each.sort == "date"]
+        if own := sheet.own_date or (dates[0] if len(dates) == 1 else None):
+            verbs = (i for i in range(len(words)) if words.low(i) in en.HAPPENINGS and not named >> i & 1)
+            linked.columns[own] += [Mention(1 << i, i, i, "happening all", 0.65) for i in verbs]
 
 
 def unlinked(linked: Linked) -> list[int]:

@@ -15,7 +15,7 @@ from tallyhop.catalog.tables import NAME, Column, Table, Tables
 from tallyhop.core.catalog import Kind, Measure
 from tallyhop.core.data import Record
 from tallyhop.core.results import Cell
-from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_paths, words
+from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_addresses, words
 from tallyhop.core.values import label_unit
 from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.run import Run
@@ -89,7 +89,7 @@ class Attribute:
         spelled += [(name, alias) for name, own in zip(self.values, self.aliases, strict=False) for alias in own]
         found: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
         for value, text in spelled:
-            if len(own := tuple(map(stem, words(without_paths(text))))) <= _LONGEST_VALUE:
+            if len(own := tuple(map(stem, words(without_addresses(text))))) <= _LONGEST_VALUE:
                 for each in set(own):
                     found.setdefault(each, []).append((value, own))
         return found
