@@ -24,7 +24,7 @@ from tallyhop.reading.cells import read_each
 from tallyhop.reading.corrections import moved, shift_from
 from tallyhop.reading.scan import Ask, with_sentences
 from tallyhop.reading.usage import with_usage
-from tallyhop.reading.weights import SURE
+from tallyhop.reading.weights import LIKELY
 from tallyhop.run import Run
 
 _CORRECTIONS = 5
@@ -56,15 +56,16 @@ async def scores(run: Run, claim: str, members: set[str]) -> dict[str, float]:
     readings = await read_each(run, kind, records, Ask("claim", claim, kind.name))
     pairs = [(readings[record.id], PurePosixPath(record.source_id).stem in members) for record in records]
     listed = [truth for reading, truth in pairs if reading.value is True]
+    least = sum(reading.value is True and not reading.is_faint for reading, _ in pairs)
     most = len(listed) + sum(reading.state == "unsure" for reading, _ in pairs)
-    found = {"recall": sum(listed) / len(members), "within bounds": len(listed) <= len(members) <= most}
+    found = {"recall": sum(listed) / len(members), "within bounds": least <= len(members) <= most}
     found |= {"seconds": time.perf_counter() - began} | ({"precision": fmean(listed)} if listed else {})
     random.Random(0).shuffle(pairs)
     pairs.sort(key=lambda pair: pair[0].state != "unsure")
     shift = shift_from([(reading.chance, truth) for reading, truth in pairs[:_CORRECTIONS]])
     for name, by in (("right", 0), ("right, taught", shift)):
-        found[name] = fmean((moved(each.chance, by) >= SURE) == truth for each, truth in pairs[_CORRECTIONS:])
-    print(f"  {len(listed)} to {most} for {len(members)}, {sum(listed)} true: {claim}")
+        found[name] = fmean((moved(each.chance, by) >= LIKELY) == truth for each, truth in pairs[_CORRECTIONS:])
+    print(f"  {len(listed)} ({least} to {most}) for {len(members)}, {sum(listed)} true: {claim}")
     return found
 
 

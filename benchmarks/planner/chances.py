@@ -15,6 +15,7 @@ from tallyhop import Collection
 from tallyhop.planning.contest import Contest, chance_of, contest_of
 from tallyhop.planning.grammar.ground import ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
+from tallyhop.planning.nouns import called_in
 from tallyhop.planning.ranked.scoring import Weights
 from tallyhop.planning.settling import SURE
 from tallyhop.planning.unused import unused_in
@@ -54,8 +55,9 @@ async def outcomes_of(given: Set, stores: Path, weights: Weights, most: int) -> 
         for case in given.cases()[:most]:
             async with collection.resources.run() as run:
                 grounded = await ground(case["question"], run)
-                plan = await plan_by_grammar(run, grounded)
-                grounded.words.use(range(len(grounded.words)), used=False)
+                if nouns := (await called_in(run, grounded.words)).nouns:
+                    grounded = await ground(case["question"], run, nouns)
+                plan = await plan_by_grammar(run, grounded.fresh())
                 if contest := await contest_of(run, grounded.words, plan, weights):
                     best = contest.ranking.readings[0].candidate
                     is_right = "route" not in case and any(

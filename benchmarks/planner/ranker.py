@@ -14,7 +14,8 @@ from scipy import optimize, sparse
 from planner.sets import Set
 from planner.truths import Truth
 from tallyhop import Collection
-from tallyhop.core.question import Words, split_instructions
+from tallyhop.core.question import plain_words, split_instructions
+from tallyhop.planning.nouns import called_in
 from tallyhop.planning.ranked.candidates import Candidate, Features, Proposal
 from tallyhop.planning.ranked.sample import sample_of
 from tallyhop.planning.ranked.scoring import linked_to
@@ -72,7 +73,9 @@ async def examples_of(given: Set, stores: Path) -> Examples:
         sample = await sample_of(run)
         for case in given.cases() if sample.sheets else ():
             found.asked += 1
-            proposal = Proposal(await linked_to(run, Words(split_instructions(case["question"])[0]), sample), sample)
+            asked = split_instructions(case["question"])[0]
+            words = plain_words(asked, (await called_in(run, plain_words(asked))).nouns)
+            proposal = Proposal(await linked_to(run, words, sample), sample)
             truth, results = Truth(case), {each.result for each in proposal.candidates}
             verdicts = {rows: "route" not in case and truth.is_met_by(rows) for rows in results}
             right = [verdicts[each.result] and _is_like(each, case.get("sql")) for each in proposal.candidates]

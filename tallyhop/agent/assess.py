@@ -29,8 +29,10 @@ def _promise(result: Result, is_first: bool) -> tuple[bool, float]:
     return result.value is not None, chance * (1 if is_first else _RETRIED)
 
 
-async def assess(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]) -> bool:
-    """Add steps to the plan if the question is still open, and say whether any were added."""
+async def another_attempt(
+    run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]
+) -> Find | None:
+    """The search to try next, if the question is still open."""
     best = results[answer_step(results, attempts)]
     first = plan.steps[attempts[0]]
     if (
@@ -38,31 +40,30 @@ async def assess(run: AskRun, question: str, plan: p.Plan, results: Mapping[int,
         or run.budget.is_spent()
         or len(attempts) > MOST_RETRIES + len(run.retrievers)
     ):
-        return False
+        return None
     if isinstance(first, Weigh) and best.value is None:
         first = Find(question, want=want_of(question))
     if not isinstance(first, Find):
-        return len(attempts) == 1 and _look_in_text(run, question, plan, results)
+        return _look_in_text(run, question, plan, results) if len(attempts) == 1 else None
     if best.coverage:
-        return False
+        return None
     is_weak_chain = bool(best.doubts and first.after) and len(attempts) == 1
     if (best.rows and best.value is not None and not is_weak_chain) or (not best.failure and first.want != "fact"):
-        return False
+        return None
     if best.cause == "never_mentioned" and not run.retrievers:
-        return False
+        return None
     searched = [(n, step) for n, step in enumerate(plan.steps) if isinstance(step, Find)]
     seen = [{hit.passage.id for hit in results[n].evidence} for n, _ in searched]
     if len(attempts) > 2 and seen[-1] <= set().union(*seen[:-1]):
-        return False
+        return None
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
     for reason, step in _alternatives(run, question, first):
         if step.tool != first.tool and not step.retriever and not await run.searcher.has_vectors():
             continue  # every tool is then keywords
         if _signature(step) not in tried:
             run.report("assess", result=f"no answer yet; {reason}")
-            plan.add(step)
-            return True
-    return False
+            return step
+    return None
 
 
 def _signature(step: Find) -> tuple[object, ...]:
@@ -80,12 +81,12 @@ def _alternatives(run: AskRun, question: str, first: Find) -> Iterator[tuple[str
             yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 
 
-def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result]) -> bool:
+def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result]) -> Find | None:
     """A named record that lacks a field may give the value in its text. A list that is missing is just empty."""
     last = plan.steps[-1]
     source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
     if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
-        return False
+        return None
     result = results[len(plan.steps) - 1]
     info = run.derive(Vocabulary).index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
     if (
@@ -94,7 +95,6 @@ def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int
         or " > " in info.key
         or not wording.keys_in(info.name) & wording.keys_in(question)
     ):
-        return False
+        return None
     run.report("assess", result=f"no {info.label} field; looking in the text")
-    plan.add(Find(question, within=source.of))
-    return True
+    return Find(question, within=source.of)

@@ -11,7 +11,7 @@ from typing import Any, cast
 from tallyhop.core import filters as f
 from tallyhop.core.data import Field, Hit, Passage, Record, Source, Span
 from tallyhop.core.errors import InputError
-from tallyhop.core.text import clip
+from tallyhop.core.text import clip, storable
 from tallyhop.core.values import read_fields
 from tallyhop.ingest.readers.structured import flatten
 from tallyhop.run import HostRetriever, Run
@@ -81,7 +81,7 @@ def _content(result: Any) -> tuple[str, dict[str, str]]:
         )
     else:
         raise TypeError(f"it returned a {type(result).__name__}, not text, a document or a node")
-    return text[:_LONGEST_PASSAGE].encode("utf-8", "replace").decode(), dict(flatten(dict(metadata)))
+    return storable(text[:_LONGEST_PASSAGE]), dict(flatten(dict(metadata)))
 
 
 def _is_within(scope: f.Filter, labels: Mapping[str, str]) -> bool:

@@ -50,7 +50,7 @@ def _cells(outcome: Outcome) -> Iterator[Value]:
     yield from result.executed.names
     yield from (row.name for row in (*result.rows[:200], *result.unsure[:200], *result.silent[:200]))
     yield from result.coverage.model_dump().values() if result.coverage else ()
-    yield from [result.bounds.high] if result.bounds else ()
+    yield from [result.bounds.low, result.bounds.high] if result.bounds else ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,7 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
             answer.items = wording.citer.items(result.rows)
         answer.text = await _text(run, plan, number, {**results, number: result}, wording)
         fill(answer, result, wording)
-        run.turn = turn_of(run, plan, number, result, _record_ids(result))
+        run.turn = turn_of(plan, number, result, _record_ids(result))
         run.turn |= {"sql": answer.sql or "", "text": clip(answer.text, 800)}
         if isinstance(result, Queried) and result.executed.account and result.executed.account.skipped is not None:
             run.turn["unsure"] += result.executed.account.coverage.matched - len(run.turn["record_ids"])
@@ -144,7 +144,7 @@ def _evidence(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Resu
 
     A passage of a record that the question names counts among the best, whatever its rank.
     """
-    asked = possible_names(run.question)
+    asked = possible_names(plan.question)
     quoted = [place.span for row in results[number].rows for place in row.places]
     ranked: list[tuple[bool, bool, int, bool, Hit]] = []
     for n, result in results.items():

@@ -63,6 +63,8 @@ class Queried(Result):
     """Records that pass the conditions, but do not state the value that is asked for."""
     denied: int | None = None
     """Where a condition was read from the text: the records that say something against it."""
+    likely: int = 0
+    """Matched records whose text is only likely to bear a claim out."""
     unread: int = 0
     """Unsure records that a spent budget left unexamined."""
     notices: dict[str, Code] = field(default_factory=dict)
@@ -175,6 +177,9 @@ class _Deriver:
         result = Queried(executed=executed, page=self._page, kind=kind, quotes_members=self._quotes)
         result.operation, result.doubts = shape.operation, [notice.text for notice in executed.doubts]
         self._account(result)
+        if likely := self._likely():
+            result.doubts.append(f"In {len(likely):,} records the text is only likely to say so; check the quotes.")
+            result.likely = sum(numbers[0] in likely for _, numbers in account.matched) if account else 0
         if executed.counted:
             result.rows = self._rows(
                 executed.counted, keys=1 if executed.counts_groups else 0, shows=executed.counts_groups
@@ -200,6 +205,15 @@ class _Deriver:
             result.rows, result.quotes_members = self._with_outcome(), True
             result.size = getattr(result.coverage, self._page.outcome)
         return result
+
+    def _likely(self) -> set[int]:
+        return {
+            frame.first + index
+            for frame in self._frames.values()
+            for cells in frame.cells.values()
+            for index, cell in cells.notes.items()
+            if cell.is_likely
+        }
 
     def _with_outcome(self) -> list[Row]:
         if not (account := self._executed.account):
@@ -362,9 +376,10 @@ class _Deriver:
     def _qualify(self, result: Queried) -> None:
         """A "no" is not one while some record might still say otherwise."""
         operation, coverage = self._shape.operation, result.coverage
+        left_out = len(self._likely()) - result.likely
         is_exact = result.is_of_records or not (result.unsure or result.doubts)
         if operation == "count" and isinstance(result.value, int) and is_exact:
-            result.bounds = Bounds(low=result.value, high=result.value + len(result.unsure))
+            result.bounds = Bounds(low=result.value - result.likely, high=result.value + len(result.unsure) + left_out)
         elif operation == "any" and result.unsure and not result.value:
             result.value = None
         elif operation == "every" and coverage and not coverage.rejected and not (result.value and result.rows):

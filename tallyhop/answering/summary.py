@@ -133,6 +133,11 @@ class Summary:
                 f"Estimate: about {likely:,} of the {self._records(total)} (95% margin: {low:,} to "
                 f"{high:,}), from a random sample. Certain: {self._names(rows) or 'none'}."
             )
+        if result.likely:
+            least, most = result.size - result.likely, result.size + len(result.unsure)
+            return (
+                f"Probably {result.size:,} of the {self._records(total)}, within {least:,} to {most:,}{self._listed()}."
+            )
         if self._result.size == total:
             return (
                 f"There {'is' if total == 1 else 'are'} {self._records(total)}{self._listed()}."

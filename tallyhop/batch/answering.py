@@ -13,6 +13,7 @@ from tallyhop.collection import asking
 from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, ModelError, StoreError, TallyhopError
+from tallyhop.core.text import storable
 
 _FAULTS_IN_A_ROW = 3  # one may be the question's own; this many mean a spent quota, a bad key or a server that is down
 
@@ -118,7 +119,7 @@ class Answering:
         self._show_progress()
 
     async def _ask(self, question: str, tokens: int) -> Entry:
-        printable = question.encode("utf-8", "replace").decode()
+        printable = storable(question)
         try:
             ask = (
                 partial(asking.query, self._resources)

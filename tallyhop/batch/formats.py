@@ -11,6 +11,7 @@ from tallyhop.batch.questions import Question
 from tallyhop.core.answer import Answer, Coverage, Item, Value, marked_quote
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import show_value
+from tallyhop.core.text import storable
 
 Answered: TypeAlias = Sequence[tuple[Question, Answer]]
 _COUNTS = list(Coverage.model_fields)
@@ -64,7 +65,7 @@ def _flat(asked: Question, answer: Answer) -> list[Value]:
 
 
 def _id(asked: Question) -> Value:
-    return asked.id if isinstance(asked.id, int) else str(asked.id).encode("utf-8", "replace").decode()
+    return asked.id if isinstance(asked.id, int) else storable(str(asked.id))
 
 
 def _item(item: Item) -> str:

@@ -170,8 +170,8 @@ class Group:
 
     def _is_like_table(self, other: "Group", mentioned: Sequence[str]) -> bool:
         mine, theirs = ({key for key in each.fields if key[0] != "@" and " > " not in key} for each in (self, other))
-        if self.is_inner and other.is_inner:
-            return self.series == other.series
+        if (self.is_inner and other.is_inner) or all(re.fullmatch(r"column \d+", key) for key in mine):
+            return self.series == other.series and (self.is_inner or mine == theirs)
         if self.count == len(self.ids) and other.count == len(other.ids) and not self.folders.isdisjoint(other.folders):
             return len(mine & theirs) * 2 >= max(min(len(mine), len(theirs)), 4)  # a file for each thing
         is_one_name = self.series == other.series or (self.noun() is not None and self.noun() == other.noun())

@@ -9,6 +9,7 @@ from tallyhop.core.answer import Answer, Evidence, Outcome, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.errors import InputError
 from tallyhop.core.settings import LONGEST_QUESTION
+from tallyhop.core.text import storable
 from tallyhop.store.protocol import Mode
 
 if TYPE_CHECKING:
@@ -132,4 +133,4 @@ def _checked(question: object) -> str:
         raise InputError(
             f"The question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}. Shorten it."
         )
-    return question.encode("utf-8", "replace").decode().replace("\0", " ")
+    return storable(question)

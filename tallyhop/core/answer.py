@@ -18,8 +18,6 @@ Code: TypeAlias = Literal[
     "token_limit", "model_silent", "model_hint", "thread_changed", "failed", "not_stated", "not_said", "no_answer",
 ]  # fmt: skip
 Outcome: TypeAlias = Literal["matched", "unsure", "rejected", "not_stated"]
-IN_TEXT = ("not_stated", "not_said", "no_answer")
-"""The codes of notices that an answer's text gives. All others are its warnings."""
 
 
 class Citation(BaseModel):

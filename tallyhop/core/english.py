@@ -45,7 +45,7 @@ PHRASAL = {
     r"on behalf of": "for",
     r"at all(?=$| ,)": "so",
 }
-PART_OF_YEAR = r"(?i)\b(?:(first|second|third|fourth|last) (half|quarter)|([HQ])([1-4]))(?: of)? (\d{4})\b"
+PART_OF_YEAR = r"(?i)\b(?:(first|second|third|fourth|last|latter) (half|quarter)|([HQ])([1-4]))(?: of)? (\d{4})\b"
 DECADE = r"\b((?:1[5-9]|20)\d0)s\b"
 COUNT = r"how many|(?:total )?number of|count(?: up)?(?: of)?|tally"
 SHARE = r"(?:percentage|percent|share|proportion|fraction) of"

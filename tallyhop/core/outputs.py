@@ -15,6 +15,7 @@ _HEAD_BYTES = 65536
 
 
 def is_result(path: Path) -> bool:
+    """CSV and JSON Lines have no place for the mark that their readers would pass over, so their keys stand for it."""
     if zipfile.is_zipfile(path):
         with suppress(zipfile.BadZipFile, zlib.error, RuntimeError), zipfile.ZipFile(path) as archive:
             return "docProps/core.xml" in archive.namelist() and MARK.encode() in archive.read("docProps/core.xml")

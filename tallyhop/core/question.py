@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT, PHRASAL
 from tallyhop.core.text import WORD, bare, sentences, stem
@@ -57,6 +58,12 @@ class Words:
             if text[match.end() : match.end() + 2] in ("n'", "n’"):
                 low = _SHORTENED.get(low, low)
             self.tokens.append(Token(match[0], low or "_", *match.span()))
+
+    def fresh(self) -> "Words":
+        """A copy in which no word is used."""
+        own = copy(self)
+        own.tokens = [replace(token, used=False) for token in self.tokens]
+        return own
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -60,6 +60,8 @@ class Cell:
 
     value: object = None
     is_unsure: bool = False
+    is_likely: bool = False
+    """It is a yes that counts, but on evidence that is too weak for a count's lower bound."""
     options: tuple[object, ...] = ()
     """All that an unsure cell could be, where that is known."""
     shown: Value = None

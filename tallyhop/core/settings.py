@@ -80,6 +80,7 @@ class Settings(BaseModel):
     @classmethod
     def load(cls, given: Mapping[str, object]) -> Self:
         """The settings in force. A value of None in `given` means that it was not given."""
+        # pydantic-settings refuses a TOML file with a byte order mark, which is how some Windows editors save one.
         variables = {name: os.environ.get(f"TALLYHOP_{name.upper()}") or None for name in cls.model_fields}
         merged = _from_file()
         for layer in (variables, given):

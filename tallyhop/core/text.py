@@ -250,6 +250,11 @@ def name_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms))
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates and NULs, which stores and parsers refuse. The length stays, so offsets hold."""
+    return text.encode("utf-8", "replace").decode().replace("\0", " ")
+
+
 def clip(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())

@@ -15,7 +15,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from tallyhop.agent import mixing, steps, synthesis
-from tallyhop.agent.assess import answer_step, assess
+from tallyhop.agent.assess import another_attempt, answer_step
 from tallyhop.agent.write import compose
 from tallyhop.core.answer import Answer
 from tallyhop.core.results import Result
@@ -51,7 +51,8 @@ async def _ground(state: AskState, runtime: Runtime[AskRun]) -> AskState:
 
 
 async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
-    return {"plan": await choice.make_plan(runtime.context, state["grounded"])}
+    grounded, plan = await choice.make_plan(runtime.context, state["grounded"])
+    return {"grounded": grounded, "plan": plan}
 
 
 async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
@@ -66,21 +67,16 @@ async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
 async def _step(state: StepTask, runtime: Runtime[AskRun]) -> AskState:
     run, number = runtime.context, state["number"]
     if run.settings.strategy == "token" and isinstance(step := state["plan"].steps[number], Find):
-        return {"results": {number: await mixing.mixed(run, run.question, step.want)}}
+        return {"results": {number: await mixing.mixed(run, state["plan"].question, step.want)}}
     return {"results": {number: await steps.run_step(run, state["plan"], number, state["results"])}}
 
 
 async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
-    plan, results, attempts = (
-        replace(state["plan"], steps=list(state["plan"].steps)),
-        state["results"],
-        state["attempts"],
-    )
-    if steps.ready(plan, results) or not await assess(
-        runtime.context, state["grounded"].words.text, plan, results, attempts
-    ):
+    plan, results, attempts = state["plan"], state["results"], state["attempts"]
+    if steps.ready(plan, results):
         return {}
-    return {"plan": plan, "attempts": [*attempts, len(plan.steps) - 1]}
+    step = await another_attempt(runtime.context, state["grounded"].words.text, plan, results, attempts)
+    return {"plan": replace(plan, steps=[*plan.steps, step]), "attempts": [*attempts, len(plan.steps)]} if step else {}
 
 
 async def _write(state: AskState, runtime: Runtime[AskRun]) -> AskState:

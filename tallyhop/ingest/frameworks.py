@@ -7,6 +7,7 @@ from typing import Any
 
 from tallyhop.core.data import Source, digest_of
 from tallyhop.core.errors import InputError, UnreadableError
+from tallyhop.core.text import storable
 from tallyhop.ingest.document import Builder, Document
 from tallyhop.ingest.readers.structured import flatten
 
@@ -59,7 +60,7 @@ def document_of(parts: Sequence[tuple[str, dict[str, Any]]]) -> Document:
     fields, body, pages = head.done(), "", []
     for text, _ in parts:
         pages.append(len(fields.text) + len(body))
-        body += text.encode("utf-8", "replace").decode().replace("\0", " ") + "\n\n"
+        body += storable(text) + "\n\n"
     document = parse_markdown(fields.text + body)
     blocks = [*fields.blocks, *(block for block in document.blocks if block.start >= len(fields.text))]
     numbers = [str(own.get("page", own.get("page_label"))) for _, own in parts]

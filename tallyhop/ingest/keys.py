@@ -16,8 +16,8 @@ _LONGEST_SHORT_FORM = 6
 _PAIR_AMONG, _NAMING_AMONG = 4, 6  # columns, from the left
 _FEWEST_PAIRED = 30  # rows; in fewer, most pairs of columns have no values twice
 _GIVEN, _FAMILY = (
-    ("first name", "firstname", "fname", "given name"),
-    ("last name", "lastname", "lname", "surname", "family name"),
+    ("first name", "name first", "firstname", "fname", "given name"),
+    ("last name", "name last", "lastname", "lname", "surname", "family name"),
 )
 
 
@@ -112,7 +112,9 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
     others = [c for c in columns if c not in key and c.longest <= 2 * LONGEST_NAME]
     halves = [next((c for c in others if _ends_with(c, names)), None) for names in (_GIVEN, _FAMILY)]
     if halves[0] and halves[1]:
-        return [halves[0], halves[1]]
+        before = (c for c in others[: others.index(halves[0])] if c not in halves and c.words[-1:] == ["name"])
+        own = [c for c in before if c.unique and len(halves[0].words) > 2]  # "winner's first name" is another's
+        return own[:1] or [halves[0], halves[1]]
     by_words = {
         " ".join(c.words): c
         for c in reversed(others)

@@ -35,6 +35,7 @@ STANDBY = "whole"
 ABOUT = "#about"
 """Ends the group of a file that is about its folder, and is not one of the things in it."""
 _ABOUT_A_FOLDER = wordset("readme index license licence contributing changelog template todo summary")
+_A_TEMPLATE = r"(?i)(?:[a-z]{2,4}[-_])?(?:[0x]+[-_])?template"  # adr-template, 0000-template
 Entry = tuple[Record, list[Passage]]
 
 
@@ -202,7 +203,8 @@ class _Splitter:
         """One that is not counted stands by: the catalog counts it, in place of its parts, if its neighbours are."""
         title = title_of(self.document, self.sections, self.stem, cells)
         lead = re.match(r"[^\W\d_]+(?=[-_ ]?\d)", self.stem)
-        sort = ABOUT if self.stem.lower().strip("_") in _ABOUT_A_FOLDER else lead[0].lower() if lead else ""
+        is_about = self.stem.lower().strip("_") in _ABOUT_A_FOLDER or re.fullmatch(_A_TEMPLATE, self.stem)
+        sort = ABOUT if is_about else lead[0].lower() if lead else ""
         form = "file" if counted else STANDBY if self.layout.records == "auto" else ""
         return Record(
             id=self.source.id,

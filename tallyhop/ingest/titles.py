@@ -15,6 +15,7 @@ from tallyhop.ingest.naming import clean_title
 from tallyhop.ingest.sections import Section
 
 _LONGEST_TITLE = 120
+_LETTERHEAD = 8  # blocks
 # What is printed above a title, or on every page.
 _FURNITURE = re.compile(
     r"(?i)(?:exhibit|annex|appendix|attachment|schedule|ex-) ?[\dA-Z][\w.()-]*|.*\bpage \d+(?: of |/)\d+|\W*\d*\W*|"
@@ -43,6 +44,7 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     named = [
         keys[key] for key in NAME_WORDS[:4] if key in keys and (keys[key].start < _OPENING or keys[key] in structured)
     ]
+    named = named or [cell for cell in short if cell in structured and _is_a_translated_name(cell.label)][:1]
     header = [cell for cell in named if line is None or cell.start <= line.start]
     title = next(iter(header), line)
     others = tuple(cell.text for cell in (*codes, *named))
@@ -61,6 +63,11 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     if own := next((keys[label] for label in ("id", "message id", "uuid") if label in keys), None):
         return Title(title, others, f"id={own.text}", (label_key(own.label),))
     return Title(title, others, key)
+
+
+def _is_a_translated_name(label: str) -> bool:
+    outer, _, language = label_key(label).partition(" > ")
+    return outer in NAME_WORDS and len(language) == 2
 
 
 def _codes_in(*names: str) -> tuple[str, ...]:
@@ -91,7 +98,7 @@ def _title_line(document: Document, sections: Sequence[Section], cells: Sequence
 def _largest_on_the_cover(document: Document, blocks: Sequence[Block]) -> Block | None:
     """A journal's name or a letterhead may stand above a printed title, but in smaller type."""
     cover = [block for block in blocks if block.kind == "heading" and document.page_at(block.start) == 1]
-    if not cover or cover[0] not in blocks[1:3] or any(block.level <= cover[0].level for block in cover[1:]):
+    if not cover or cover[0] not in blocks[1:_LETTERHEAD] or any(block.level <= cover[0].level for block in cover[1:]):
         return None
     title = cover[0].title
     return (

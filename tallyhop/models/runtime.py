@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from tallyhop.core.text import storable
 from tallyhop.models.hub import built, fetch
 
 _RECIPE = "onnx-int8-2"
@@ -39,7 +40,7 @@ class Network:
 
     def run(self, *texts: str) -> tuple[Any, Any]:
         """The tokens of a text or a pair, and a hidden state for each."""
-        tokens = self._tokenizer.encode(*(text.encode("utf-8", "replace").decode() for text in texts))
+        tokens = self._tokenizer.encode(*map(storable, texts))
         ids = np.array([tokens.ids], np.int64)
         feed = {
             "ids": ids,

@@ -1,11 +1,11 @@
 """Choose among the built-in planners."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
 from tallyhop.catalog.tables import Tables
-from tallyhop.core import filters as f
 from tallyhop.core.errors import InputError
 from tallyhop.finding.steps import Find
 from tallyhop.planning import followup, relative
@@ -20,7 +20,7 @@ from tallyhop.planning.ids import goes_by_ids
 from tallyhop.planning.narrowing import plan_within
 from tallyhop.planning.nouns import Called, called_in
 from tallyhop.planning.periods import plan_periods
-from tallyhop.planning.plan import Plan, Sql
+from tallyhop.planning.plan import Among, Plan, Sql
 from tallyhop.planning.run import AskRun
 from tallyhop.planning.settling import settled
 from tallyhop.planning.themes import plan_themes
@@ -28,47 +28,54 @@ from tallyhop.query.measures import bind_with_measures
 from tallyhop.reading.shelf import shelf_of
 
 
-async def make_plan(run: AskRun, grounded: Grounded) -> Plan:
-    """A follow-up is first written out in place."""
-    if picked := _written_as_sql(run, grounded.words.text):
-        return picked
-    if run.earlier and (
-        figure := followups.written_out(grounded.words.text, run.earlier, (await shelf_of(run)).reports)
-    ):
-        run.report("ground", "thread", grounded.words.text, figure)
-        grounded.become(await ground(figure, run))
-    elif run.earlier and (edit := await edited(run, grounded.words, run.earlier)):
-        return _reported(run, "thread", edit)
-    elif run.earlier and (whole := await followup.written_out(run, grounded, run.earlier)):
-        run.report("ground", "thread", grounded.words.text, whole.question)
-        run.among = whole.among
-        those = run.view.records(f.Equals(f.ID, tuple(whole.among or ())))
-        run.among_ids = list(dict.fromkeys([run.catalog.id_of(record) async for record in those]))
-        grounded.become(await ground(whole.question, run))
+async def make_plan(run: AskRun, grounded: Grounded) -> tuple[Grounded, Plan]:
+    """The question as it was planned, with a follow-up written out, and its plan."""
+    earlier, text, among = run.earlier, grounded.words.text, None
+    if picked := _written_as_sql(run, text):
+        return grounded, picked
+    if earlier and (figure := followups.written_out(text, earlier, (await shelf_of(run)).reports)):
+        run.report("ground", "thread", text, figure)
+        grounded = await _reworded(run, grounded, figure)
+    elif earlier and (edit := await edited(run, grounded.words, earlier)):
+        return grounded, _reported(run, "thread", edit)
+    elif earlier and (whole := await followup.written_out(run, grounded, earlier)):
+        run.report("ground", "thread", text, whole.question)
+        among = None if whole.among is None else await followup.among_of(run, earlier, whole.among)
+        grounded = await _reworded(run, grounded, whole.question)
     elif word := followup.dangling(grounded):
-        return Plan(refusal=("unclear", f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'))
-    run.question = grounded.words.text
-    is_agentic = run.settings.strategy == "agentic"
-    if is_agentic and (plan := await _plan_on_reports(run, grounded)):
-        return plan
-    asked, dates = relative.written_out(run.question, run.catalog, run.settings.today or date.today())
-    called = await called_in(run, grounded.words) if is_agentic else Called()
+        refusal = f'Nothing says which "{word}" are meant. Name them, or ask in a thread.'
+        return grounded, Plan(refusal=("unclear", refusal))
+    question = grounded.words.text
+    if run.settings.strategy == "agentic" and (plan := await _plan_on_reports(run, grounded)):
+        return grounded, replace(plan, question=question, among=among)
+    asked, dates = relative.written_out(question, run.catalog, run.settings.today or date.today())
+    called = await called_in(run, grounded.words) if run.settings.strategy == "agentic" else Called()
     if dates or called.nouns:
-        grounded.become(await ground(asked, run, called.nouns))
-    if is_agentic and (plan := await plan_defined(run, asked) or await plan_periods(run, grounded.words)):
-        return _reported(run, "built-in", replace(plan, dates=dates))
-    themes = await plan_themes(run, grounded) if is_agentic else None
-    grounded.words.use(range(len(grounded.words)), used=False)
-    plan = _reported(run, "themes", themes) if themes else await plan_by_grammar(run, grounded)
-    plan.shows_ids = goes_by_ids(grounded, plan)
-    if run.earlier and run.among is not None:
-        followup.narrow(plan, run.earlier, run.among)
-    if not themes:
-        plan = _reported(run, "built-in", await settled(run, grounded, plan) if is_agentic else plan)
-    plan.dates += dates
-    if not any(isinstance(step, Find) for step in plan.steps):
-        plan.doubts += called.doubts
-    return plan
+        grounded = await _reworded(run, grounded, asked, called.nouns)
+    plan = await _planned(run, grounded, among)
+    doubts = () if any(isinstance(step, Find) for step in plan.steps) else called.doubts
+    return grounded, replace(
+        plan, doubts=[*plan.doubts, *doubts], dates=[*plan.dates, *dates], question=question, among=among
+    )
+
+
+async def _reworded(run: AskRun, grounded: Grounded, text: str, nouns: Mapping[str, str] | None = None) -> Grounded:
+    return replace(await ground(text, run, nouns), instructions=grounded.instructions)
+
+
+async def _planned(run: AskRun, grounded: Grounded, among: Among | None) -> Plan:
+    is_agentic, asked = run.settings.strategy == "agentic", grounded.words.text
+    if is_agentic and (plan := await plan_defined(run, asked, among) or await plan_periods(run, grounded.words)):
+        return _reported(run, "built-in", plan)
+    themes = await plan_themes(run, grounded.fresh()) if is_agentic else None
+    parsed = grounded.fresh()
+    plan = themes or await plan_by_grammar(run, parsed)
+    plan = replace(plan, shows_ids=goes_by_ids(parsed, plan))
+    if run.earlier and among:
+        plan = followup.narrowed(plan, among, run.earlier["unsure"])
+    if themes:
+        return _reported(run, "themes", plan)
+    return _reported(run, "built-in", await settled(run, grounded.words.fresh(), plan) if is_agentic else plan)
 
 
 def looks_like_sql(question: str) -> bool:
@@ -83,8 +90,8 @@ def _written_as_sql(run: AskRun, question: str) -> Plan | None:
         tables = bind_with_measures(question, run.derive(Tables)).tables
     except InputError:  # the documents may be about SQL
         return None
-    run.question = run.earlier["question"] if run.earlier else question
-    return Plan([Sql(question, next(iter(tables.values())).kind.name if tables else "")], accounted=True)
+    step = Sql(question, next(iter(tables.values())).kind.name if tables else "")
+    return Plan([step], accounted=True, question=run.earlier["question"] if run.earlier else question)
 
 
 async def is_a_figure(run: AskRun, question: str) -> bool:
@@ -105,11 +112,11 @@ async def _plan_on_reports(run: AskRun, grounded: Grounded) -> Plan | None:
         return None
     told = grounded.instructions
     marked = mark(f"{grounded.words.text.rstrip('.')}. {told}" if told else grounded.words.text, shelf.reports)
-    plan = await plan_figures(run, grounded, shelf, marked)
-    plan = plan or await plan_within(run, grounded, shelf, mark(grounded.words.text, shelf.reports))
+    plan = await plan_figures(run, grounded.fresh(), shelf, marked)
+    plan = plan or await plan_within(run, grounded.fresh(), shelf, mark(grounded.words.text, shelf.reports))
     return _reported(run, "reports", plan) if plan else None
 
 
 def _reported(run: AskRun, planner: str, plan: Plan) -> Plan:
-    run.report("plan", planner, result=f"{len(plan.steps)} step{'s' * (len(plan.steps) != 1)}")
+    run.report("plan", planner, result="1 step" if len(plan.steps) == 1 else f"{len(plan.steps)} steps")
     return plan

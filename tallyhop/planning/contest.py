@@ -9,12 +9,15 @@ from typing import Literal, TypeAlias
 
 from tallyhop.answering.composing import absence
 from tallyhop.answering.deriving import Queried, tried
+from tallyhop.core import english as en
 from tallyhop.core.question import Words
-from tallyhop.core.text import phrase_key
+from tallyhop.core.text import phrase_key, words
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.planning import plan as p
 from tallyhop.planning.compiling import compile_step
 from tallyhop.planning.ranked.candidates import Candidate
+from tallyhop.planning.ranked.cues import union
+from tallyhop.planning.ranked.links import Linked, Mention
 from tallyhop.planning.ranked.query import Rows
 from tallyhop.planning.ranked.scoring import Ranking, Reading, Weights, rank
 from tallyhop.planning.run import AskRun
@@ -72,7 +75,47 @@ class Contest:
         }  # fmt: skip
         signs |= {f"unused {role}": min(count, 2) for role, count in unused.items()}
         signs |= {f"filter {each.sort.split()[0]}": 1 for each in candidate.selection.filters}
+        signs |= {f"{self.route}, {name}": sign for name, sign in self._grammars_signs().items()}
+        signs |= {f"unused word {place}": 1 for place in (place_of(candidate, proposal.linked, i) for i in unknown)}
         return {name: float(sign) for name, sign in signs.items()}
+
+    def dropped(self) -> list[Mention]:
+        """The whole names of columns that the grammar's query does not have."""
+        linked, said = self.ranking.proposal.linked, f" {phrase_key(self.sql)} "
+        named = [(each, x) for each, own in linked.columns.items() for x in own if x.fit == "exact all"]
+        kept = union(x.tokens for each, x in named if f" {phrase_key(each.name)} " in said)
+        kept |= union(x.tokens for own in linked.tables.values() for x in own)
+        return [x for _, x in named if not x.tokens & kept]
+
+    def _grammars_signs(self) -> dict[str, float]:
+        """How far its query departs from what the words are linked to."""
+        linked = self.ranking.proposal.linked
+        topics = re.findall(r"\b(?:holds|read)\(\w+, '((?:[^']|'')*)'", self.sql)
+        read = {word for topic in topics for word in words(topic)}
+        roles = Counter(role for i, role in enumerate(linked.roles) if linked.words.low(i) in read)
+        tests = [leaf for test in p.tests_in(self.plan) for leaf in p.leaves(test)]
+        return {
+            "readings": min(len(set(topics)), 3) / 2,
+            "reads a link": min(sum(roles[role] for role in ("value", "amount", "column", "table", "top", "count")), 3)
+            / 2,
+            "reads words": min(roles["word"] + roles["alike"] + roles["part"], 4) / 2,
+            "made-up claim": any(topic.startswith("is a") or topic == "value" for topic in topics),
+            "idle test": any(isinstance(leaf, p.FieldTest) and leaf.op == "exists" for leaf in tests),
+            "word in names": any(isinstance(leaf, p.NameHas) for leaf in tests),
+            "drops a column": bool(self.dropped()),
+            "fewer tests": len(tests) < len(self.best.selection.filters),
+            "no count": linked.opening == "how many" and not re.search(r"\b(?:count|sum)\(", self.sql),
+            "no groups": self.best.head.is_grouped and " GROUP BY " not in self.sql,
+        }
+
+
+def place_of(candidate: Candidate, linked: Linked, i: int) -> str:
+    """A word beside a column's name, or a verb before a value, is seldom a condition of its own."""
+    used = [linked.roles[n] for n in (i - 1, i + 1) if 0 <= n < len(linked.words) and candidate.tokens >> n & 1]
+    is_verb = linked.words.low(i).endswith("ed") or linked.words.low(i) in en.IRREGULAR_VERBS
+    if is_verb:
+        return "before a value" if {"value", "amount"} & set(linked.roles[i + 1 : i + 4]) else "a verb"
+    return "by a column" if "column" in used else "by a value" if "value" in used else "alone"
 
 
 def _odds(chance: float) -> float:
@@ -104,8 +147,8 @@ def agrees(rows: Rows, result: Queried) -> bool:
     return len(rows) == len(own) and all(column in _columns(own) for column in _columns(rows))
 
 
-async def contest_of(run: AskRun, words: Words, plan: p.Plan, weights: Weights | None = None) -> Contest | None:
-    if (ranking := await rank(run, words, weights)) is None:
+async def contest_of(run: AskRun, question: Words, plan: p.Plan, weights: Weights | None = None) -> Contest | None:
+    if (ranking := await rank(run, question, weights)) is None:
         return None
     if plan.refusal or not plan.steps:
         return Contest(ranking, plan, "none", "", None, None)

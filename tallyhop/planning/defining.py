@@ -40,7 +40,7 @@ def _formula_over(sheet: Sheet, formula: str) -> str | None:
         return None
 
 
-async def plan_defined(run: AskRun, question: str) -> p.Plan | None:
+async def plan_defined(run: AskRun, question: str, among: p.Among | None) -> p.Plan | None:
     if not (said := _DEFINITION.search(question)) or not (rest := question.replace(said[0], " ").strip(" .?")):
         return None
     sample, name = await new_sample(run), said["name"].lower()
@@ -66,7 +66,7 @@ async def plan_defined(run: AskRun, question: str) -> p.Plan | None:
         return inner.as_(name, quoted=True) if isinstance(node.parent, exp.Select) else inner
 
     sql = (
-        sqlglot.parse_one(sql_for(run, best), "duckdb")
+        sqlglot.parse_one(sql_for(best, among), "duckdb")
         .transform(written_out)
         .sql("duckdb", normalize_functions="lower")
     )

@@ -60,8 +60,8 @@ async def edited(run: AskRun, words: Words, earlier: Turn) -> p.Plan | None:
         )
     is_sure = readings[0].chance >= SURE * sum(each.chance for each in readings)
     doubts = unused_in(ranking, best) or ([] if is_sure else [UNSURE_READING])
-    run.question = earlier["question"]
-    return p.Plan([p.Sql(select.sql("duckdb", normalize_functions="lower"), earlier["kind"])], doubts, accounted=True)
+    step = p.Sql(select.sql("duckdb", normalize_functions="lower"), earlier["kind"])
+    return p.Plan([step], doubts, accounted=True, question=earlier["question"])
 
 
 def _split(select: exp.Select, key: exp.Expr) -> exp.Select:

@@ -122,21 +122,30 @@ async def _slots(run: AskRun, grounded: Grounded, within: range, kind: str) -> d
     return slots
 
 
-def narrow(plan: p.Plan, earlier: Turn, among: list[str]) -> None:
-    """Keep a plan to the records of the answer before."""
-    those = p.Named(tuple(among), ("one of the last answer's",))
-    chosen = {n: s for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == earlier["kind"]}
+async def among_of(run: AskRun, earlier: Turn, record_ids: list[str]) -> p.Among:
+    those = run.view.records(f.Equals(f.ID, tuple(record_ids)))
+    shown = dict.fromkeys([run.catalog.id_of(record) async for record in those])
+    return p.Among(earlier["kind"], tuple(record_ids), tuple(shown))
+
+
+def narrowed(plan: p.Plan, among: p.Among, unsure: int) -> p.Plan:
+    """The plan, kept to the records of the answer before. That answer was `unsure` of some more."""
+    those = p.Named(among.record_ids, ("one of the last answer's",))
+    chosen = {n: s for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == among.kind}
     referred = {leaf.step for n in chosen for leaf in p.leaves(plan.where_of(n)) if isinstance(leaf, p.Refers)}
+    steps, doubts = list(plan.steps), list(plan.doubts)
     for number in set(chosen) - referred:
-        plan.steps[number] = replace(chosen[number], where=p.AllOf((those, chosen[number].where)))
+        steps[number] = replace(chosen[number], where=p.AllOf((those, chosen[number].where)))
     if not chosen:
-        plan.doubts.append("The question was not kept to the records of the last answer.")
-    elif earlier["unsure"]:
-        plan.doubts.append(f"The last answer was unsure of {earlier['unsure']:,} more, which are left out.")
+        doubts.append("The question was not kept to the records of the last answer.")
+    elif unsure:
+        doubts.append(f"The last answer was unsure of {unsure:,} more, which are left out.")
+    return replace(plan, steps=steps, doubts=doubts, among=among)
 
 
-def turn_of(run: AskRun, plan: p.Plan, number: int, result: Result, record_ids: list[str]) -> Turn:
+def turn_of(plan: p.Plan, number: int, result: Result, record_ids: list[str]) -> Turn:
     return Turn(
-        question=run.question, is_search=isinstance(plan.steps[number], Find), kind=plan.kind_of(number) or "",
-        record_ids=list(dict.fromkeys(record_ids)), value=result.value, unsure=len(result.unsure), among=run.among,
+        question=plan.question, is_search=isinstance(plan.steps[number], Find), kind=plan.kind_of(number) or "",
+        record_ids=list(dict.fromkeys(record_ids)), value=result.value, unsure=len(result.unsure),
+        among=list(plan.among.record_ids) if plan.among else None,
     )  # fmt: skip

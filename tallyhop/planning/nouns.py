@@ -10,8 +10,11 @@ from tallyhop.core import english as en
 from tallyhop.core.catalog import Kind
 from tallyhop.core.question import Words
 from tallyhop.core.text import is_plural, query_terms, singular, stem, stems
+from tallyhop.core.units import unit_named
+from tallyhop.planning.grammar.nouns import is_verb
 from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Sheet, sample_of
+from tallyhop.planning.ranked.terms import PERIODS
 from tallyhop.run import Run
 
 _MAIN = 0.8  # of the documents; with fewer, the word may as well mean another kind
@@ -20,6 +23,7 @@ _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out som
 _USED, _POINTED_AT = 1 / 3, 0.08  # the shares of records that have the word, and that have "this" before it
 _SYNONYM = 0.5  # cosine
 _MOST_PASSAGES = 600
+_LOOSE = ("word", "part", "alike")
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
 
@@ -32,6 +36,8 @@ class Called:
 
 
 async def called_in(run: Run, words: Words) -> Called:
+    if all(kind.has_rows for kind in run.catalog.kinds):
+        return Called()
     sample = await sample_of(run)
     if (sheet := _main_sheet(sample.sheets)) is None:
         return Called()
@@ -42,7 +48,10 @@ async def called_in(run: Run, words: Words) -> Called:
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
         word = words.low(i)
         evidence = await _evidence(run, kind, singular(word))
-        if evidence != "named" and (i not in asked or nouns or await _is_like_a_column(run, sheet, word)):
+        is_asked = i in asked or (
+            is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
+        )
+        if evidence != "named" and (not is_asked or nouns or await _is_like_a_column(run, sheet, word)):
             continue
         nouns[word] = kind.plural if is_plural(word) else kind.name
         if not evidence:
@@ -63,12 +72,18 @@ def _main_sheet(sheets: list[Sheet]) -> Sheet | None:
 
 
 def _asked_for(linked: Linked) -> Iterator[int]:
-    """The plurals that end a phrase after "how many" or the like, whose other words the fields account for."""
+    """The nouns that end a phrase after "how many" or the like, whose other words the fields account for."""
     words = linked.words
+    is_of_one = any(x.fit == "whole" and x.attribute is x.attribute.sheet.title for x in linked.values)
+    is_ranked = bool(linked.cues["top"]) and linked.opening in ("which", "what") and not is_of_one
     for start in (0, *(i + 1 for i in range(len(words)) if words.find(f"(?:{_OPENER})$", range(max(i - 1, 0), i + 1)))):
         for i in range(start, len(words)):
             role = linked.roles[i]
-            if role in ("word", "part") and is_plural(words.low(i)) and not (i and words.is_proper(i)):
+            is_last = i + 1 == len(words) or not words[i + 1].is_content
+            is_noun = is_plural(words.low(i)) or (
+                is_ranked and is_last and start > 0 and words.low(i - 1) not in ("most", "least")
+            )
+            if role in _LOOSE and is_noun and not is_verb(words, i) and not (i and words.is_proper(i)):
                 yield i
                 break
             if role not in ("value", "part", "amount", "top", "column") and not (
@@ -81,11 +96,21 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
     """Whether a word is a common noun that no column, value or share of the titles has a claim to."""
     words = linked.words
     word, is_quoted = words.low(i), any(i in quote for quote in linked.quotes)
-    if linked.roles[i] not in ("word", "part") or not word.isalpha() or is_quoted or (i and words.is_proper(i)):
+    if linked.roles[i] not in _LOOSE or not word.isalpha() or is_quoted or (i and words.is_proper(i)):
         return False
-    if word in en.ANYBODY or word.endswith(("ed", "ing")) or words.is_glued(i) or words.is_glued(i + 1):
+    if (
+        word in en.ANYBODY
+        or singular(word) in PERIODS
+        or unit_named(word)
+        or word.endswith(("ed", "ing"))
+        or words.is_glued(i)
+        or words.is_glued(i + 1)
+    ):
         return False
     if words.find(f"(?:{en.MENTION}|about)(?: the| an?)?$", range(i)):
+        return False
+    named = (x for own in linked.columns.values() for x in own if x.tokens >> i & 1)
+    if any(x.fit.startswith(("exact", "synonym")) for x in named):
         return False
     parts = [each for each in linked.values if i in each.at and each.attribute.sheet is sheet]
     if any(

@@ -232,8 +232,6 @@ class Themes:
     most: int | None = None
     """How many themes to show."""
     wants_largest: bool = False
-    is_of_topic: bool = False
-    """The set shares a topic already, so its themes are finer than those of its kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -273,6 +271,16 @@ def inputs_of(step: Step) -> list[int]:
     return [number for number in needed if number is not None]
 
 
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The records of the last answer, to which a follow-up is kept."""
+
+    kind: str
+    record_ids: tuple[str, ...]
+    shown_ids: tuple[str, ...]
+    """The same, by the ids that users see."""
+
+
 @dataclass(slots=True)
 class Plan:
     """The last step gives the answer."""
@@ -291,6 +299,9 @@ class Plan:
     alternatives: list[str] = field(default_factory=list)
     """The SQL of other readings."""
     refusal: tuple[Literal["not_found", "unclear"], str] | None = None
+    question: str = ""
+    """As it was planned: a follow-up is written out."""
+    among: Among | None = None
 
     def add(self, step: Step) -> int:
         self.steps.append(step)
@@ -310,3 +321,7 @@ class Plan:
     def lineage(self, number: int) -> list[int]:
         """A step and all that it rests on, in order."""
         return sorted({number, *(n for earlier in inputs_of(self.steps[number]) for n in self.lineage(earlier))})
+
+
+def tests_in(plan: Plan) -> list[Condition]:
+    return [each for step in plan.steps if isinstance(step, Select) for each in conjuncts(step.where)]

@@ -11,13 +11,15 @@ from tallyhop.core.text import is_plural, label_key, singular, words
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.planning import plan as p
-from tallyhop.planning.contest import Contest
+from tallyhop.planning.contest import Contest, place_of
 from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.unused import is_the_noun, unused_in
 
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
+_FAR_AHEAD = 0.3
+_UNLIKELY = 0.6  # the chance of a plan that no other reading bears out, below which it is in doubt
 _LIKELY = 0.4
 _AS_LIKELY = 0.7
 _SHAPES = {
@@ -40,18 +42,14 @@ def is_of_one_shape(contest: Contest) -> bool:
     return contest.best.head.shape in _SHAPES.get(_op(contest.plan), ())
 
 
-def _tests(plan: p.Plan) -> list[p.Condition]:
-    return [each for step in plan.steps if isinstance(step, p.Select) for each in p.conjuncts(step.where)]
-
-
 def has_idle_test(plan: p.Plan) -> bool:
-    return any(isinstance(x, p.FieldTest) and x.op == "exists" for x in _tests(plan))
+    return any(isinstance(x, p.FieldTest) and x.op == "exists" for x in p.tests_in(plan))
 
 
 def _is_plain(contest: Contest, has_unused: bool) -> bool:
     """A column that is only tested for having a value, or a value that only the ranker tests, was not understood."""
     plan, linked = contest.plan, contest.ranking.proposal.linked
-    tests, kind = _tests(plan), plan.kind_of(len(plan.steps) - 1)
+    tests, kind = p.tests_in(plan), plan.kind_of(len(plan.steps) - 1)
     if has_idle_test(plan) or any(isinstance(x, p.NameHas) for x in tests):
         return False
     if _departs_from_links(contest):
@@ -91,7 +89,7 @@ def _departs_from_links(contest: Contest) -> bool:
     found = {each.attribute.name.lower() for each in linked.values} | {
         x.name.lower() for x in linked.columns if linked.columns[x]
     }
-    texts = [x.key for x in _tests(contest.plan) if isinstance(x, p.FieldTest) and x.op == "is" and x.key[0] != "@"]
+    texts = [x.key for x in p.tests_in(contest.plan) if isinstance(x, p.FieldTest) and x.op == "is" and x.key[0] != "@"]
     known = {label_key(name) for name in found}
     return any(
         key.rpartition(" > ")[2] not in known and key in map(label_key, (x.name for x in linked.columns))
@@ -101,7 +99,7 @@ def _departs_from_links(contest: Contest) -> bool:
 
 def _is_nested(plan: p.Plan) -> bool:
     """It asks about the result of an inner question, which is no shape of the ranker's."""
-    refers = any(isinstance(leaf, p.Refers) for test in _tests(plan) for leaf in p.leaves(test))
+    refers = any(isinstance(leaf, p.Refers) for test in p.tests_in(plan) for leaf in p.leaves(test))
     return refers or sum(isinstance(step, p.Compute) for step in plan.steps) > 1
 
 
@@ -121,7 +119,19 @@ def noun_as_a_name(contest: Contest) -> str:
         for i in said.content()
         if is_plural(said.low(i)) and said.low(i - 1) in ("many", "which", "different")
     ]
-    return next((x.words for x in _tests(contest.plan) if isinstance(x, p.NameHas) and x.words in nouns), "")
+    return next((x.words for x in p.tests_in(contest.plan) if isinstance(x, p.NameHas) and x.words in nouns), "")
+
+
+def is_outranked(contest: Contest, chance: float, own_chance: float, has_unused: bool) -> bool:
+    """Fields alone give a reading that is far likelier than the grammar's, and drops no likely condition."""
+    best, proposal = contest.best, contest.ranking.proposal
+    if best.reads_prose or contest.is_agreed or chance < own_chance + _FAR_AHEAD:
+        return False
+    if contest.route == "fields":
+        return bool(contest.plan.doubts) or (not has_unused and chance >= _AS_LIKELY)
+    loose = [i for i in proposal.unused(best) if proposal.linked.words[i].is_content] if has_unused else []
+    is_apart = any(place_of(best, proposal.linked, i) in ("alone", "a verb") for i in loose)
+    return _uses_a_field(best) and (not is_apart or chance >= _AS_LIKELY)
 
 
 def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
@@ -143,7 +153,7 @@ def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
     if op in ("list", "value") and _is_nested(contest.plan) and (op == "value" or chance < _OVERRULING):
         return True
     if op in ("list", "value"):
-        return op == "list" and all(term.is_title for term in best.head.shown) and bool(_tests(contest.plan))
+        return op == "list" and all(term.is_title for term in best.head.shown) and bool(p.tests_in(contest.plan))
     return op in _SHAPES and (chance < _OVERRULING or (is_of_one_shape(contest) and op not in ("max", "min")))
 
 
@@ -160,9 +170,15 @@ def _shows_another_thing(contest: Contest) -> bool:
 
 def is_disputed(contest: Contest, chance: float, own_chance: float) -> bool:
     """A likelier rival that shows something else leaves a doubt, as does a likely one against a borrowed value."""
+    if not contest.is_agreed and own_chance < _UNLIKELY:
+        return True
+    if contest.ranking.proposal.linked.words.find("else") and " <> " not in contest.sql:
+        return True
+    if contest.is_agreed and any(not x.tokens & contest.best.tokens for x in contest.dropped()):
+        return True
     if not contest.is_agreed and chance > own_chance and _shows_another_thing(contest):
         return True
-    leaves = (leaf for test in _tests(contest.plan) for leaf in p.leaves(test))
+    leaves = (leaf for test in p.tests_in(contest.plan) for leaf in p.leaves(test))
     is_borrowed = any(isinstance(leaf, p.FieldTest) and " > " in leaf.key for leaf in leaves)
     return is_borrowed and _op(contest.plan) in ("list", "value") and not contest.is_agreed and chance >= _LIKELY
 
@@ -175,7 +191,7 @@ def absence_stands(contest: Contest, has_unused: bool) -> bool:
     if plan.refusal:
         unknown = [i for i in contest.ranking.proposal.unused(best) if linked.roles[i] in ("word", "alike")]
         return plan.refusal[0] == "not_found" and any(linked.words.is_proper(i) for i in unknown)
-    is_named = any(isinstance(leaf, p.Named | p.Refers) for x in _tests(plan) for leaf in p.leaves(x))
+    is_named = any(isinstance(leaf, p.Named | p.Refers) for x in p.tests_in(plan) for leaf in p.leaves(x))
     by_title = any(term.is_title for term in best.selection.terms)
     return is_named and contest.ranking.is_cased and (has_unused or not by_title or best.result in ((), ((None,),)))
 
@@ -235,4 +251,6 @@ def uses_more(contest: Contest) -> bool:
     plan, best = contest.plan, contest.best
     if plan.doubts or has_idle_test(plan) or not unused_in(contest.ranking, best):
         return False
-    return _op(plan) not in _SHAPES or (is_of_one_shape(contest) and len(_tests(plan)) > len(best.selection.filters))
+    return _op(plan) not in _SHAPES or (
+        is_of_one_shape(contest) and len(p.tests_in(plan)) > len(best.selection.filters)
+    )

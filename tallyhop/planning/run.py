@@ -1,6 +1,6 @@
 """What planning adds to a run: the thread."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from tallyhop.core.answer import Value
@@ -28,10 +28,5 @@ class Turn(TypedDict):
 class AskRun(Run):
     earlier: Turn | None = None
     """The turn before, in a thread."""
-    question: str = ""
-    """As it was planned: a follow-up is written out."""
-    among: list[str] | None = None
-    among_ids: list[str] = field(default_factory=list)
-    """The same, by the ids that users see."""
     turn: Turn | None = None
     """Set when the answer is written, unless it leaves nothing to follow up."""

@@ -8,6 +8,7 @@ from sqlglot import exp
 from tallyhop.answering.deriving import tried
 from tallyhop.catalog.tables import Tables
 from tallyhop.core.catalog import Kind
+from tallyhop.core.question import Words
 from tallyhop.core.text import singular
 from tallyhop.finding.steps import Find
 from tallyhop.ingest.headers import ID_WORDS, header_words
@@ -15,7 +16,6 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import listed
 from tallyhop.planning.contest import Contest, agrees, chance_of, contest_of
 from tallyhop.planning.drafting import drafted
-from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.precedence import (
     absence_stands,
     has_idle_test,
@@ -23,6 +23,7 @@ from tallyhop.planning.precedence import (
     is_a_toss_up,
     is_disputed,
     is_of_one_shape,
+    is_outranked,
     left_to_the_text,
     noun_as_a_name,
     stands,
@@ -32,11 +33,12 @@ from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
 from tallyhop.planning.ranked.sample import MOST_ROWS
-from tallyhop.planning.ranked.scoring import Ranking, fitted
+from tallyhop.planning.ranked.scoring import fitted
 from tallyhop.planning.run import AskRun
-from tallyhop.planning.unused import is_another_measure, unused_in
+from tallyhop.planning.unused import is_another_measure, unused_in, wider_values
 
 SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker's fit did not see
+_BEYOND_A_GUESS = 0.92  # from this chance on, the grammar's doubt about which column is meant is set aside
 _WORTH_GIVING = 0.12
 _WILD = 0.25  # below this, a figure that leaves words unused is of some other measure
 _AHEAD = (
@@ -48,17 +50,18 @@ _MOST_ALTERNATIVES = 2
 UNSURE_READING = "The question can be read in other ways too, so check how it was understood."
 
 
-async def settled(run: AskRun, grounded: Grounded, plan: p.Plan) -> p.Plan:
+async def settled(run: AskRun, question: Words, plan: p.Plan) -> p.Plan:
     """`plan` is the grammar's."""
-    grounded.words.use(range(len(grounded.words)), used=False)
     if _is_beyond_the_ranker(run, plan):
         return plan
-    contest = await contest_of(run, grounded.words, plan)
+    contest = await contest_of(run, question, plan)
     if contest is None:
         return plan
     chosen = await _chosen(run, contest)
     if chosen is plan and (noun := noun_as_a_name(contest)):
         chosen = replace(plan, doubts=[*plan.doubts, f'"{noun}" was taken for a word in the names of the records.'])
+    sql = next((step.sql for step in chosen.steps if isinstance(step, p.Sql)), contest.sql)
+    chosen = replace(chosen, doubts=[*chosen.doubts, *wider_values(contest.ranking, sql)])
     is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
     is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
     return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
@@ -95,7 +98,7 @@ async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan
         return chosen
     if ours > (_OUTVOTED if shared else _REPLACED) and not chosen.refusal:
         return replace(chosen, alternatives=[sql, *chosen.alternatives][:_MOST_ALTERNATIVES])
-    others = _others(run, ranking, besides=shared.candidate if shared else None)
+    others = _others(contest, besides=shared.candidate if shared else None)
     step = p.Sql(sql, best.selection.view.sheet.table.kind.name)
     return p.Plan([step], [UNSURE_READING], accounted=True, alternatives=others)
 
@@ -104,13 +107,17 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     plan, ranking, best, signs = contest.plan, contest.ranking, contest.best, contest.signs()
     ours, theirs = (chance_of(signs, fitted()[name]) for name in ("ranked", "grammar"))
     unused = unused_in(ranking, best)
+    is_borne_out = contest.is_agreed and bool(plan.doubts) and ours >= _BEYOND_A_GUESS and not unused
+    takes_over = is_borne_out or is_outranked(contest, ours, theirs, bool(unused))
+    if absence_stands(contest, bool(unused)):
+        return plan
+    if takes_over and (ranked := await _as_ranked(run, contest, ours, unused)):
+        return ranked
     if stands(contest, ours, bool(unused)):
-        others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
+        others = _others(contest, besides=contest.shared.candidate if contest.shared else None)
         return (
             replace(plan, doubts=[UNSURE_READING], alternatives=others) if is_disputed(contest, ours, theirs) else plan
         )
-    if absence_stands(contest, bool(unused)):
-        return plan
     if run.retrievers and contest.route == "search" and (unused or ours < SURE):
         return plan
     is_ahead = ours >= SURE or (ours > _AHEAD + theirs and best.head.shape != "show")
@@ -120,7 +127,7 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     if contest.route == "fields" and (contest.is_agreed or is_likelier or uses_more(contest)):
         if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE and not is_a_toss_up(contest):
             return plan
-        others = _others(run, ranking, besides=contest.shared.candidate if contest.shared else None)
+        others = _others(contest, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)
     least = {"none": 0.5, "search": 0 if has_text(best) else _WORTH_GIVING, "read": 0 if has_text(best) else 1}
     if contest.route != "fields" and theirs >= max(ours, least[contest.route]):
@@ -128,7 +135,7 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     is_unrivalled = len(ranking.readings) == 1 and not unused
     if (ours >= _WORTH_GIVING or is_unrivalled) and (ranked := await _as_ranked(run, contest, ours, unused)):
         return ranked
-    return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(run, contest)
+    return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(contest)
 
 
 async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[str]) -> p.Plan | None:
@@ -136,9 +143,11 @@ async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[
     ranking, best = contest.ranking, contest.best
     sheet, linked = best.selection.view.sheet, ranking.proposal.linked
     named = (linked.columns.get(x.attribute, ()) for x in best.head.shown if x.attribute)
-    asks_key = not ID_WORDS.isdisjoint(map(singular, header_words(run.question)))
-    sql = sql_for(run, best if asks_key or any(x.strength >= 0.9 for own in named for x in own) else best.by_names())
+    asks_key = not ID_WORDS.isdisjoint(map(singular, header_words(linked.words.text)))
+    shows_keys = asks_key or any(x.strength >= 0.9 for own in named for x in own)
+    sql = sql_for(best if shows_keys else best.by_names(), contest.plan.among)
     is_contested = contest.route == "fields" and bool(contest.plan.doubts) and is_of_one_shape(contest)
+    is_contested &= chance < _BEYOND_A_GUESS
     doubts = unused or ([] if chance >= SURE and not is_contested else [UNSURE_READING])
     is_empty = not best.reads_prose and sheet.is_whole and best.result in ((), ((None,),))
     is_unnamed = not any(linked.columns.get(x.attribute) for x in best.head.terms if x.attribute)
@@ -152,12 +161,12 @@ async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[
         or not (best.reads_prose or await tried(run, sql))
     ):
         return None
-    others = [*([contest.sql] if contest.route == "fields" else []), *_others(run, ranking, besides=best)]
+    others = [*([contest.sql] if contest.route == "fields" else []), *_others(contest, besides=best)]
     alternatives = others[:_MOST_ALTERNATIVES] if doubts else []
     return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts, accounted=True, alternatives=alternatives)
 
 
-def _unclear(run: AskRun, contest: Contest) -> p.Plan:
+def _unclear(contest: Contest) -> p.Plan:
     """It was not understood, which is not to say that the documents do not say."""
     sheet = contest.ranking.readings[0].candidate.selection.view.sheet
     columns = ", ".join(each.name for each in sheet.attributes[1:13])
@@ -165,21 +174,21 @@ def _unclear(run: AskRun, contest: Contest) -> p.Plan:
         f"The question was not understood. You can count, list, total, rank or group {sheet.table.name}"
         f"{f' by {columns}' if columns else ''}. A measure that no column has can be defined in a schema, with `sql`."
     )
-    return p.Plan(refusal=("unclear", text), alternatives=_others(run, contest.ranking, besides=None))
+    return p.Plan(refusal=("unclear", text), alternatives=_others(contest, besides=None))
 
 
-def _others(run: AskRun, ranking: Ranking, besides: Candidate | None) -> list[str]:
+def _others(contest: Contest, besides: Candidate | None) -> list[str]:
     """Prose is read only for the winner, and a large table is not gone through again for a guess."""
-    likely = (each.candidate for each in ranking.readings if each.chance >= _WORTH_OFFERING)
+    likely = (each.candidate for each in contest.ranking.readings if each.chance >= _WORTH_OFFERING)
     cheap = (each for each in likely if not each.reads_prose and each.selection.view.sheet.is_whole and each.result)
-    return [sql_for(run, each) for each in cheap if each is not besides][:_MOST_ALTERNATIVES]
+    return [sql_for(each, contest.plan.among) for each in cheap if each is not besides][:_MOST_ALTERNATIVES]
 
 
-def sql_for(run: AskRun, candidate: Candidate) -> str:
+def sql_for(candidate: Candidate, among: p.Among | None) -> str:
     view, filters = candidate.selection.view, list(candidate.selection.filters)
-    if run.earlier and run.among is not None:
-        join = next((each for each in view.joins if each.sheet.table.kind.name == run.earlier["kind"]), view.joins[0])
-        ids = listed(run.among_ids) or "NULL"
+    if among:
+        join = next((each for each in view.joins if each.sheet.table.kind.name == among.kind), view.joins[0])
+        ids = listed(among.shown_ids) or "NULL"
         terms = tuple(term for term in view.terms if term.join is join)[:1]
         filters.insert(0, Filter("among", f"{join.alias}._id IN ({ids})", terms, 0, 0, 0, ()))
     return tidied(sql_of(view, candidate.head, filters))

@@ -192,7 +192,6 @@ async def plan_themes(run: AskRun, grounded: Grounded) -> p.Plan | None:
             n if is_k else None,
             None if is_k else n,
             wants_largest,
-            chosen != whole,
         )
     )
     return plan

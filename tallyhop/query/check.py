@@ -12,7 +12,7 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from tallyhop.core.errors import InputError
-from tallyhop.core.text import clip
+from tallyhop.core.text import clip, storable
 from tallyhop.query.functions import ALLOWED
 from tallyhop.query.tree import DIALECT
 
@@ -39,7 +39,7 @@ _SERIES = (exp.GenerateSeries, exp.Unnest)
 def check(sql: str) -> exp.Query:
     if not isinstance(sql, str) or not sql.strip():
         raise InputError("The query is empty. Give one SELECT.")
-    statements = _parsed(sql.encode("utf-8", "replace").decode().replace("\0", " "))
+    statements = _parsed(storable(sql))
     if len(statements) != 1:
         raise InputError(f"The query has {len(statements)} statements. Give one SELECT.")
     tree = statements[0]

@@ -45,7 +45,11 @@ async def claims(run: Run, kind: Kind, records: Sequence[Record], ask: Ask, *, n
     for reading in (readings[record.id] for record in records):
         cell = _cell(reading, "")
         if reading.state == "stated" and not (needs_denial and reading.is_faint):
-            cells.append(replace(cell, value=bool(reading.value), shown=None))
+            cells.append(
+                replace(
+                    cell, value=bool(reading.value), shown=None, is_likely=reading.is_faint and reading.value is True
+                )
+            )
         else:
             cells.append(replace(cell, is_unsure=reading.state != "not_stated"))
     return cells

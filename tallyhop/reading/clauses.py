@@ -14,7 +14,7 @@ from tallyhop.core import english as en
 from tallyhop.core.text import identifiers, proper_names, words
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence, Usage
-from tallyhop.reading.weights import CLAUSE, SURE, UNLIKELY, chances
+from tallyhop.reading.weights import CLAUSE, FIRM, LIKELY, UNLIKELY, chances
 from tallyhop.run import Run
 
 LONG_TEXT = 4000  # characters of a kind's median record
@@ -134,10 +134,10 @@ async def read_claim(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> Readi
     keys = {key for sentence in sentences for key in wording.keys_in(sentence.text)}
     lacks_a_term = not ask.usage.terms <= keys
     if (lacks_a_term or _QUALIFIED.search(ask.topic)) and UNLIKELY < chance < _BEYOND_DOUBT:
-        chance = min(chance, (SURE + UNLIKELY) / 2)
-    reading = Reading("unsure", None, place, chance=chance, is_weighed=True)
-    if chance >= SURE:
-        return replace(reading, state="stated", value=True)
+        chance = min(chance, (LIKELY + UNLIKELY) / 2)
+    reading = Reading("unsure", None, place, chance=chance, is_weighed=True, is_by_clause=True)
+    if chance >= LIKELY:
+        return replace(reading, state="stated", value=True, is_faint=chance < FIRM)
     is_on_topic = signs["words"] >= _AS_FITTING * ask.usage.best
     if chance < 0.5 and is_on_topic and denies > _DENIED and wording.is_denied(clause.text, dict(ask.usage.weights)):
         return replace(reading, state="stated", value=False)

@@ -17,7 +17,7 @@ from tallyhop.core.schema import CORRECTIONS_NOTE
 from tallyhop.core.text import fold
 from tallyhop.core.units import DATE
 from tallyhop.reading.scan import Ask, Reading, with_sentences
-from tallyhop.reading.weights import SURE, UNLIKELY
+from tallyhop.reading.weights import FIRM, LIKELY, SURE, UNLIKELY
 from tallyhop.store.protocol import Store, View
 
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
@@ -124,8 +124,10 @@ def _shifted(reading: Reading, shift: float) -> Reading:
     if not (shift and reading.is_weighed and reading.place):
         return reading
     chance = moved(reading.chance, shift)
-    if chance >= SURE:
-        return replace(reading, state="stated", value=True, chance=chance, is_faint=False)
+    if chance >= (LIKELY if reading.is_by_clause else SURE):
+        return replace(
+            reading, state="stated", value=True, chance=chance, is_faint=reading.is_by_clause and chance < FIRM
+        )
     if chance > UNLIKELY:
         return replace(reading, state="unsure", value=None, chance=chance)
     return reading if reading.value is False else replace(reading, state="not_stated", value=None, chance=chance)

@@ -96,7 +96,8 @@ class Reading:
     spread: tuple[tuple[Quantity, float], ...] = ()
     """Every quantity that it could be, with its chance. What is left is the chance that the record does not say."""
     is_faint: bool = False
-    """A "no" that shows that the text does not say so, but not that it says the opposite."""
+    """A "yes" that is only likely, or a "no" that shows that the text does not say so, but not the opposite."""
+    is_by_clause: bool = False
     is_weighed: bool = False
     """`chance` is that of a yes, and decided the state."""
     by: Author = "reader"

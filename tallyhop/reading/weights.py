@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 SURE = 0.7  # the chance from which a reading is stated
+LIKELY, FIRM = 0.5, 0.8  # of a clause in a long record: from which it is listed, and from which it counts as certain
 UNLIKELY = 0.15  # the chance below which a record is taken to be no member
 
 AMOUNT_BY_ITSELF: dict[str, float] = {

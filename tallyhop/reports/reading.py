@@ -46,7 +46,10 @@ def read_spec(path: Path) -> Spec:
 
 
 class _Reader:
-    """Walks YAML's nodes, which know their lines. No node is ever constructed, so a tag can run nothing."""
+    """Walks YAML's nodes, which know their lines. No node is ever constructed, so a tag can run nothing.
+
+    `safe_load` would lose the lines before pydantic saw a mistake, drop a doubled key, and read no as false.
+    """
 
     def __init__(self, path: Path, text: str) -> None:
         self._path, self._source = path, text

@@ -123,3 +123,68 @@ def test_an_ingest_says_what_is_doubtful(write, rows, doubt):
         assert doubt in docs.ingest(write({"orders.csv": f"order,day,amount\n{rows}"})).warnings[0]
         assert doubt in docs.catalog().kinds[0].doubts[0]
         assert docs.ingest("docs").warnings == []
+
+
+def page(title, more=""):
+    return f"---\ntitle: {title}\nauthor: Ann Roe\ndate: 2024-03-01\ntags: [a, b]\n{more}---\n\n{FILLER}\n"
+
+
+def test_a_page_in_a_folder_of_its_own_is_one_of_the_pages(collect):
+    files = {f"posts/note-{n}.md": page(f"Note {n}") for n in range(9)}
+    files |= {"posts/spring/index.md": page("Spring"), "posts/README.md": "# About\n\nThese are our posts.\n"}
+    assert counts(collect(files))["posts"] == 10
+
+
+def test_a_file_that_lacks_many_of_the_usual_labels_is_no_kind_of_its_own(collect):
+    usual = "".join(f"visits {month}: 3\n" for month in ("jan", "feb", "mar", "apr", "may", "jun", "jul"))
+    files = {f"apps/{n}.yml": f"name: App {n}\nlicence: MIT\nplatform: C\n{usual}" for n in range(9)}
+    assert counts(collect(files | {"apps/odd.yml": "name: Odd\nlicence: MIT\nplatform: Go\n"})) == {"apps": 10}
+
+
+def test_like_files_count_whole_wherever_their_folders_lie_and_name_their_inner_lists(collect):
+    def plan(n):
+        return f"title: Plan {n}\nowner: Ann\nstatus: open\nstage: beta\ngates:\n  - name: G{n}\n    part: api\n"
+
+    docs = collect({f"plans/team-{n // 2}/p{n}/plan.yaml": plan(n) for n in range(7)})
+    assert counts(docs) == {"plans": 7, "gates": 7}
+    assert names(docs.query("SELECT _name FROM plans WHERE gates = 'G3'")) == ["Plan 3"]
+
+
+def test_a_folder_that_sorts_files_by_a_field_does_not_name_them(collect):
+    text = "title: Fault {}\npackage: {}\nscore: 3\nfound: 2024-01-05\n"
+    docs = collect({f"packages/p{n % 3}/{n}.yml": text.format(n, f"p{n % 3}") for n in range(9)})
+    assert (counts(docs), docs.ask("How many different packages are there?").value) == ({"records": 9}, 3)
+
+
+def test_rows_with_no_key_go_by_the_pair_that_tells_them_apart_and_another_version_counts_once(collect):
+    rows = [
+        f"{land},{year},{year % 7 + len(land)}\n" for land in ("Chad", "Fiji", "Nepal") for year in range(2000, 2020)
+    ]
+    files = {"yield.csv": rows[:40], "yield-full.csv": rows}
+    [kind] = collect({name: "land,year,tonnes\n" + "".join(own) for name, own in files.items()}).catalog().kinds
+    assert (kind.count, kind.examples[0]) == (60, "Chad 2000")
+
+
+def test_a_nested_first_and_last_name_name_the_record(collect):
+    people = [{"name": {"first": first, "last": "Roe"}, "seat": {"row": 1}} for first in ("Ann", "Bo", "Cy")]
+    assert kinds(collect({"members.json": json.dumps(people)}))["members"].examples[0] == "Ann Roe"
+
+
+def test_a_year_in_a_few_files_names_does_not_date_the_others(collect):
+    text = "+++\ntitle = '{}'\npath = '{}/05/06/x'\nauthor = 'Ann'\n+++\n\n" + FILLER
+    files = {f"posts/{name}.md": text.format(name, 2023) for name in "abcdefghijklm"}
+    docs = collect(files | {"posts/goals-for-2023.md": text.format("Goals", 2022)})
+    assert docs.ask("How many posts went out in 2023?").value == 13
+
+
+def test_a_table_with_no_header_keeps_its_first_row_and_its_own_kind(collect):
+    rows = "".join(f"{n},{name},Leeds,1985-01-0{n},crew\n" for n, name in enumerate(("Ann", "Bo", "Cy", "Di"), 1))
+    assert counts(collect({"drivers.csv": rows, "mechanics.csv": rows.replace("Leeds", "York")})) == {
+        "drivers": 4,
+        "mechanics": 4,
+    }
+
+
+def test_a_template_is_none_of_the_things_beside_it(collect):
+    files = {f"decisions/000{n}-use.md": page(f"Use tool {n}") for n in range(6)}
+    assert counts(collect(files | {"decisions/adr-template.md": page("Short title")}))["decisions"] == 6

@@ -79,7 +79,7 @@ def test_a_question_on_prose_gets_the_best_sentences_by_keyword_and_a_warning(si
 )
 def test_no_kind_of_question_fails_or_is_sure_without_the_models(silent_hub, collect, question):
     answer = collect(NOTES, **ABSENT).ask(question)
-    assert answer.status != "answered"
+    assert answer.status == "partial"
     assert any("out of reach" in warning for warning in answer.warnings)
 
 

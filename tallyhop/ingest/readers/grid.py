@@ -27,6 +27,18 @@ def _data_in(row: Row) -> set[int]:
     return {n for n, cell in enumerate(row) if _is_data(cell.strip())}
 
 
+def _is_a_record(first: Row, below: Sequence[Row]) -> bool:
+    """With no header, the first row is half numbers, or has a number or a date wherever the next rows have one."""
+    if len(_data_in(first)) * 2 >= len(_filled(first)):
+        return True
+
+    def sorts(row: Row) -> set[tuple[int, bool]]:
+        return {(n, bool(NUMBER.fullmatch(row[n].strip()))) for n in _data_in(row)}
+
+    usual = set.intersection(*map(sorts, below)) if len(below) > 2 else set()
+    return (len(usual) > 1 or (0, True) in usual) and usual <= sorts(first)
+
+
 def column_names(header: Row) -> list[str]:
     """A name for every column, different from the others."""
     seen: Counter[str] = Counter()
@@ -85,7 +97,7 @@ class Grid:
         self.header: Row = head[first] if head else []
         if band := next(bands, None):
             first, (self.header, depth) = band
-        elif not (depth := int(len(_data_in(self.header)) * 2 < len(_filled(self.header)))):
+        elif not (depth := int(not _is_a_record(self.header, head[first + 1 :]))):
             self.header = [""] * len(self.header)
         self.above = [" ".join(dict.fromkeys(_filled(row))) for row in head[:first]]
         self.names, self.opening = column_names(self.header), head[first + depth :]

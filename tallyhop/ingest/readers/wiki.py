@@ -50,7 +50,7 @@ def _unlinked(text: str) -> str:
 
 
 def _asciidoc_rows(table: str) -> list[list[str]]:
-    """Cells run on from line to line. The first line says how many make a row or, if it has one, the first paragraph."""
+    """Cells run on from line to line. A row has as many as the first line or, failing that, the first paragraph."""
     first = table.strip().partition("\n")[0]
     width = first.count("|") if first.count("|") > 1 else table.strip().partition("\n\n")[0].count("|")
     cells = re.split(r"(?m)(?:^[\d.+<^>a-z]{1,6})?(?<!\\)\|", table)[1:]

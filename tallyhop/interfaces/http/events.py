@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from fastapi import Response
+from fastapi.sse import format_sse_event
 from starlette.types import Receive, Scope, Send
 
 from tallyhop.core.answer import Answer, Step
@@ -19,7 +20,10 @@ _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-b
 
 
 class AnswerEvents(Response):
-    """The response starts with the first event, so that a bad question still gets an ordinary error and status."""
+    """The response starts with the first event, so that a bad question still gets an ordinary error and status.
+
+    sse-starlette and FastAPI's own streams send their 200 before any event.
+    """
 
     def __init__(self, ask: Callable[[Callable[[Step], None]], Coroutine[Any, Any, Answer]]) -> None:
         super().__init__()
@@ -52,15 +56,15 @@ class AnswerEvents(Response):
                 async with asyncio.timeout(_QUIET_SECONDS):
                     return await steps.get()
             except TimeoutError:
-                await self._write(send, ": working\n\n")
+                await self._write(send, format_sse_event(comment="working"))
 
-    async def _write(self, send: Send, text: str, more: bool = True) -> None:
+    async def _write(self, send: Send, event: bytes, more: bool = True) -> None:
         if not self._has_started:
             self._has_started = True
             await send({"type": "http.response.start", "status": 200, "headers": list(_HEADERS)})
-        await send({"type": "http.response.body", "body": text.encode(), "more_body": more})
+        await send({"type": "http.response.body", "body": event, "more_body": more})
 
 
-def _event(name: str, data: object) -> str:
+def _event(name: str, data: object) -> bytes:
     """ASCII JSON has no character that any client takes for the end of a line."""
-    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+    return format_sse_event(event=name, data_str=json.dumps(data))

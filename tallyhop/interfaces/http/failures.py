@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tallyhop.collection.sources import NoSuchTextError
 from tallyhop.core.errors import InputError, ModelError, StoreError
+from tallyhop.core.text import storable
 
 _STATUSES = ((NoSuchTextError, 404), (InputError, 422), (ModelError, 502), (StoreError, 503))
 
@@ -32,4 +33,4 @@ def describe(error: Exception) -> tuple[int, str]:
 
 async def respond(request: Request, error: Exception) -> JSONResponse:
     status, detail = describe(error)
-    return JSONResponse({"detail": detail.encode("utf-8", "replace").decode()}, status)
+    return JSONResponse({"detail": storable(detail)}, status)

@@ -56,10 +56,16 @@ class Grounded:
     """Where a kind is named, and which."""
     notes: list[str] = field(default_factory=list)
 
-    def become(self, other: "Grounded") -> None:
-        """Take another wording of the question, and keep the instructions."""
-        self.words, self.quotes, self.amounts = other.words, other.quotes, other.amounts
-        self.names, self.kinds, self.notes = other.names, other.kinds, other.notes
+    def fresh(self) -> "Grounded":
+        """A copy for one planner, which marks the words that it uses."""
+        return replace(
+            self,
+            words=self.words.fresh(),
+            kinds=list(self.kinds),
+            names=list(self.names),
+            notes=list(self.notes),
+            amounts=list(self.amounts),
+        )
 
 
 async def ground(question: str, run: Run, nouns: Mapping[str, str] | None = None) -> Grounded:
@@ -138,7 +144,7 @@ def _longer_periods(text: str) -> list[Period]:
     found = [Period(date(int(m[1]), 1, 1), date(int(m[1]) + 9, 12, 31), *m.span()) for m in decades]
     for match in re.finditer(en.PART_OF_YEAR, text):
         months, year = 6 if (match[2] or match[3])[0] in "hH" else 3, int(match[5])
-        n = int(match[4] or ("first", "second", "third", "fourth", "last").index(match[1].lower()) + 1)
+        n = int(match[4] or ("first", "second", "third", "fourth", "last", "latter").index(match[1].lower()) + 1)
         last = min(n * months, 12)
         if year:
             found.append(Period(date(year, last - months + 1, 1), period_of(year, last)[1], *match.span()))

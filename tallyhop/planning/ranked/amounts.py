@@ -9,7 +9,7 @@ from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period, period_of
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import is_plural
-from tallyhop.core.units import dimension_of, from_base
+from tallyhop.core.units import TIME, dimension_of, from_base, unit_named
 from tallyhop.planning.grammar.ground import Amount
 from tallyhop.planning.ranked.condition import OPS, Filter, Maker, literal, passing
 from tallyhop.planning.ranked.cues import bits, comparisons_at, ways_of
@@ -31,14 +31,23 @@ def _limits(term: Term, value: Quantity | Period) -> tuple[float, float] | None:
         return (days[0].toordinal(), days[1].toordinal()) if days else None
     if isinstance(value, Period):
         return (value.first.year, value.last.year) if own and own.is_year else None
-    if own is None or term.how != "plain" or not (value.unit and own.column.unit):
+    unit = "day" if term.how == "days" else _unit_of(term)
+    if own is None or not (value.unit and unit):
         is_fraction = value.unit == "%" and own and own.sort == "number" and max(own.distinct, default=2) <= 1
         amount = value.amount / (
             100 if is_fraction else own.column.scale if own and value.amount >= own.column.scale else 1
         )
         return amount, amount
-    is_alike = value.dimension == dimension_of(own.column.unit)
-    return (from_base(value.base, own.column.unit) / own.column.scale,) * 2 if is_alike else None
+    is_alike = value.dimension == dimension_of(unit)
+    return (from_base(value.base, unit) / own.column.scale,) * 2 if is_alike else None
+
+
+def _unit_of(term: Term) -> str:
+    """A column called `minutes` is in minutes. One called `year` or `day` is not a length of time."""
+    own = term.attribute
+    if own is None or term.how != "plain":
+        return ""
+    return own.column.unit or (is_plural(own.label) and unit_named(own.label)) or ""
 
 
 def _fitting(maker: Maker, amount: Amount) -> Iterator[tuple[Term, float, float, list[str], float]]:
@@ -49,7 +58,9 @@ def _fitting(maker: Maker, amount: Amount) -> Iterator[tuple[Term, float, float,
     lengths = [
         maker.view.derived("len", term) for term, each in maker.named if term.sort == "list" and each.strength > 0.5
     ]
-    for term in (*(term for term in maker.view.terms if term.is_ordered), *dict.fromkeys(lengths)):
+    is_a_time = isinstance(amount.value, Quantity) and amount.value.dimension == TIME
+    spans = [term for term, _ in maker.spans()] if is_a_time else []
+    for term in (*(term for term in maker.view.terms if term.is_ordered), *dict.fromkeys(lengths), *spans):
         if is_an_id and term.type in ("date", "year"):
             continue
         held = [value for value in set(term.values) if value is not None]
@@ -74,7 +85,7 @@ def _fitting(maker: Maker, amount: Amount) -> Iterator[tuple[Term, float, float,
             if maker.words.low(amount.at.start).isalpha()
             else "plain"
         )
-        has_unit = bool(unit and term.attribute and term.attribute.column.unit)
+        has_unit = bool(unit and (term.how == "days" or _unit_of(term)))
         if is_named or has_unit or place != "outside" or (term.type in ("date", "year") and form in ("period", "year")):
             label = term.attribute.label if term.attribute else ""
             features = [

@@ -8,7 +8,7 @@ from tallyhop.core import english as en
 from tallyhop.core.text import is_plural
 from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.filters import Filters
-from tallyhop.planning.ranked.links import Linked, Mention
+from tallyhop.planning.ranked.links import HAPPENING, Linked, Mention
 from tallyhop.planning.ranked.query import Head
 from tallyhop.planning.ranked.terms import PERIODS, Term, View
 
@@ -53,14 +53,16 @@ class Choices:
             : 3 if linked.opening in ("who", "where", "which", "what") else 0
         ]
         unnamed += spare[:3] if linked.opening.startswith("how") else []
+        is_of_time = linked.opening in ("when", "what")
+        self.showable = [x for x in self.named if is_of_time or not (x.mention and x.mention.fit == HAPPENING)]
         self.targets = [
-            *self.named,
+            *self.showable,
             *self.titles,
             *(each for each in unnamed if not any(each.term is x.term and x.doubt < 0.2 for x in self.named)),
         ]
 
     def _worked_out(self, named: Sequence[Choice]) -> Iterator[Choice]:
-        view, said = self.view, [token.stem.removesuffix("li") for token in self.words.tokens]
+        view, said = self.view, [token.stem.removesuffix("li").replace("annual", "year") for token in self.words.tokens]
         for how in (how for how in PERIODS if how in said):
             at = said.index(how)
             dates = (x for x in view.terms if x.sort == "date" and self.filters.maker.is_meant(x, range(at, at + 1)))
@@ -90,6 +92,10 @@ class Choices:
                 tokens = first.tokens | second.tokens | self.linked.cue("difference") | bits(days)
                 term = view.derived("days" if first.term.sort == "date" else "minus", first.term, second.term)
                 yield Choice(term, replace(first.mention, tokens=tokens, fit="pair", strength=0.7))
+        lasting = self.linked.cue("lasting")
+        for term, tokens in self.filters.maker.spans() if lasting else ():
+            at, fit = lasting.bit_length() - 1, f"span {min(tokens.bit_count(), 2)}"
+            yield Choice(term, Mention(lasting | tokens, at, at, fit, 0.6 + 0.1 * bool(tokens)))
         worth = next((n for n, word in enumerate(said) if word in en.WORTH), None)
         prices, counts = (
             [
@@ -101,6 +107,13 @@ class Choices:
         )
         for price, count in [(a, b) for a in prices[:1] for b in counts[:2] if a is not b] if worth is not None else ():
             yield Choice(view.derived("times", price, count), Mention(0, worth or 0, worth or 0, "worth", 0.7))
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether "how many" is followed by the rows' own noun, or by no noun."""
+        after = self.linked.asking + 2
+        is_named = any(x.first == after and x.strength >= 0.9 for x in self.linked.tables[self.view.sheet])
+        return self.linked.opening == "how many" and (is_named or self.words.low(after) in en.AUXILIARIES)
 
     def judged(self, role: str, choice: Choice) -> list[str]:
         """What a term in some role is judged by."""
@@ -155,7 +168,7 @@ class Choices:
 
     def selections(self) -> list[tuple[Choice, ...]]:
         found: list[tuple[Choice, ...]] = [(each,) for each in self.targets]
-        firm = [each for each in (*self.named, *self.titles) if each.mention and each.mention.strength >= 0.3][
+        firm = [each for each in (*self.showable, *self.titles) if each.mention and each.mention.strength >= 0.3][
             :_MOST_COMBINED
         ]
         firm.sort(key=lambda each: each.mention.first if each.mention else 0)

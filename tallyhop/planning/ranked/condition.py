@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 from tallyhop.core.dates import iso
@@ -13,6 +14,7 @@ from tallyhop.planning.ranked.terms import Term, View
 from tallyhop.query.tree import sql_text
 
 OPS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MOST_DATES = 3
 NEAR = 6  # tokens between a value and its column's name, or its negation
 
 
@@ -90,6 +92,13 @@ class Maker:
         tokens = bits(at) | more | (near.tokens if near else 0)
         return Filter(sort, sql, (term,), rows, bits(at), tokens, (*general, *features), doubt + 0.1 * len(term.joins))
 
+    def spans(self) -> list[tuple[Term, int]]:
+        """The days between two dates of a record, with the tokens that name those. Named dates go first."""
+        named = {term: each.tokens for term, each in reversed(self.named) if each.strength >= 0.5}
+        dates = [term for term in self.view.terms if term.sort == "date" and not term.joins]
+        pairs = combinations(sorted(dates, key=lambda term: term not in named)[:_MOST_DATES], 2)
+        return [(self.view.derived("days", a, b), named.get(a, 0) | named.get(b, 0)) for a, b in pairs]
+
     def is_meant(self, term: Term, at: range) -> bool:
         """A lesser date needs a word that is its own."""
         if not term.is_lesser_date or not (near := self.mention_near(term, at)):
@@ -98,7 +107,8 @@ class Maker:
         return is_its and near.fit != "exact implied" and near.strength >= 0.3 and self.linked.best_at(near)
 
     def mention_near(self, term: Term, at: range) -> Mention | None:
-        own = (each for other, each in self.named if other.attribute is term.attribute and not each.tokens & bits(at))
+        named = (each for other, each in self.named if other.attribute is term.attribute)
+        own = filter(None, (each.without(at) for each in named))
         gaps = [(max(each.first - at.stop, at.start - each.last - 1), each) for each in own]
         gap, best = min(gaps, key=lambda pair: pair[0] - 4 * pair[1].strength, default=(0, None))
         return best if gap <= NEAR else None

@@ -24,6 +24,7 @@ _PATTERNS = {
     "order": r"(?:order|sort|rank)(?:ed|ing)?(?: by)?|(?:a|de)scending(?:ly)?|alphabetic\w*|lexicograph\w*|reversed?",
     "distinct": rf"{en.DISTINCT}|individual|kinds? of|types? of",
     "difference": r"differen(?:ce|tial)s?|gap|margin|apart|between|how long|than|compared?",
+    "lasting": r"how long|days|time|delay|turnaround|longest|quickest|fastest|slowest",
     "growth": r"gr[oe]w\w*|increase\w*|decrease\w*|change\w*|r[io]se|f[ae]ll|drop\w*",
     "share": r"percent\w*|per cent|share|proportion|fraction",
     "next": r"after|before|next|previous\w*|above|below|follow\w+|preced\w+|prior|behind|ahead|succe\w+|under|since",
@@ -34,7 +35,7 @@ _PATTERNS = {
     "and": "and|both|,|as well as|along with|but",
     "compare": f"{en.COMPARE}|against",
     "mention": rf"{en.MENTION}|comes? up|appears?|words?|phrase|say|says",
-    "single": r"single|sole|solo|only one|just one|once|multiple|several|twice",
+    "single": r"single|sole|solo|alone|only one|just one|once|multiple|several|twice",
     "all": en.UNIVERSAL,
 }
 _COMPILED = {name: re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])") for name, pattern in _PATTERNS.items()}

@@ -49,7 +49,7 @@ def _of_value(maker: Maker, found: Found) -> Iterator[Filter]:
         f"value {fit} word {word if len(at) == 1 else ''}",
         f"value {fit} values {min(len(values), 4)}",
     ]
-    doubt = {"whole": 0, "most": 0.2, "initial": 1.2}.get(fit, 0.5) + is_inside + 0.5 * is_rival
+    doubt = {"whole": 0, "most": 0.2, "initial": 1.2, "alike": 0.7}.get(fit, 0.5) + is_inside + 0.5 * is_rival
     for term in (term for term in maker.view.terms if term.attribute is found.attribute):
         rows = passing(term, values.intersection if term.sort == "list" else values.__contains__)
         yield maker.made("value", term, _value_sql(term, found), rows, at, features, doubt)

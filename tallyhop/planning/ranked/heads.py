@@ -19,10 +19,16 @@ def heads_of(choices: Choices) -> list[Head]:
         return every
     keys = [each.term for each in choices.targets if each.tokens >> size.stop & 1]
 
+    by_count = [at for at in choices.linked.cues["count"] if words.low(at.start - 1) == "by"]
+    counted = union(bits(range(at.start, at.stop + 2)) for at in by_count)
+    is_counted = any(x.tokens & counted for own in choices.linked.tables.values() for x in own)
+
     def fits(head: Head) -> bool:
         if not (head.top > 1 and len(head.shown) == 1 and head.shown[0] in keys and head.by):
             return False
         key, by = head.shown[0], None if isinstance(head.by, Figure) else head.by
+        if is_counted and not any(each.tokens & counted for each in choices.numbers):
+            return head.is_grouped and head.is_descending
         repeats = key.sort == "list" or bool(key.joins) or len(set(key.values)) * 1.5 < len(key.values)
         return head.is_grouped == repeats and (
             head.is_descending or (by is not None and len(ways_of("highest", by)) > 1)
@@ -52,6 +58,8 @@ def _heads(choices: Choices) -> Iterator[Head]:
     for ranking in rankings(choices, figures):
         is_grouped = isinstance(ranking.by, Figure) or ranking.having
         for own in selections:
+            if ranking.having and (own[0].term.type == "number" or (ranking.shape == "count having" and len(own) > 1)):
+                continue
             if is_grouped and (
                 len(own) > 2
                 or own[0].term.attribute is getattr(getattr(ranking.by, "term", None), "attribute", None)
@@ -134,7 +142,8 @@ def _figures(choices: Choices) -> Iterator[Head]:
     singles = [count]
     for each in [*choices.named, *choices.titles] if counts else ():
         features = (*choices.judged("counted", each), f"counted distinct {bool(cue('distinct'))}")
-        if each.term.joins or len(set(each.term.values)) < len(each.term.values) or each.term.sort == "list":
+        repeats = each.term.joins or len(set(each.term.values)) < len(each.term.values) or each.term.sort == "list"
+        if repeats and (not choices.counts_rows or each.tokens >> linked.asking + 2 & 1):
             singles.append(
                 Head(
                     "count distinct",
@@ -229,7 +238,9 @@ def _groups(choices: Choices, selections: Sequence[tuple[Choice, ...]], figures:
     keys += [(Choice(each.terms[0]),) for each in choices.filters.all if each.sort == "either"][:2]
     for each in (x for x in figures if x.figures and x.shape != "range") if cues or choices.linked.cues["and"] else ():
         for own in (own for own in keys if all(x.term is not figure.term for x in own for figure in each.figures)):
-            if own[0].term.sort != "list" or all(x.term is None or x.term.sort != "list" for x in each.figures):
+            if own[0].term.sort != "list" or all(
+                x.term is None or x.term.type not in ("list", "len") for x in each.figures
+            ):
                 features = (*each.features, f"group {each.shape} cued {bool(cues)}")
                 head = replace(
                     each,
@@ -243,6 +254,8 @@ def _groups(choices: Choices, selections: Sequence[tuple[Choice, ...]], figures:
 
 def _contrasts(choices: Choices) -> Iterator[Head]:
     cue, filters = choices.linked.cue, choices.filters
+    is_yes_or_no = choices.linked.opening == "is" and not choices.words.find("or")
+    is_fewer = bool(choices.words.find("fewer|less|lower|smaller"))
     measures = [
         (Figure("count"), None),
         *(
@@ -264,6 +277,11 @@ def _contrasts(choices: Choices) -> Iterator[Head]:
         ("difference", pair, cue("difference", "more"))
         for pair in pairs[:6]
         if cue("difference", "more", "growth", "next")
+    ]
+    shapes += [
+        ("exceeds", pair[::-1] if is_fewer else pair, cue("difference", "more"))
+        for pair in pairs[:6]
+        if cue("more") and is_yes_or_no
     ]
     shapes += [("growth", pair, cue("growth", "share")) for pair in pairs[:6] if cue("growth") and cue("share")]
     for shape, parts, tokens in shapes:

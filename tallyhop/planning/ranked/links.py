@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -17,8 +17,10 @@ from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
 
 Likeness = Mapping[tuple[str, Attribute], float]
 """The cosine between a word of the question and a column's name."""
-_ALIKE = 0.42
+_ALIKE, _ALIKE_VALUE, _CLEAR = 0.42, 0.5, 0.05  # cosines
+_NOTHING = (0.0, "", None)
 _OF_TIME = r"when|years?|months?|quarters?|recent\w*|(?:earl|lat|new|old)\w*(?:er|est)|first|last"
+HAPPENING = "happening all"
 _MOST_GAP = 3  # tokens between two words of one name
 _ORDINALS = {"first": 1, **en.ORDINALS, "tenth": 10}
 _FORMS = {"won": "win", "lost": "loss", "lose": "loss", "drew": "draw", "tied": "tie", "men": "male", "women": "female"}
@@ -34,6 +36,13 @@ class Mention:
     fit: str
     """How they match, and how much of the name they have."""
     strength: float
+
+    def without(self, at: range) -> "Mention | None":
+        """A value may hold a word of its column's name, as in "owned by team-red" for `owning team`."""
+        if not self.tokens & bits(at):
+            return self
+        places = [i for i in range(self.first, self.last + 1) if self.tokens >> i & 1 and i not in at]
+        return Mention(bits(places), places[0], places[-1], "around", self.strength) if places and len(at) > 1 else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +100,7 @@ class Linked:
         ]
         named = [mention for own in self.columns.values() for mention in own]
         marks = [("alike", each.tokens) for each in named if each.strength < 0.5] + marks
-        marks += [("part", bits(found.at)) for found in self.values if found.fit != "whole" and found.fit != "initial"]
+        marks += [("part", bits(found.at)) for found in self.values if found.fit not in ("whole", "initial", "alike")]
         marks += [("column", each.tokens) for each in named if each.strength >= 0.5]
         marks += [("table", each.tokens) for own in self.tables.values() for each in own if each.strength >= 0.5]
         marks += [("amount", bits(amount.at)) for amount in self.amounts if not self.cue("top") >> amount.at.start & 1]
@@ -227,14 +236,22 @@ def _without_outdone(linked: Linked) -> None:
     ]
 
 
-def _is_chance(words: Words, found: Found) -> bool:
-    """Where a question has capitals, "placed" is not the Place of an address, nor "handled" a slip for Handel."""
+def _is_chance(words: Words, found: Found, named: Sequence[Mention]) -> bool:
+    """Where a question has capitals, "placed" is not the Place of an address, nor "handled" a slip for Handel.
+
+    A word in a document's description is one of its text, unless that column is `named`.
+    """
     token = words[found.at.start]
     if len(found.at) == 1 and token.low.isdigit() and len(token.low) < 3 and words.low(found.at.start - 1) == "top":
         return True
     if len(found.at) == 1 and singular(token.low) in found.attribute.sheet.table.kind.hints:
         return not _is_spelled_so(words, found)
     is_common = len(found.at) == 1 and words.text[0].isupper() and token.text.islower()
+    info = found.attribute.column.info
+    if len(found.at) == 1 and token.text.islower() and found.fit == "part" and found.attribute.sheet.has_prose and info:
+        is_a_sentence = info.is_worded and found.attribute.values != found.attribute.sheet.title.values
+        if is_a_sentence and not any(x.last < found.at.start + 4 for x in named if x.strength >= 0.9):
+            return True
     if not is_common or found.fit not in ("part", "most", "near"):
         return False
     spelled = [word for value in found.values[:20] for word in re.findall(r"\w+", value)]
@@ -326,7 +343,7 @@ def _with_ordinals(words: Words) -> list[Amount]:
     amounts = amounts_in(words)
     taken = {i for amount in amounts for i in amount.at}
     for i, token in enumerate(words.tokens):
-        if i not in taken and token.low in _ORDINALS:
+        if i not in taken and token.low in _ORDINALS and not words.is_glued(i + 1):
             amounts.append(Amount(range(i, i + 1), Quantity(_ORDINALS[token.low], ordinal=True)))
         elif i not in taken and token.low.isdigit() and len(token.low) < 16:
             amounts.append(Amount(range(i, i + 1), Quantity(int(token.low))))
@@ -345,10 +362,24 @@ def link(words: Words, sample: Sample) -> Linked:
                 implied = (*sheet.namings[0], *(("date", "time") if attribute.sort == "date" else ()))
                 linked.columns[attribute] = _mentions(words, attribute.namings, implied, attribute.spelled)
                 linked.columns[attribute][:0] = _glued(words, attribute)
-                linked.values += [each for each in _values(words, attribute) if not _is_chance(words, each)]
+                linked.values += [
+                    x for x in _values(words, attribute) if not _is_chance(words, x, linked.columns[attribute])
+                ]
     _without_outdone(linked)
     _add_happenings(linked, sample)
+    _join_last(linked)
     return linked
+
+
+def _join_last(linked: Linked) -> None:
+    """In "last updated before 2020", the first word belongs to the date's name, and ranks nothing."""
+    times = [x.at.start for x in linked.amounts if isinstance(x.value, Period) or is_year(x.value)]
+    for own in (own for each, own in linked.columns.items() if each.sort == "date"):
+        for n, each in enumerate(own):
+            before = each.first - 1
+            if linked.words.low(before) in ("last", "latest") and any(0 < at - each.last < 4 for at in times):
+                own[n] = replace(each, tokens=each.tokens | 1 << before, first=before)
+                linked.cues["top"] = [at for at in linked.cues["top"] if before not in at]
 
 
 def _add_happenings(linked: Linked, sample: Sample) -> None:
@@ -359,7 +390,7 @@ def _add_happenings(linked: Linked, sample: Sample) -> None:
         dates = [each for each in sheet.attributes if each.sort == "date"]
         if own := sheet.own_date or (dates[0] if len(dates) == 1 else None):
             verbs = (i for i in range(len(words)) if words.low(i) in en.HAPPENINGS and not named >> i & 1)
-            linked.columns[own] += [Mention(1 << i, i, i, "happening all", 0.65) for i in verbs]
+            linked.columns[own] += [Mention(1 << i, i, i, HAPPENING, 0.65) for i in verbs]
 
 
 def unlinked(linked: Linked) -> list[int]:
@@ -375,6 +406,17 @@ def add_alike(linked: Linked, likeness: Likeness) -> None:
             if cosine > _ALIKE:
                 fit = f"alike {n} {int(cosine * 8)}"
                 linked.columns[attribute].append(Mention(1 << i, i, i, fit, min(cosine * 0.7, 0.49)))
+
+
+def add_alike_values(
+    linked: Linked, likeness: Mapping[tuple[str, str], float], categories: Sequence[Attribute]
+) -> None:
+    """ "Declined" for the status `rejected`. Opposites are alike too, so only a clear best is taken."""
+    for i in unlinked(linked):
+        cosines = [(likeness[linked.words.low(i), x], x, each) for each in categories for x in sorted(each.distinct)]
+        (best, value, attribute), (second, *_) = [*sorted(cosines, key=lambda each: -each[0]), _NOTHING, _NOTHING][:2]
+        if attribute and best >= _ALIKE_VALUE and best - second >= _CLEAR:
+            linked.values.append(Found(attribute, range(i, i + 1), (value,), "alike"))
 
 
 def is_year(value: Quantity | Period) -> bool:

@@ -84,6 +84,10 @@ class Head:
         return bool(self.shown and (self.figures or self.having or isinstance(self.by, Figure)))
 
     @property
+    def lists_members(self) -> bool:
+        return self.is_distinct and len(self.shown) == 1 and self.shown[0].sort == "list" and not self.by
+
+    @property
     def terms(self) -> list[Term]:
         figures = (*self.figures, self.by, *(self.having or ()))
         inner = (each.term if isinstance(each, Figure) else each for each in figures)
@@ -139,6 +143,8 @@ def trial(head: Head, rows: Sequence[int]) -> Rows:
             )
             for key, own in _ranked(head, groups, keys)
         )
+    if head.lists_members:
+        return tuple(dict.fromkeys((member,) for n in rows for member in head.shown[0].values[n]))
     ranked = _ranked(head, rows, [head.by.values[n] for n in rows] if isinstance(head.by, Term) else [])
     found = [tuple(_cell(term, term.values[n]) for term in head.shown) for n in ranked]
     return tuple(dict.fromkeys(found) if head.is_distinct else found)
@@ -187,6 +193,8 @@ def _contrast(head: Head, rows: Sequence[int]) -> Any:
     ][:2]
     if head.shape == "every":
         return first == second
+    if head.shape == "exceeds":
+        return (first or 0) > (second or 0)
     if first is None or second is None or head.shape == "difference":
         return None if first is None or second is None else abs(first - second)
     over, under = (second - first, first) if head.shape == "growth" else (first, second)
@@ -199,6 +207,7 @@ def _contrast_sql(head: Head) -> str:
     first, second = [*(head.figures[0].sql(part.sql) for part in head.parts), head.figures[0].sql()][:2]
     return {
         "every": f"{first} = {second} AS all_are",
+        "exceeds": f"coalesce({first}, 0) > coalesce({second}, 0) AS exceeds",
         "difference": f"abs({first} - {second}) AS difference",
         "growth": f'round(100 * ({second} - {first}) / nullif({first}, 0), 4) AS "growth (%)"',
         "share": f'round(100 * {first} / nullif({second}, 0), 4) AS "share (%)"',
@@ -223,9 +232,10 @@ def sql_of(view: View, head: Head, filters: Sequence[Filter]) -> str:
     source = view.source([*head.terms, *(term for each in filters for term in each.terms)])
     tests = [each.sql for each in filters]
     counted = [each.term for each in head.figures if each.term]
-    if lists := [term for term in (*head.shown[: head.is_grouped], *counted) if term.sort == "list"]:
+    is_split = head.is_grouped or head.lists_members
+    if lists := [term for term in (*head.shown[:is_split], *counted) if term.sort == "list"]:
         source += f", unnest({lists[0].sql}) AS members(member)"
-    values = [_member(term) if head.is_grouped and not n else term.sql for n, term in enumerate(head.shown)]
+    values = [_member(term) if is_split and not n else term.sql for n, term in enumerate(head.shown)]
     shown = [
         sql if sql == term.sql and term.how == "plain" else f"{sql} AS {sql_name(term.label)}"
         for sql, term in zip(values, head.shown, strict=True)

@@ -176,5 +176,5 @@ def _limits(choices: Choices, figures: Sequence[Head]) -> Iterator[Head]:
                 doubt=0.2,
             )
             yield head
-            if choices.linked.opening == "how many":
+            if choices.linked.opening == "how many" and not choices.counts_rows:
                 yield replace(head, shape="count having", tokens=head.tokens | choices.linked.cue("count"))

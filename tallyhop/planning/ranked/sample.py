@@ -24,6 +24,7 @@ Sort: TypeAlias = Literal["text", "number", "date", "list"]
 MOST_ROWS = 3000
 _MOST_FIELDS = 60
 _MOST_TABLES = 40
+_MOST_CATEGORIES = 8
 _LONGEST_VALUE = 24  # words; a longer cell is prose
 _BEGINNINGS = tuple(map(stem, ("date", "time", "timestamp", "created", "opened", "posted", "published", "issued")))
 _TRUTHS = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"t", "f"}, {1.0, 0.0})
@@ -73,6 +74,14 @@ class Attribute:
     def is_year(self) -> bool:
         return (
             self.sort == "number" and bool(self.distinct) and all(x % 1 == 0 and 1000 < x < 2200 for x in self.distinct)
+        )
+
+    @cached_property
+    def is_category(self) -> bool:
+        """It has a few words, each of them again and again."""
+        is_few = self.sort == "text" and 1 < len(self.distinct) <= min(_MOST_CATEGORIES, len(self.values) / 2)
+        return (
+            is_few and not self.truths and all(x.replace(" ", "").isalpha() and 2 < len(x) < 20 for x in self.distinct)
         )
 
     @cached_property
@@ -192,7 +201,10 @@ def _is_nested(column: Column, kind: Kind) -> bool:
     """A key of a mapping in a header, and no mere piece of another field's value."""
     outer, _, own = (column.info.key if column.info else "").partition(" > ")
     return (
-        bool(own and column.info and column.name == column.info.name) and outer not in kind.fields and " > " not in own
+        bool(own and column.info and column.name == column.info.name)
+        and outer not in kind.fields
+        and " > " not in own
+        and own[0].isalpha()
     )
 
 

@@ -11,7 +11,7 @@ from importlib.resources import files
 from tallyhop.core.errors import ModelError
 from tallyhop.core.question import Words
 from tallyhop.planning.ranked.candidates import Candidate, Features, Proposal
-from tallyhop.planning.ranked.links import Linked, add_alike, link, unlinked
+from tallyhop.planning.ranked.links import Linked, add_alike, add_alike_values, link, unlinked
 from tallyhop.planning.ranked.sample import Sample, sample_of
 from tallyhop.run import Run
 
@@ -19,6 +19,7 @@ Weights = Mapping[str, float]
 _TRIED = 40  # candidates whose result is worked out
 _PROMOTED = 0.2  # of the best chance, from which a reading that uses every name comes before one that drops some
 _MOST_LABELS = 150  # columns whose names are embedded
+_MOST_CATEGORIES = 10  # columns whose values are
 _LONGEST_QUESTION = 60  # tokens; a longer one describes something to find
 
 
@@ -59,12 +60,17 @@ async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
     """The embedder is loaded only for a word that no spelling ties to a column."""
     linked = link(words, sample)
     said, columns = [words.low(i) for i in unlinked(linked)], list(linked.columns)[:_MOST_LABELS]
+    categories = [each for each in columns if each.is_category][:_MOST_CATEGORIES]
+    values = {value for each in categories for value in each.distinct}
     vectors = run.derived.setdefault(Linked, {})
     try:
-        missing = sorted({*said, *(each.label for each in columns)} - vectors.keys()) if said else []
+        missing = sorted({*said, *values, *(each.label for each in columns)} - vectors.keys()) if said else []
         vectors |= zip(missing, await run.encoders.embedder.passages(missing), strict=True)
     except ModelError:
         return linked
+    add_alike_values(
+        linked, {(word, x): float(vectors[word] @ vectors[x]) for word in said for x in values}, categories
+    )
     add_alike(linked, {(word, each): float(vectors[word] @ vectors[each.label]) for word in said for each in columns})
     return linked
 

@@ -1,0 +1,46 @@
+"""The asker's own word for the records."""
+
+import pytest
+
+from tests.support import names
+
+
+def dish(n):
+    title, text = (
+        f"{'Soup' if n < 3 else 'Plate'} {chr(65 + n)}",
+        "This recipe is quick." if n % 4 == 0 else "Stir well.",
+    )
+    author, taste = "Ann Roe" if n < 5 else "Bo Li", "sweet" if n % 2 else "hot"
+    head = f"author: {author}\ndate: 2021-03-{n + 8:02}\ntags: [{taste}, easy]"
+    return f"---\ntitle: {title}\n{head}\n---\n\n{text}\n"
+
+
+@pytest.fixture
+def dishes(collect, encoders):
+    return collect({f"content/{n}.md": dish(n) for n in range(12)})
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many sweet recipes are there?", 6),
+        ("Count the recipes posted between 10 and 15 March 2021.", 6),
+        ("Who has contributed the most recipes?", "Bo Li"),
+    ],
+)
+def test_a_word_that_the_records_use_for_themselves_is_no_condition(dishes, question, value):
+    answer = dishes.ask(question)
+    assert (answer.value, answer.status) == (value, "answered")
+
+
+def test_a_word_that_they_do_not_use_counts_them_all_and_says_so(dishes):
+    answer = dishes.ask("How many sweet creations are there?")
+    assert (answer.value, answer.status, '"creations"' in answer.warnings[0]) == (6, "partial", True)
+
+
+def test_a_word_in_some_titles_picks_those_out(dishes):
+    assert dishes.ask("How many soups are there?").value == 3
+
+
+def test_everything_is_the_records(dishes):
+    assert names(dishes.ask("Show everything published after 18 March 2021.")) == ["Plate L"]
