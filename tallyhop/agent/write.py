@@ -17,6 +17,7 @@ from tallyhop.core.data import Hit
 from tallyhop.core.quantities import show_value
 from tallyhop.core.results import Result
 from tallyhop.core.text import clip
+from tallyhop.finding.find import doubts_of
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.finding.versions import reconciled
 from tallyhop.planning import plan as p
@@ -54,7 +55,7 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
         result = replace(result, value=themes.largest(result))
     if isinstance(result, Queried):
         await warn_about(run, result)
-    doubts = [*plan.doubts, *result.doubts]
+    doubts = [*plan.doubts, *result.doubts, *(doubts_of(question, step, result) if isinstance(step, Find) else ())]
     if reason := _absence(plan, number, results):
         answer.status = "partial" if run.budget.spent else "not_found"
         answer.text, answer.notices = f"{reason.text}{_tried(run)}", [reason]

@@ -24,6 +24,8 @@ from tallyhop.run import Run
 
 _MOST_CHAINS = 3
 _FAR_BEHIND = 0.05  # of the best start's chance; such a rival is no answer to the earlier hop
+_FIRM = 0.95  # on the `train` splits, six in ten wrong answers that had no other doubt lay below this chance
+_ONE_FACT = 10  # words; a longer question mostly leans on more than one
 _MOST_EVIDENCE = 10
 _FEW_PASSAGES = 16  # of named records; all of them are ranked, whatever a search finds
 
@@ -63,6 +65,14 @@ async def find(
     if best.leads and not isinstance(best.value, bool):
         best.leads = sorted((lead for result in tries for lead in result.leads), key=lambda lead: -lead.chance)
     return _concluded(step.question, best)
+
+
+def doubts_of(question: str, step: Find, result: Result) -> list[str]:
+    """An answer that rests on several facts has more ways to be wrong, so it must be further ahead of its rivals."""
+    if not result.leads or result.doubts:
+        return []
+    is_chained = bool(step.after) or len(result.leads[0].places) > 1 or len(question.split()) > _ONE_FACT
+    return ["Another answer is possible; check the quotes."] if is_chained and result.leads[0].chance < _FIRM else []
 
 
 def _starts(step: Find, results: Mapping[int, Result]) -> list[tuple[Lead, ...]]:

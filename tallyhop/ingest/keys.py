@@ -107,7 +107,7 @@ def _is_short_form(column: Column, following: Sequence[Column]) -> bool:
     )
 
 
-def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequence[str]) -> list[Column]:
+def name_columns(columns: Sequence[Column], total: int, key: Sequence[Column], nouns: Sequence[str]) -> list[Column]:
     """What a person would call a row by, if anything but its key."""
     others = [c for c in columns if c not in key and c.longest <= 2 * LONGEST_NAME]
     halves = [next((c for c in others if _ends_with(c, names)), None) for names in (_GIVEN, _FAMILY)]
@@ -144,15 +144,16 @@ def name_columns(columns: Sequence[Column], key: Sequence[Column], nouns: Sequen
             (worded[0].first.istitle() and worded[0].filled >= _FEWEST_NAMED) or _is_short_form(key[0], worded[:1])
         )
         return worded[:1] if is_proper else []
-    return worded[:1] or _naming_pair(columns[:_NAMING_AMONG])
+    return worded[:1] or _naming_pair(columns[:_NAMING_AMONG], total)
 
 
-def _naming_pair(columns: Sequence[Column]) -> list[Column]:
+def _naming_pair(columns: Sequence[Column], total: int) -> list[Column]:
     """Two columns that tell the rows apart only together: a country and a year, or two teams."""
-    names = [column for column in columns if column.is_wording and column.filled >= _FEWEST_PAIRED]
-    times = [c for c in columns if find_dates(c.first) or re.fullmatch(r"(?:1[89]|20)\d\d", c.first)]
+    full = [column for column in columns if column.filled == total >= _FEWEST_PAIRED]
+    names = [column for column in full if column.is_wording]
+    times = [c for c in full if find_dates(c.first) or re.fullmatch(r"(?:1[89]|20)\d\d", c.first)]
     pairs = (*combinations(names, 2), *product(names, times))
-    return next(([a, b] for a, b in pairs if a.distinct_with(b) == a.filled == b.filled), [])
+    return next(([a, b] for a, b in pairs if a.distinct_with(b) == total), [])
 
 
 def _ends_with(column: Column, names: Sequence[str]) -> bool:

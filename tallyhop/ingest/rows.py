@@ -33,7 +33,7 @@ def form_of(
     called = [*nouns, *map(singular, header_words(f"{stem} {title}"))]
     full = [column for column in columns if column.filled * 10 >= total * 9]
     key = key_columns(full, total, called)
-    names = name_columns(full, key, [*nouns, singular(series)])
+    names = name_columns(full, total, key, [*nouns, singular(series)])
     for column in (*key[: len(key) == 1], *names[: len(names) == 1]):
         own = [word for word in column.words if word not in BARE_ID_WORDS]
         if (

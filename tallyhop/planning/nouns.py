@@ -109,6 +109,8 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
         return False
     if words.find(f"(?:{en.MENTION}|about)(?: the| an?)?$", range(i)):
         return False
+    if singular(word) in sheet.table.kind.sorts:
+        return False
     named = (x for own in linked.columns.values() for x in own if x.tokens >> i & 1)
     if any(x.fit.startswith(("exact", "synonym")) for x in named):
         return False

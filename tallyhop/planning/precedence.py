@@ -19,7 +19,7 @@ from tallyhop.planning.unused import is_the_noun, unused_in
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
 _FAR_AHEAD = 0.3
-_UNLIKELY = 0.6  # the chance of a plan that no other reading bears out, below which it is in doubt
+_MOST_LOOSE = 2  # unused words; more are a question about the text
 _LIKELY = 0.4
 _AS_LIKELY = 0.7
 _SHAPES = {
@@ -128,10 +128,10 @@ def is_outranked(contest: Contest, chance: float, own_chance: float, has_unused:
     if best.reads_prose or contest.is_agreed or chance < own_chance + _FAR_AHEAD:
         return False
     if contest.route == "fields":
-        return bool(contest.plan.doubts) or (not has_unused and chance >= _AS_LIKELY)
+        return bool(contest.plan.doubts)
     loose = [i for i in proposal.unused(best) if proposal.linked.words[i].is_content] if has_unused else []
     is_apart = any(place_of(best, proposal.linked, i) in ("alone", "a verb") for i in loose)
-    return _uses_a_field(best) and (not is_apart or chance >= _AS_LIKELY)
+    return _uses_a_field(best) and len(loose) <= _MOST_LOOSE and (not is_apart or chance >= _AS_LIKELY)
 
 
 def stands(contest: Contest, chance: float, has_unused: bool) -> bool:
@@ -170,8 +170,6 @@ def _shows_another_thing(contest: Contest) -> bool:
 
 def is_disputed(contest: Contest, chance: float, own_chance: float) -> bool:
     """A likelier rival that shows something else leaves a doubt, as does a likely one against a borrowed value."""
-    if not contest.is_agreed and own_chance < _UNLIKELY:
-        return True
     if contest.ranking.proposal.linked.words.find("else") and " <> " not in contest.sql:
         return True
     if contest.is_agreed and any(not x.tokens & contest.best.tokens for x in contest.dropped()):

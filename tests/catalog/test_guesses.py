@@ -153,7 +153,7 @@ def test_like_files_count_whole_wherever_their_folders_lie_and_name_their_inner_
 def test_a_folder_that_sorts_files_by_a_field_does_not_name_them(collect):
     text = "title: Fault {}\npackage: {}\nscore: 3\nfound: 2024-01-05\n"
     docs = collect({f"packages/p{n % 3}/{n}.yml": text.format(n, f"p{n % 3}") for n in range(9)})
-    assert (counts(docs), docs.ask("How many different packages are there?").value) == ({"records": 9}, 3)
+    assert (counts(docs), docs.ask("How many different packages are there?").value) == ({"faults": 9}, 3)
 
 
 def test_rows_with_no_key_go_by_the_pair_that_tells_them_apart_and_another_version_counts_once(collect):
@@ -188,3 +188,8 @@ def test_a_table_with_no_header_keeps_its_first_row_and_its_own_kind(collect):
 def test_a_template_is_none_of_the_things_beside_it(collect):
     files = {f"decisions/000{n}-use.md": page(f"Use tool {n}") for n in range(6)}
     assert counts(collect(files | {"decisions/adr-template.md": page("Short title")}))["decisions"] == 6
+
+
+def test_a_gap_in_a_column_that_might_name_the_rows_costs_nothing(collect):
+    rows = "".join(f"Town {n % 5},{'' if n == 7 else 2000 + n // 5},{n % 3}\n" for n in range(40))
+    assert counts(collect({"floods.csv": f"town,year,depth\n{rows}"})) == {"floods": 40}

@@ -133,3 +133,15 @@ def test_a_report_among_the_documents_is_not_one_of_them(write, run, out):
 def test_a_million_spaces_are_read(collect, name):
     docs = collect({name: "word,text\nfirst," + "x " * 300 + " " * 1_000_000 + "last\n"})
     assert "last" in docs.search("last", "keyword")[0].text
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        "eml\nFrom: Ann\n\nThe gate is mended.\n",
+        "From: Ann\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nThe gate is mended.\n--b--\n",
+    ],
+)
+def test_a_body_with_no_headers_of_its_own_is_kept(collect, mail):
+    [hit] = collect({"a.eml": mail}, vectors=False).search("gate", mode="keyword")
+    assert "The gate is mended." in hit.text

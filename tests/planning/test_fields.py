@@ -288,7 +288,7 @@ def test_small_words_choose_the_field_and_the_operation(parcels, question, value
         ("How many Hull parcels are there?", "origin or destination"),
         ("How many parcels went to or from Hull?", "origin or destination"),
         ("How many parcels are over €150?", "other ways"),
-        ("How many parcels have the same origin and destination?", "other ways"),
+        ("How many parcels have the same origin and destination?", '"same" was not used'),
         ("How many parcels have a cost of about €35?", "about"),
         ("Which parcel has the highest cost for each carrier?", "other ways"),
         ("Which carriers have fewer than 2 late parcels?", "left out"),

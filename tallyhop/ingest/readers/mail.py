@@ -78,7 +78,7 @@ def _write(out: Builder, data: bytes) -> None:
             ("Date", str(sent.date()) if sent else ""),
         ]
     )
-    if body := message.get_body(("plain", "html")):
+    if (body := message.get_body(("plain", "html"))) is not None:  # a part with no headers is false
         try:
             text = body.get_content() if body.get_content_charset() else decode(_content(body))
         except (LookupError, UnreadableError):  # one message's encoding must not cost a whole archive
