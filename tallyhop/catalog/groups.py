@@ -87,6 +87,11 @@ class Group:
     def is_about_a_folder(self) -> bool:
         return all(group.endswith(ABOUT) for group in self.groups)
 
+    @property
+    def has_a_header(self) -> bool:
+        """Its records are several, and share so many labels that they are things of one sort."""
+        return self.count > 2 and len(self.usual()) >= _LABELS_OF_A_SERIES
+
     def see(self, record: Record) -> None:
         self.count += 1
         for rank, noun in enumerate(record.nouns):

@@ -85,7 +85,8 @@ def _kind(group: Group, name: str) -> Kind:
     _find_key(kind, group)
     by_stem = sum(name == stem or phrase_key(name) in kind.repeated for name, stem in group.stems)
     if group.form == "file" and kind.complete and group.count > by_stem > group.count * 2 // 3:
-        kind.repeated = sorted(names)  # where nearly all go by their stems, the few titles are only first lines
+        # Where nearly all go by their stems, the few titles are only first lines.
+        kind.repeated = sorted({*kind.repeated, *(phrase_key(name) for name, stem in group.stems if name != stem)})
     if repeated := set(kind.repeated):
         kind.names = [stem if phrase_key(name) in repeated else name for name, stem in group.stems][:MOST_NAMES]
     if len(names) * 2 <= group.count and group.form == "file":  # they all have the title of their form

@@ -75,7 +75,7 @@ def name_sheets(sheets: Sequence[Sheet], groups: Sequence[Group], taken: set[str
 def _folder_of(group: Group, others: Sequence[Group]) -> list[str]:
     """The words of the nearest folder that names its files, if most of what is in it is theirs."""
     described = {source for other in group.described_by for source in other.ids}
-    sources = [source for source in group.ids if source not in described]
+    sources = [source for source in group.ids if source not in described] or list(group.ids)
     folder = PurePosixPath(os.path.commonpath([str(PurePosixPath(source).parent) for source in sources]) or ".")
     for above in (folder, *folder.parents)[:2]:
         inside = {s for other in others for s in other.ids if s.startswith(f"{above}/") and s not in described}

@@ -137,6 +137,7 @@ class Survey:
         """The records that count, by group."""
         firm = {source for (name, source, _), tally in self._tallies.items() if self._is_firm(name, source, tally)}
         like = in_like_folders(replace(file, has_firm_parts=id_ in firm) for id_, file in self._files.items())
+        like |= _one_for_each_thing(self._abouts, {file.path.parent for file in self._files.values()})
         standing = {source for group, source, _ in self._tallies if group.startswith(STANDBY)}
         self.counted_whole = sorted(standing & (like if whole is None else set(whole.counted_whole)))
         like = like | set(self.counted_whole)
@@ -198,6 +199,13 @@ class Survey:
         ]
 
 
+def _one_for_each_thing(abouts: set[str], with_files: set[PurePosixPath]) -> set[str]:
+    """Where sibling folders each hold only a README, each README is one thing."""
+    paths = [path for path in map(PurePosixPath, abouts) if path.parent not in with_files]
+    siblings = Counter((path.parent.parent, path.name) for path in paths)
+    return {str(path) for path in paths if siblings[path.parent.parent, path.name] >= _RECURS_IN}
+
+
 def _row_fields(groups: Sequence[Group]) -> dict[str, dict[str, FieldInfo]]:
     found = {}
     for group in (group for group in groups if group.form == "rows"):
@@ -225,26 +233,24 @@ def merge_like(groups: Sequence[Group]) -> list[Group]:
 def _with_their_neighbours(groups: Sequence[Group]) -> list[Group]:
     """A few files that differ from the many around them are no kind of their own. Nor is each README."""
     files = [group for group in groups if group.form == "file" and not group.declared]
-    things = [group for group in files if not group.is_about_a_folder]
+    things = [group for group in files if not group.is_about_a_folder or group.has_a_header]
     in_folder = Counter(PurePosixPath(source).parent for group in things for source in group.ids)
-    places = {
-        group: {
-            (family_of(source, is_alone=in_folder[PurePosixPath(source).parent] == 1), PurePosixPath(source).suffix)
-            for source in group.ids
-        }
-        for group in things
-    }
+
+    def place(source: str) -> tuple[PurePosixPath, str]:
+        path = PurePosixPath(source)
+        return family_of(source, is_alone=in_folder[path.parent] == 1), path.suffix
+
+    places = {group: set(map(place, group.ids)) for group in things}
     kept = sorted(groups, key=lambda group: -group.count)
     for group in sorted(files, key=lambda group: group.count):
+        larger = [each for each in kept if each is not group and each in files and each.count >= group.count]
         if group.is_about_a_folder:
-            hosts = [each for each in kept if each in places and group.are_pages_of(each)]
-            hosts += [each for each in kept if each in files and each.is_about_a_folder and each.count >= group.count]
+            hosts = [each for each in kept if each is not group and each in places and group.are_pages_of(each)]
+            hosts += [each for each in larger if each not in places and group not in places]
         else:
-            hosts = [
-                each for each in kept if each in places and places[group] <= places[each] and group.strays_from(each)
-            ]
-        if host := next((each for each in hosts if each is not group), None):
-            host.merge(group)
+            hosts = [x for x in larger if x in places and places[group] <= places[x] and group.strays_from(x)]
+        if hosts:
+            hosts[0].merge(group)
             kept.remove(group)
     return kept
 

@@ -148,14 +148,15 @@ class Kind(BaseModel):
     doubts: list[str] = []
 
     def is_stray(self, info: FieldInfo) -> bool:
-        """A label that a few files have somewhere in their text, or a year in a few names.
+        """A label that a few files have somewhere in their text, or what their paths add to their own dates.
 
         SQL can use it, but no question means it.
         """
         is_of_files = all(group.startswith(("file", "whole")) for group in self.groups)
         is_rare = info.is_deep and info.count * _STRAY_ONE_IN < self.count
         is_by_chance = info.key in _FROM_A_PATH and info.count * 2 < self.count and self.count > _STRAY_ONE_IN
-        return is_of_files and (is_rare or is_by_chance) and not info.is_declared
+        is_outdone = info.key == "document date" and "date" in self.fields and self.fields["date"].count >= info.count
+        return is_of_files and (is_rare or is_by_chance or is_outdone) and not info.is_declared
 
     @property
     def is_joined(self) -> bool:

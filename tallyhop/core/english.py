@@ -43,6 +43,7 @@ PHRASAL = {
     r"(?:ma[dk]es? it|ended up|ends? up)(?: to| as)?": "became",
     r"(?:in|from) (?:their|the|its) (?:front ?matter|metadata|headers?)": "so",
     r"on behalf of": "for",
+    r"or co ?(?:author|writ|wrot|own|sponsor|host|led|lead)\w*": "so",
     r"at all(?=$| ,)": "so",
 }
 PART_OF_YEAR = r"(?i)\b(?:(first|second|third|fourth|last|latter) (half|quarter)|([HQ])([1-4]))(?: of)? (\d{4})\b"
@@ -66,7 +67,7 @@ GROUP_BY = r"by(?: each)?|per|(?:for|in|at|of|from|on|under|with) (?:each|every)
 OPERATORS = wordset("average median different distinct percentage proportion compare altogether highest largest")
 OPERATING = OPERATORS | wordset("many much mean avg sum break breakdown split group number count compare")
 DISTINCT = r"different|distinct|unique|separate"
-FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|usual|used)"
+FREQUENT = r"(most|least) (?:common|commonly|frequent|frequently|often|popular|prolific|usual|used)"
 AGGREGATES: dict[Aggregate, str] = {
     "mean": r"on average|average|mean|avg",
     "median": r"median",

@@ -83,6 +83,8 @@ def stem(word: str, language: str = "en") -> str:
 
 def without_addresses(text: str) -> str:
     """Of a web address only the site's name says something of a record: every tracker's path has "issues"."""
+    if text.startswith("/") and " " not in text:
+        return ""
     return (
         re.sub(r"\w+://(?:[\w-]+\.)*?([\w-]+(?:\.\w{2,3})?\.\w+)(?![\w.-])\S*", r"\1", text) if "://" in text else text
     )

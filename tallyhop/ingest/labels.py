@@ -20,6 +20,7 @@ _PLAIN = re.compile(
 )
 _ITEM = re.compile(rf"{_BULLET}(.+)")
 _MARKUP = re.compile(r"!?\[([^\]\n]*)\]\([^)\n]*\)|(?<![\w*])(\*{1,3}|_{1,2}|`{1,2})(?=\S)(.+?)(?<=\S)\2(?![\w*])")
+_EMOJI_CODE = re.compile(r"(?<!\S):[a-z][a-z_]+:(?!\S)")
 _MARK = re.compile(r"[*_`\[]")
 _LABEL_MARK = re.compile(r":|：|\*\*|__")
 _ASIDES = wordset("note notes warning caution example examples tip hint nb see e.g i.e ps todo edit q a")
@@ -31,6 +32,7 @@ _SHORT_SECTION = 100  # characters; a longer body is prose, not its heading's va
 
 def strip_markup(text: str) -> str:
     """Text without the marks of emphasis, code and links."""
+    text = _EMOJI_CODE.sub(" ", text) if ":" in text else text
     if _MARK.search(text):
         for _ in range(2):  # emphasis nests
             text = _MARKUP.sub(lambda match: match[1] or match[3] or "", text)

@@ -44,7 +44,8 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     named = [
         keys[key] for key in NAME_WORDS[:4] if key in keys and (keys[key].start < _OPENING or keys[key] in structured)
     ]
-    named = named or [cell for cell in short if cell in structured and _is_a_translated_name(cell.label)][:1]
+    if not named and line is None:
+        named = [cell for cell in short if cell in structured and _is_a_nested_name(cell.label)][:1]
     header = [cell for cell in named if line is None or cell.start <= line.start]
     title = next(iter(header), line)
     others = tuple(cell.text for cell in (*codes, *named))
@@ -65,9 +66,10 @@ def title_of(document: Document, sections: Sequence[Section], stem: str, cells: 
     return Title(title, others, key)
 
 
-def _is_a_translated_name(label: str) -> bool:
-    outer, _, language = label_key(label).partition(" > ")
-    return outer in NAME_WORDS and len(language) == 2
+def _is_a_nested_name(label: str) -> bool:
+    """`name > en`, or `book > title`."""
+    outer, _, inner = label_key(label).partition(" > ")
+    return (outer in NAME_WORDS and len(inner) == 2) or inner == "title"
 
 
 def _codes_in(*names: str) -> tuple[str, ...]:

@@ -113,6 +113,8 @@ def place_of(candidate: Candidate, linked: Linked, i: int) -> str:
     """A word beside a column's name, or a verb before a value, is seldom a condition of its own."""
     used = [linked.roles[n] for n in (i - 1, i + 1) if 0 <= n < len(linked.words) and candidate.tokens >> n & 1]
     is_verb = linked.words.low(i).endswith("ed") or linked.words.low(i) in en.IRREGULAR_VERBS
+    if i > linked.aside:
+        return "aside"
     if is_verb:
         return "before a value" if {"value", "amount"} & set(linked.roles[i + 1 : i + 4]) else "a verb"
     return "by a column" if "column" in used else "by a value" if "value" in used else "alone"

@@ -12,8 +12,8 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import is_plural, query_terms, singular, stem, stems
 from tallyhop.core.units import unit_named
 from tallyhop.planning.grammar.nouns import is_verb
-from tallyhop.planning.ranked.links import Linked, link
-from tallyhop.planning.ranked.sample import Sheet, sample_of
+from tallyhop.planning.ranked.links import Linked, Mention, link
+from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
 from tallyhop.planning.ranked.terms import PERIODS
 from tallyhop.run import Run
 
@@ -23,7 +23,7 @@ _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out som
 _USED, _POINTED_AT = 1 / 3, 0.08  # the shares of records that have the word, and that have "this" before it
 _SYNONYM = 0.5  # cosine
 _MOST_PASSAGES = 600
-_LOOSE = ("word", "part", "alike")
+_LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
 
@@ -51,6 +51,8 @@ async def called_in(run: Run, words: Words) -> Called:
         is_asked = i in asked or (
             is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
         )
+        if linked.roles[i] == "column" and not (evidence and is_asked):
+            continue
         if evidence != "named" and (not is_asked or nouns or await _is_like_a_column(run, sheet, word)):
             continue
         nouns[word] = kind.plural if is_plural(word) else kind.name
@@ -83,20 +85,46 @@ def _asked_for(linked: Linked) -> Iterator[int]:
             is_noun = is_plural(words.low(i)) or (
                 is_ranked and is_last and start > 0 and words.low(i - 1) not in ("most", "least")
             )
-            if role in _LOOSE and is_noun and not is_verb(words, i) and not (i and words.is_proper(i)):
+            if _is_loose(linked, i) and is_noun and not is_verb(words, i) and not (i and words.is_proper(i)):
                 yield i
                 break
-            if role not in ("value", "part", "amount", "top", "column") and not (
-                words.low(i) in _BETWEEN or words.is_proper(i)
+            if (
+                role not in ("value", "part", "amount", "top", "column")
+                and not _describes(linked, i)
+                and not (words.low(i) in _BETWEEN or words.is_proper(i))
             ):
                 break
+
+
+def _describes(linked: Linked, i: int) -> bool:
+    """The records' own noun, in the singular, may stand before another word for them."""
+    return linked.roles[i] == "table" and not is_plural(linked.words.low(i)) and linked.opening == "how many"
+
+
+def _is_loose(linked: Linked, i: int) -> bool:
+    """ "Postings" shares only a stem with the value `post`, and a link called `proposal` is not what is counted."""
+    word = singular(linked.words.low(i))
+    named = [each for each, own in linked.columns.items() for x in own if x.tokens >> i & 1 and _is_firm(x, each)]
+    if linked.roles[i] == "value":
+        own = [x for x in linked.values if i in x.at and x.fit == "whole"]
+        is_spelled = any(len(x.at) > 1 or word in singular(value.lower()) for x in own for value in x.values)
+        return is_plural(linked.words.low(i)) and not is_spelled and not named
+    if named:
+        return is_plural(linked.words.low(i)) and all(each.holds_links and word not in _LINKS for each in named)
+    return linked.roles[i] in ("word", "part", "alike")
+
+
+def _is_firm(mention: Mention, attribute: Attribute) -> bool:
+    if attribute.sort == "date" and not mention.fit.startswith("exact"):
+        return False
+    return mention.strength >= 0.5 or mention.fit.startswith(("exact", "synonym"))
 
 
 def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
     """Whether a word is a common noun that no column, value or share of the titles has a claim to."""
     words = linked.words
     word, is_quoted = words.low(i), any(i in quote for quote in linked.quotes)
-    if linked.roles[i] not in _LOOSE or not word.isalpha() or is_quoted or (i and words.is_proper(i)):
+    if not _is_loose(linked, i) or not word.isalpha() or is_quoted or (i and words.is_proper(i)):
         return False
     if (
         word in en.ANYBODY
@@ -111,10 +139,7 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
         return False
     if singular(word) in sheet.table.kind.sorts:
         return False
-    named = (x for own in linked.columns.values() for x in own if x.tokens >> i & 1)
-    if any(x.fit.startswith(("exact", "synonym")) for x in named):
-        return False
-    parts = [each for each in linked.values if i in each.at and each.attribute.sheet is sheet]
+    parts = [x for x in linked.values if i in x.at and x.attribute.sheet is sheet and x.fit != "whole"]
     if any(
         len(each.at) > 1 or (each.fit == "most" and len(each.attribute.distinct) * 2 < sheet.size) for each in parts
     ):
@@ -143,5 +168,11 @@ async def _evidence(run: Run, kind: Kind, noun: str) -> Literal["named", "used",
 
 async def _is_like_a_column(run: Run, sheet: Sheet, word: str) -> bool:
     return (
-        max(await run.searcher.similarity(word, [each.label for each in sheet.attributes[1:]]), default=0) >= _SYNONYM
+        max(
+            await run.searcher.similarity(
+                word, [each.label for each in sheet.attributes[1:] if not each.holds_links and each.sort != "date"]
+            ),
+            default=0,
+        )
+        >= _SYNONYM
     )

@@ -15,11 +15,13 @@ from tallyhop.planning.contest import Contest, place_of
 from tallyhop.planning.grammar.facts import tool_for, want_of
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.unused import is_the_noun, unused_in
+from tallyhop.query.tree import sql_text
 
 _ELSEWHERE = 0.85  # the ranker's chance that no query fits, from which a doubtful one gives way to a search
 _OVERRULING = 0.85  # the chance from which a reading of another shape, with no word unused, wins
-_FAR_AHEAD = 0.3
+_FAR_AHEAD, _TIMES_AHEAD, _WORTH_A_TRY = 0.3, 8, 0.15  # so far or so many times ahead, a reading of fields wins
 _MOST_LOOSE = 2  # unused words; more are a question about the text
+_HOPELESS = 0.03
 _LIKELY = 0.4
 _AS_LIKELY = 0.7
 _SHAPES = {
@@ -122,16 +124,43 @@ def noun_as_a_name(contest: Contest) -> str:
     return next((x.words for x in p.tests_in(contest.plan) if isinstance(x, p.NameHas) and x.words in nouns), "")
 
 
+def _misses_joined_values(contest: Contest) -> bool:
+    """The grammar tests for "Leeds" alone, where some records have "Leeds & York"."""
+    tests = (*contest.best.selection.filters, *contest.best.head.parts)
+    joined = (x for x in contest.ranking.proposal.linked.values if x.is_joined)
+    return any(
+        sql_text(x.values[-1]) in test.sql and sql_text(x.values[-1]) not in contest.sql
+        for x in joined
+        for test in tests
+    )
+
+
 def is_outranked(contest: Contest, chance: float, own_chance: float, has_unused: bool) -> bool:
     """Fields alone give a reading that is far likelier than the grammar's, and drops no likely condition."""
     best, proposal = contest.best, contest.ranking.proposal
-    if best.reads_prose or contest.is_agreed or chance < own_chance + _FAR_AHEAD:
+    if best.reads_prose or contest.is_agreed:
+        return False
+    loose = [i for i in proposal.unused(best) if proposal.linked.words[i].is_content] if has_unused else []
+    tested = set(words(" ".join(re.findall(r"(?:=|IN|list_contains\(.*?,|mentions\(.*?,) ?\(?'([^']*)'", contest.sql))))
+    if (
+        contest.route != "read"
+        and any(proposal.linked.words.low(i) in tested for i in loose)
+        and contest.result
+        and contest.result.size
+    ):
+        return False
+    if contest.route == "fields" and _misses_joined_values(contest):
+        return True
+    if chance < min(own_chance + _FAR_AHEAD, max(_TIMES_AHEAD * own_chance, _WORTH_A_TRY)):
         return False
     if contest.route == "fields":
-        return bool(contest.plan.doubts)
-    loose = [i for i in proposal.unused(best) if proposal.linked.words[i].is_content] if has_unused else []
+        return bool(contest.plan.doubts) and chance >= own_chance + _FAR_AHEAD
     is_apart = any(place_of(best, proposal.linked, i) in ("alone", "a verb") for i in loose)
-    return _uses_a_field(best) and len(loose) <= _MOST_LOOSE and (not is_apart or chance >= _AS_LIKELY)
+    return (
+        _uses_a_field(best)
+        and len(loose) <= _MOST_LOOSE
+        and (not is_apart or chance >= _AS_LIKELY or own_chance < _HOPELESS)
+    )
 
 
 def stands(contest: Contest, chance: float, has_unused: bool) -> bool:

@@ -193,3 +193,18 @@ def test_a_template_is_none_of_the_things_beside_it(collect):
 def test_a_gap_in_a_column_that_might_name_the_rows_costs_nothing(collect):
     rows = "".join(f"Town {n % 5},{'' if n == 7 else 2000 + n // 5},{n % 3}\n" for n in range(40))
     assert counts(collect({"floods.csv": f"town,year,depth\n{rows}"})) == {"floods": 40}
+
+
+def test_a_readme_in_each_things_folder_is_that_thing_whatever_tables_it_has(collect):
+    table = "| Key | Meaning | Size |\n|---|---|---|\n" + "".join(f"| k{n} | Plan {n} | {n} |\n" for n in range(40))
+    files = {
+        f"plans/P-{n}/README.md": page(f"Plan {n}", "extra: 1\nmore: 2\n" * (n == 1)) + table * (n == 1)
+        for n in range(6)
+    }
+    found = counts(collect(files | {"plans/README.md": "# About\n\nThese are our plans.\n"}))
+    assert (found["plans"], sum(found.values())) == (6, 7)
+
+
+def test_a_title_inside_a_mapping_names_the_file(collect):
+    files = {f"reviews/{n}.md": f"---\nbook:\n  title: Tale {n}\n  author: Ann\n---\n\n{FILLER}\n" for n in range(3)}
+    assert kinds(collect(files))["reviews"].examples[0] == "Tale 0"

@@ -24,7 +24,7 @@ endif::[]
 //| Final
 
 | Status
-| Draft
+| Draft :speech_balloon:
 |===
 
 == Abstract

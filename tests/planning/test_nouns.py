@@ -44,3 +44,21 @@ def test_a_word_in_some_titles_picks_those_out(dishes):
 
 def test_everything_is_the_records(dishes):
     assert names(dishes.ask("Show everything published after 18 March 2021.")) == ["Plate L"]
+
+
+def job(n):
+    place = ("Leeds", "York", "Leeds & York", "Hull")[n % 4]
+    head = f"layout: {'post' if n < 2 else 'job'}\nplace: {place}\nproposal: https://example.org/{n}\n" * (n < 9)
+    return f"---\ntitle: Job {chr(65 + n)}\n{head}status: open\n---\n\nThis proposal is for a logo.\n"
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many postings are open?", 12),
+        ("How many proposals are open?", 12),
+        ("How many jobs are in York?", 4),
+    ],
+)
+def test_a_chance_likeness_is_no_condition_and_a_joined_value_counts(collect, encoders, question, value):
+    assert collect({f"jobs/{n}.md": job(n) for n in range(12)}).ask(question).value == value

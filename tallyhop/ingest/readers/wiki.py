@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from tallyhop.ingest.document import Builder, Document
+from tallyhop.ingest.labels import strip_markup
 from tallyhop.ingest.readers.decoding import decode
 from tallyhop.ingest.readers.front_matter import is_all_labels
 
@@ -30,7 +31,7 @@ def read_wiki(data: bytes) -> Document:
         if part["title"]:
             out.heading(len(part["marks"]), _unlinked(part["title"]))
         elif part["cells"]:
-            out.table(_asciidoc_rows(_unlinked(part["cells"])))
+            out.table([list(map(strip_markup, row)) for row in _asciidoc_rows(_unlinked(part["cells"]))])
         elif part["rows"]:
             rows = re.split(r"(?m)^\|-.*", _unlinked(part["rows"]))
             out.table(re.split(r"(?m)^[|!]|\|\||!!", row)[1:] for row in rows)

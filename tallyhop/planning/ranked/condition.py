@@ -97,7 +97,8 @@ class Maker:
         named = {term: each.tokens for term, each in reversed(self.named) if each.strength >= 0.5}
         dates = [term for term in self.view.terms if term.sort == "date" and not term.joins]
         pairs = combinations(sorted(dates, key=lambda term: term not in named)[:_MOST_DATES], 2)
-        return [(self.view.derived("days", a, b), named.get(a, 0) | named.get(b, 0)) for a, b in pairs]
+        spans = [(self.view.derived("days", a, b), named.get(a, 0) | named.get(b, 0)) for a, b in pairs]
+        return [(term, tokens) for term, tokens in spans if any(term.values)]
 
     def is_meant(self, term: Term, at: range) -> bool:
         """A lesser date needs a word that is its own."""

@@ -87,8 +87,9 @@ def _either(maker: Maker, anchors: Sequence[Filter]) -> Iterator[Filter]:
 def _or(maker: Maker, filters: Sequence[Filter], anchors: Sequence[Filter]) -> Iterator[Filter]:
     """Two conditions of any sort, on either side of an "or"."""
     likely = sorted((each for each in filters if each.doubt < 0.3), key=lambda each: each.first)[:8]
+    plain_or = bits([i for at in maker.linked.cues["or"] for i in at if maker.words.low(i) in ("or", "either")])
     for first, second in combinations(likely, 2):
-        between = maker.linked.cue("or") & ~first.tokens & ~second.tokens & (1 << second.first) - (1 << first.first)
+        between = plain_or & ~first.tokens & ~second.tokens & (1 << second.first) - (1 << first.first)
         if (
             between
             and not first.own & second.own
@@ -181,7 +182,7 @@ def _of_prose(maker: Maker) -> Iterator[Filter]:
     linked, words, size = maker.linked, maker.words, maker.view.sheet.size
     if not maker.view.sheet.has_prose:
         return
-    loose = [i for i, role in enumerate(linked.roles) if role in ("word", "alike", "part")]
+    loose = [i for i, role in enumerate(linked.roles) if role in ("word", "alike", "part") and i < linked.aside]
     noun = next((i for i, role in enumerate(linked.roles) if role in ("table", "word") and i < 6), -1)
     breaks = [i for i in range(len(words)) if words.low(i) in ("and", "but", ",", "that", "which")]
     said = [at.stop for at in linked.cues["mention"]]

@@ -10,7 +10,7 @@ from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.question import Token, Words
-from tallyhop.core.text import STOPWORDS, is_plural, singular, stem
+from tallyhop.core.text import STOPWORDS, is_plural, singular, stem, stems
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
 from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
@@ -55,6 +55,8 @@ class Found:
     fit: str
     phrase: str = ""
     """Where they are only part of the values: as those spell it."""
+    is_joined: bool = False
+    """Some of the values hold others beside it."""
 
 
 @dataclass(eq=False)
@@ -78,6 +80,12 @@ class Linked:
     def asking(self) -> int:
         """The place of the word that asks."""
         return next((i for i, token in enumerate(self.words.tokens) if token.low in en.WH_WORDS), 0)
+
+    @cached_property
+    def aside(self) -> int:
+        """The place of ", including", whose words narrow nothing; else the end."""
+        at = self.words.find(", including")
+        return at.start if at else len(self.words)
 
     @cached_property
     def opening(self) -> str:
@@ -244,6 +252,8 @@ def _is_chance(words: Words, found: Found, named: Sequence[Mention]) -> bool:
     token = words[found.at.start]
     if len(found.at) == 1 and token.low.isdigit() and len(token.low) < 3 and words.low(found.at.start - 1) == "top":
         return True
+    if len(found.at) == 1 and token.low in en.HAPPENINGS and not _is_spelled_so(words, found):
+        return True
     if len(found.at) == 1 and singular(token.low) in found.attribute.sheet.table.kind.hints:
         return not _is_spelled_so(words, found)
     is_common = len(found.at) == 1 and words.text[0].isupper() and token.text.islower()
@@ -290,13 +300,16 @@ def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
         if longest == 1 and len(others) < len(whole):  # "implemented" is not "implementing", where both are values
             whole = tuple(value for value in whole if value not in others)
             lengths = [each for each in lengths if each[1] not in others]
+        joined = [x for _, x, _ in lengths if attribute.sort == "text" and _is_one_of(said[start : start + longest], x)]
+        joined = joined if whole and attribute is not attribute.sheet.title and attribute.sheet.has_prose else []
+        whole = tuple(dict.fromkeys([*whole, *joined]))
         denied = {value for _, value, own in lengths if whole and value not in whole and own[0] in ("not", "non", "no")}
         every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest and value not in denied))
         if at.stop <= reach:
             continue
         if whole and (words.content(at) or word not in STOPWORDS or words.is_proper(at.start) or longest > 1):
             reach = at.stop
-            yield Found(attribute, at, whole, "whole")
+            yield Found(attribute, at, whole, "whole", is_joined=bool(joined))
         if len(every) > len(whole) and word not in STOPWORDS and words.content(at):
             reach = at.stop
             fit = (
@@ -307,6 +320,12 @@ def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
                 else "part"
             )
             yield Found(attribute, at, every, fit, words.say(at))
+
+
+def _is_one_of(said: Sequence[str], value: str) -> bool:
+    """Whether a text joins several values, as "Leeds & York" does, and one of them has these stems."""
+    parts = re.split(r" & |, | and | / | OR ", value)
+    return len(parts) > 1 and any(stems(part) == list(said) for part in parts)
 
 
 def _near(words: Words, i: int, attribute: Attribute, forms: Sequence[tuple[str, tuple[str, ...]]]) -> Iterator[Found]:
@@ -320,8 +339,8 @@ def _near(words: Words, i: int, attribute: Attribute, forms: Sequence[tuple[str,
     initial = _FORMS.get(token.low, token.low)[0]
     if own := [
         value
-        for value, stems in attribute.phrases.get(initial, ())
-        if stems[0] == initial and not any(map(str.isalpha, stems[1:2]))
+        for value, its in attribute.phrases.get(initial, ())
+        if its[0] == initial and not any(map(str.isalpha, its[1:2]))
     ]:
         yield Found(attribute, at, tuple(own), "initial", initial)
     near = (

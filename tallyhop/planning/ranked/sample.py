@@ -77,6 +77,10 @@ class Attribute:
         )
 
     @cached_property
+    def holds_links(self) -> bool:
+        return self.sort == "text" and 2 * sum("://" in value for value in self.distinct) > len(self.distinct)
+
+    @cached_property
     def is_category(self) -> bool:
         """It has a few words, each of them again and again."""
         is_few = self.sort == "text" and 1 < len(self.distinct) <= min(_MOST_CATEGORIES, len(self.values) / 2)
