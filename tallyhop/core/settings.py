@@ -43,7 +43,7 @@ class Settings(BaseModel):
 
     embedder: str | None = Field(None, description="A Hugging Face name, a folder or `multilingual`.")
     reranker: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", description="The cross-encoder.")
-    judge: str = Field("cross-encoder/nli-MiniLM2-L6-H768", description="The cross-encoder that tests claims.")
+    judge: str = Field("cross-encoder/nli-deberta-v3-base", description="The cross-encoder that tests claims.")
     speech_model: str = Field("Systran/faster-whisper-small", description="Only as a variable or in the file.")
     reader: str = Field("deepset/roberta-base-squad2", description="The extractive reader.")
 

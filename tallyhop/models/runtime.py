@@ -14,6 +14,10 @@ from tallyhop.models.hub import built, fetch
 _RECIPE = "onnx-int8-2"
 
 
+def _gelu(x: Any) -> Any:
+    return x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2
+
+
 class Network:
     """One text a call, on one thread. Nothing is padded, and no result depends on what ran beside it."""
 
@@ -59,7 +63,8 @@ class Network:
 
     def classify(self, first: str, second: str) -> Any:
         bert = "classifier.weight" in self.head
-        pooled = np.tanh(self.layer("pooler.dense" if bert else "classifier.dense", self.run(first, second)[1][0]))
+        dense = self.layer("pooler.dense" if bert else "classifier.dense", self.run(first, second)[1][0])
+        pooled = _gelu(dense) if self.about.get("pools_by_gelu") else np.tanh(dense)
         return self.layer("classifier" if bert else "classifier.out_proj", pooled)
 
     def spans(self, question: str, context: str, longest: int, most: int) -> list[tuple[int, int, float]]:

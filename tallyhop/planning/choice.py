@@ -9,6 +9,7 @@ from tallyhop.catalog.tables import Tables
 from tallyhop.core.errors import InputError
 from tallyhop.finding.steps import Find
 from tallyhop.planning import followup, relative
+from tallyhop.planning.claims import with_a_whole_claim
 from tallyhop.planning.defining import plan_defined
 from tallyhop.planning.editing import edited
 from tallyhop.planning.figures import followups
@@ -75,6 +76,8 @@ async def _planned(run: AskRun, grounded: Grounded, among: Among | None) -> Plan
         plan = followup.narrowed(plan, among, run.earlier["unsure"])
     if themes:
         return _reported(run, "themes", plan)
+    if is_agentic and not among and (whole := await with_a_whole_claim(run, grounded, plan)):
+        return _reported(run, "built-in", whole)
     return _reported(run, "built-in", await settled(run, grounded.words.fresh(), plan) if is_agentic else plan)
 
 

@@ -1,16 +1,13 @@
 """The asker's own word for the records: "proposals" in a folder of RFCs, or "recipes" in one called `content`."""
 
-import re
 from collections.abc import Iterator
-from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
 
 from tallyhop.core import english as en
-from tallyhop.core.catalog import Kind
 from tallyhop.core.question import Words
-from tallyhop.core.text import is_plural, query_terms, singular, stem, stems
+from tallyhop.core.text import is_plural, singular, stem
 from tallyhop.core.units import unit_named
+from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym
 from tallyhop.planning.grammar.nouns import is_verb
 from tallyhop.planning.ranked.links import Linked, Mention, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
@@ -18,11 +15,10 @@ from tallyhop.planning.ranked.terms import PERIODS
 from tallyhop.run import Run
 
 _MAIN = 0.8  # of the documents; with fewer, the word may as well mean another kind
-_FEWEST_FIELDS = 2  # without fields, the words of a question are for a search
+_FEWEST_FIELDS, _FEW_KEYS = 2, 6  # the second counts a title, an id and those that every record has
+_MOST_READ = 200  # records; reading more on a guess takes minutes
 _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out some records, as "soups" does
-_USED, _POINTED_AT = 1 / 3, 0.08  # the shares of records that have the word, and that have "this" before it
 _SYNONYM = 0.5  # cosine
-_MOST_PASSAGES = 600
 _LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
@@ -36,7 +32,7 @@ class Called:
 
 
 async def called_in(run: Run, words: Words) -> Called:
-    if all(kind.has_rows for kind in run.catalog.kinds):
+    if all(kind.has_rows or (kind.count > _MOST_READ and len(kind.fields) <= _FEW_KEYS) for kind in run.catalog.kinds):
         return Called()
     sample = await sample_of(run)
     if (sheet := _main_sheet(sample.sheets)) is None:
@@ -47,30 +43,57 @@ async def called_in(run: Run, words: Words) -> Called:
         nouns[words.low(at[-1])] = kind.plural
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
         word = words.low(i)
-        evidence = await _evidence(run, kind, singular(word))
-        is_asked = i in asked or (
-            is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
-        )
-        if linked.roles[i] == "column" and not (evidence and is_asked):
-            continue
-        if evidence != "named" and (not is_asked or nouns or await _is_like_a_column(run, sheet, word)):
-            continue
-        nouns[word] = kind.plural if is_plural(word) else kind.name
-        if not evidence:
-            doubts.append(f'The documents do not use "{word}" for their records; I took it to mean all {kind.count:,}.')
+        evidence = await evidence_of(run, kind, words[i].text)
+        is_last = is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
+        if await _fits(run, linked, sheet, i, evidence, is_asked=(i in asked or is_last) and not nouns):
+            nouns[word] = kind.plural if is_plural(word) else kind.name
+            if not evidence or (evidence == "used" and not _has_fields(sheet)):
+                doubts.append(
+                    f'The documents do not use "{word}" for their records; I took it to mean all {kind.count:,}.'
+                )
     return Called(nouns, tuple(doubts))
 
 
+async def _fits(run: Run, linked: Linked, sheet: Sheet, i: int, evidence: Evidence, *, is_asked: bool) -> bool:
+    """A word that the records go by fits anywhere, and any other only where the question asks for it."""
+    word = linked.words.low(i)
+    if evidence == "synonym":
+        return is_asked or (_has_fields(sheet) and linked.roles[i] != "column")
+    titled = {value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}
+    if _A_SORT[0] <= len(titled) / sheet.size < _A_SORT[1] and not (evidence and is_acronym(linked.words[i].text)):
+        return False
+    if linked.roles[i] == "column" or not _has_fields(sheet):
+        is_asked = is_asked and bool(evidence) and is_plural(word)
+    elif evidence == "named":
+        return True
+    is_a_figure = linked.opening == "how many" and _names_one(
+        linked, sheet
+    )  # "How many guests came to the Spring Fair?"
+    return is_asked and not is_a_figure and not await _is_like_a_column(run, sheet, word)
+
+
+def _names_one(linked: Linked, sheet: Sheet) -> bool:
+    names = (x for x in linked.values if x.attribute is sheet.title and len(x.values) == 1 and x.fit != "near")
+    is_compared = linked.cue("more", "next", "same") or any(
+        x.strength >= 0.5 for own in linked.columns.values() for x in own
+    )
+    return not is_compared and any(all(map(linked.words.is_proper, x.at)) for x in names)
+
+
 def _main_sheet(sheets: list[Sheet]) -> Sheet | None:
+    """Texts with no fields are a set only where they are few enough to read, and something says what they are."""
     documents = [sheet for sheet in sheets if sheet.has_prose]
     main = max(documents, key=lambda sheet: sheet.size, default=None)
     if main is None or " " in main.table.kind.name or main.size < _MAIN * sum(sheet.size for sheet in documents):
         return None
-    usual = [x for x in main.attributes[1:] if x.column.info and x.column.info.count * 2 > main.table.kind.count]
-    fields = [
-        x for x in usual if x.column.info and x.column.info.type != "prose" and x.values != main.attributes[0].values
-    ]
-    return main if len(fields) >= _FEWEST_FIELDS and main.size >= max(sheet.size for sheet in sheets) / 2 else None
+    is_a_set = _has_fields(main) or (not main.table.kind.is_unnamed and 2 < main.size <= _MOST_READ)
+    return main if is_a_set and main.size >= max(sheet.size for sheet in sheets) / 2 else None
+
+
+def _has_fields(sheet: Sheet) -> bool:
+    infos = (x.column.info for x in sheet.attributes[1:] if x.values != sheet.title.values)
+    usual = [info for info in infos if info and info.type != "prose" and info.count * 2 > sheet.table.kind.count]
+    return len(usual) >= _FEWEST_FIELDS
 
 
 def _asked_for(linked: Linked) -> Iterator[int]:
@@ -85,7 +108,7 @@ def _asked_for(linked: Linked) -> Iterator[int]:
             is_noun = is_plural(words.low(i)) or (
                 is_ranked and is_last and start > 0 and words.low(i - 1) not in ("most", "least")
             )
-            if _is_loose(linked, i) and is_noun and not is_verb(words, i) and not (i and words.is_proper(i)):
+            if _is_loose(linked, i) and is_noun and not is_verb(words, i) and not _is_a_name(words, i):
                 yield i
                 break
             if (
@@ -94,6 +117,10 @@ def _asked_for(linked: Linked) -> Iterator[int]:
                 and not (words.low(i) in _BETWEEN or words.is_proper(i))
             ):
                 break
+
+
+def _is_a_name(words: Words, i: int) -> bool:
+    return i > 0 and words.is_proper(i) and not is_acronym(words[i].text)
 
 
 def _describes(linked: Linked, i: int) -> bool:
@@ -111,7 +138,11 @@ def _is_loose(linked: Linked, i: int) -> bool:
         return is_plural(linked.words.low(i)) and not is_spelled and not named
     if named:
         return is_plural(linked.words.low(i)) and all(each.holds_links and word not in _LINKS for each in named)
-    return linked.roles[i] in ("word", "part", "alike")
+    is_hinted = linked.roles[i] == "table" and any(word in sheet.table.kind.hints[1:] for sheet in linked.tables)
+    is_a_kind = any(x.strength >= 0.9 and x.tokens >> i & 1 for own in linked.tables.values() for x in own)
+    return linked.roles[i] in ("word", "part", "alike") or (
+        is_hinted and not is_a_kind and is_plural(linked.words.low(i))
+    )
 
 
 def _is_firm(mention: Mention, attribute: Attribute) -> bool:
@@ -121,10 +152,10 @@ def _is_firm(mention: Mention, attribute: Attribute) -> bool:
 
 
 def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
-    """Whether a word is a common noun that no column, value or share of the titles has a claim to."""
+    """Whether a word is a common noun that no column or value has a claim to."""
     words = linked.words
     word, is_quoted = words.low(i), any(i in quote for quote in linked.quotes)
-    if not _is_loose(linked, i) or not word.isalpha() or is_quoted or (i and words.is_proper(i)):
+    if not _is_loose(linked, i) or not word.isalpha() or is_quoted or _is_a_name(words, i):
         return False
     if (
         word in en.ANYBODY
@@ -140,39 +171,10 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
     if singular(word) in sheet.table.kind.sorts:
         return False
     parts = [x for x in linked.values if i in x.at and x.attribute.sheet is sheet and x.fit != "whole"]
-    if any(
-        len(each.at) > 1 or (each.fit == "most" and len(each.attribute.distinct) * 2 < sheet.size) for each in parts
-    ):
-        return False
-    titled = {value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}
-    return not (_A_SORT[0] <= len(titled) / sheet.size < _A_SORT[1])
-
-
-async def _evidence(run: Run, kind: Kind, noun: str) -> Literal["named", "used", ""]:
-    """Whether the records or their folders go by the word, or many of them at least use it."""
-    places = {*run.catalog.roots, *(group.split(":")[1] for group in kind.groups[:1])}
-    if noun in kind.hints or any(stem(noun) in stems(place.rpartition("/")[2]) for place in places):
-        return "named"
-    using, pointing, seen = set(), set(), 0
-    async with aclosing(cast("Any", run.view.passages(kind.filter, query_terms(noun)))) as passages:
-        async for passage in passages:
-            using.add(passage.record_id)
-            if re.search(rf"(?i)\bthis {re.escape(noun)}\b", passage.text):
-                pointing.add(passage.record_id)
-            if (seen := seen + 1) == _MOST_PASSAGES:
-                break
-    if len(pointing) >= max(2, _POINTED_AT * kind.count):
-        return "named"
-    return "used" if len(using) >= max(2, _USED * kind.count) else ""
+    return not any(len(x.at) > 1 or (x.fit == "most" and x.attribute.is_category) for x in parts)
 
 
 async def _is_like_a_column(run: Run, sheet: Sheet, word: str) -> bool:
-    return (
-        max(
-            await run.searcher.similarity(
-                word, [each.label for each in sheet.attributes[1:] if not each.holds_links and each.sort != "date"]
-            ),
-            default=0,
-        )
-        >= _SYNONYM
-    )
+    columns = sheet.attributes[1:] if _has_fields(sheet) else []
+    labels = [each.label for each in columns if not each.holds_links and each.sort != "date"]
+    return max(await run.searcher.similarity(word, labels), default=0) >= _SYNONYM

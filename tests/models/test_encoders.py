@@ -22,3 +22,14 @@ async def test_the_converted_models_do_their_jobs(encoders):
 async def test_a_model_made_for_another_job_is_refused(encoders):
     with pytest.raises(ModelError, match="not trained as a reader"):
         await Reader(DEFAULT_EMBEDDER).read([("Who?", "Mira.")])
+
+
+async def test_the_judge_tells_a_condition_from_a_likeness(encoders):
+    claim = "The files must be returned when the agreement ends."
+    texts = [
+        "On termination of this agreement, the recipient shall hand back all files.",
+        "On written request, the recipient shall hand back all files.",
+        "The recipient may keep the files for ever.",
+    ]
+    borne, silent, denied = await Judge(Settings().judge).infer([(text, claim) for text in texts])
+    assert (borne.supports > 0.9, silent.supports < 0.1, denied.denies > 0.9) == (True, True, True)

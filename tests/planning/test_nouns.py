@@ -62,3 +62,15 @@ def job(n):
 )
 def test_a_chance_likeness_is_no_condition_and_a_joined_value_counts(collect, encoders, question, value):
     assert collect({f"jobs/{n}.md": job(n) for n in range(12)}).ask(question).value == value
+
+
+@pytest.mark.parametrize("noun", ["contracts", "NDAs", "suppliers"])
+def test_a_question_about_a_set_of_texts_is_no_search_whatever_it_calls_them(collect, encoders, noun):
+    def agreement(name, term):
+        return f"# {name} Non-Disclosure Agreement\n\nThis agreement binds the supplier. {term}\n"
+
+    terms = {"Avon": "Audits are allowed.", "Brig": "Audits are allowed.", "Colt": "Fees are due.", "Dorn": "No fee."}
+    answer = collect({f"{name}.md": agreement(name, term) for name, term in terms.items()}).ask(
+        f"How many {noun} allow audits?"
+    )
+    assert (answer.value, answer.coverage.total) == (2, 4)

@@ -1,0 +1,52 @@
+"""How far the records of a kind bear out a word for them."""
+
+import re
+from contextlib import aclosing
+from typing import Any, Literal, TypeAlias, cast
+
+from tallyhop.core.catalog import Kind
+from tallyhop.core.text import query_terms, singular, stem, stems
+from tallyhop.run import Run
+
+Evidence: TypeAlias = Literal["synonym", "named", "used", ""]
+"""It means what the kind's name does; they or their folder go by it; many of them use it; or none of these."""
+_USED, _POINTED_AT = 1 / 3, 0.08  # the shares of records that have the word, and that have "this" before it
+_SYNONYM = 0.6  # cosine; "contract" is over this from "agreement", and "lease" is not
+_MOST_PASSAGES = 3000
+
+
+def is_acronym(text: str) -> bool:
+    """In the plural: NDAs."""
+    return bool(re.fullmatch(r"[A-Z]{2,5}s", text))
+
+
+async def evidence_of(run: Run, kind: Kind, text: str) -> Evidence:
+    noun = singular(text.lower())
+    if is_acronym(text):
+        spelled = r"\w*[- ]".join(noun) + r"\w+"
+        having, _ = await _records_with(
+            run, kind, kind.name if noun[-1] == kind.name[0] else noun, rf"{noun}|{spelled}"
+        )
+        return "used" if len(having) >= max(2, _USED * kind.count) else ""
+    if not kind.is_unnamed and (await run.searcher.similarity(noun, [kind.name]))[0] >= _SYNONYM:
+        return "synonym"
+    places = {*run.catalog.roots, *(group.split(":")[1] for group in kind.groups[:1])}
+    if noun in kind.hints or any(stem(noun) in stems(place.rpartition("/")[2]) for place in places):
+        return "named"
+    pointing, using = await _records_with(run, kind, noun, f"this {re.escape(noun)}")
+    if len(pointing) >= max(2, _POINTED_AT * kind.count):
+        return "named"
+    return "used" if len(using) >= max(2, _USED * kind.count) else ""
+
+
+async def _records_with(run: Run, kind: Kind, word: str, pattern: str) -> tuple[set[str], set[str]]:
+    """The ids of those that have the pattern beside the word, and of all that have the word."""
+    matching, using, seen = set(), set(), 0
+    async with aclosing(cast("Any", run.view.passages(kind.filter, query_terms(word)))) as passages:
+        async for passage in passages:
+            using.add(passage.record_id)
+            if re.search(rf"(?i)\b(?:{pattern})\b", passage.titled):
+                matching.add(passage.record_id)
+            if (seen := seen + 1) == _MOST_PASSAGES:
+                break
+    return matching, using
