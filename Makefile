@@ -4,13 +4,16 @@ BIN := .venv/bin
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint speed installs
+.PHONY: demo test test-slow lint speed installs
 
 demo: .venv/installed
 	$(BIN)/tallyhop demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n logical --maxprocesses 4
+	$(BIN)/python -m pytest -n logical --maxprocesses 4 -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -n logical --maxprocesses 4 -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -78,6 +78,7 @@ def test_a_command_prints_what_is_shown(block, run, encoders):
             assert found, f"{command} does not print this, or not in this order: {piece}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", shell_lines("tallyhop"))
 def test_a_command_runs(line, run, request):
     _, name, *words = shlex.split(line, comments=True)
@@ -101,12 +102,14 @@ def test_a_request_succeeds(line):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", blocks("python"))
 def test_a_python_example_runs_and_prints_what_it_says(block, fleet, capsys):
     exec(block, {} if "import " in block else {"docs": fleet, "Collection": Collection})
     assert capsys.readouterr().out.splitlines() == re.findall(r"# prints: (.*)", block)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", blocks("yaml"))
 def test_a_report_spec_is_answered_and_a_schema_taken(block, fleet):
     if "\nkinds:" in block:

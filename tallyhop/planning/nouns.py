@@ -62,6 +62,8 @@ async def _fits(run: Run, linked: Linked, sheet: Sheet, i: int, evidence: Eviden
     titled = {value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}
     if _A_SORT[0] <= len(titled) / sheet.size < _A_SORT[1] and not (evidence and is_acronym(linked.words[i].text)):
         return False
+    if any(x.strength >= 0.9 for x in linked.tables[sheet]):  # "Which trip had the most pupils?"
+        is_asked = is_asked and _has_fields(sheet) and linked.words.low(i - 1) not in ("most", "fewest")
     if linked.roles[i] == "column" or not _has_fields(sheet):
         is_asked = is_asked and bool(evidence) and is_plural(word)
     elif evidence == "named":
@@ -159,7 +161,7 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
         return False
     if (
         word in en.ANYBODY
-        or singular(word) in PERIODS
+        or singular(word) in (*PERIODS, "date", "time")
         or unit_named(word)
         or word.endswith(("ed", "ing"))
         or words.is_glued(i)

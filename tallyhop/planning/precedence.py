@@ -153,8 +153,10 @@ def is_outranked(contest: Contest, chance: float, own_chance: float, has_unused:
         return True
     if chance < min(own_chance + _FAR_AHEAD, max(_TIMES_AHEAD * own_chance, _WORTH_A_TRY)):
         return False
+    if contest.route in ("fields", "search") and chance < own_chance + _FAR_AHEAD:
+        return False
     if contest.route == "fields":
-        return bool(contest.plan.doubts) and chance >= own_chance + _FAR_AHEAD
+        return bool(contest.plan.doubts)
     is_apart = any(place_of(best, proposal.linked, i) in ("alone", "a verb") for i in loose)
     return (
         _uses_a_field(best)

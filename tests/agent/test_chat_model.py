@@ -208,6 +208,7 @@ def test_a_spent_budget_gives_an_estimate_from_a_random_sample(ask, server):
     assert "--max-tokens" in " ".join(answer.warnings)
 
 
+@pytest.mark.slow
 def test_no_request_exceeds_the_context(collect, server):
     wide = ",".join(["id", *(f"measure number {n} 測定値" for n in range(300))]) + "\n"
     wide += "".join(f"W-{row}," + ",".join(f"値{row}{n}" for n in range(300)) + "\n" for row in range(3))

@@ -44,6 +44,7 @@ def question_of(call):
     return re.search(r"How many orders are there\?+", call.user)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "size"), [(signal.SIGKILL, 200), (signal.SIGINT, 20)])
 def test_a_batch_stopped_halfway_ends_with_each_answer_once(orders, server, stop, size):
     questions, halfway, released = QUESTIONS[:size], threading.Event(), threading.Event()

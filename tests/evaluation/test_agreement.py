@@ -48,6 +48,7 @@ def spoiled(answer, other, chance):
     return answer.model_copy(update=chance.choice(changes) | chance.choice(changes))
 
 
+@pytest.mark.slow
 def test_every_shared_question_is_judged_alike_when_answered_well_or_badly(shared):
     judge, chance, rights = runpy.run_path(shared / "tools" / "score.py")["judge"], random.Random(1), set()
     for path in sorted(shared.glob("data/**/questions.jsonl")):

@@ -105,6 +105,7 @@ def comparable(rows):
     return sorted([cell(value) for value in row] for row in rows)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(SALES.map(numbered), st.sampled_from(TOTALS + OTHERS), WHERE)
 def test_a_result_is_that_of_bare_duckdb_and_every_row_is_cited(docs, sales, shape, where):

@@ -31,6 +31,7 @@ def report(collect):
     return report
 
 
+@pytest.mark.slow
 def test_the_fleet_report_builds_in_all_four_formats_with_the_same_sources(fleet):
     write_report(fleet, EXAMPLES / "fleet-report.yaml", ["f.md", "f.html", "f.docx", "f.xlsx"])
     page = LexborHTMLParser(Path("f.html").read_text("utf-8"))
