@@ -16,6 +16,7 @@ from tallyhop.run import Run
 _IN_OTHER_WORDS = 0.45  # of the best share of words, from which a sentence may be a paraphrase
 _AS_RELEVANT, _IRRELEVANT = 4.0, -9.0  # the cross-encoder's log-odds: behind the best, and by themselves
 _BORNE_OUT = 0.8  # the judge's probability from which a sentence of another form says the same
+_AKIN, _NO_VERDICT = 0.2, 0.05  # a cosine, and the judge's probability
 _LIKELIEST = 3  # sentences that the judge sees
 
 
@@ -61,12 +62,22 @@ def _are_close(keys: wording.Keys, text: str) -> bool:
     return any(keys.keys() <= set(found[i : i + width]) for i in range(len(found))) or len(keys) == 1
 
 
+def _is_beside_the_point(option: Option) -> bool:
+    """The judge gives any sentence a little support, and that of a few would add up to a doubt."""
+    signs = {name.partition(": ")[2]: sign for name, sign in option.signs.items()}
+    if option.says == "silent" or signs["words"] or signs["meaning"] >= _AKIN:
+        return False
+    return max(signs["supports"], signs["denies"]) < _NO_VERDICT
+
+
 async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
     if not ranked:
         return Reading("not_stated", chance=0)
     if ask.usage.is_set:
         return await _in_set_words(run, ask, ranked)
-    options = await options_in(run, ask, ranked)
+    options = [option for option in await options_in(run, ask, ranked) if not _is_beside_the_point(option)]
+    if all(option.says != "yes" for option in options):
+        return Reading("not_stated", chance=0)
     weighed = list(zip(chances([option.signs for option in options], CLAIM), options, strict=True))
     yes, no = (sum(chance for chance, option in weighed if option.says == says) for says in ("yes", "no"))
     _, best = max(weighed[1:], key=lambda pair: pair[0] * (pair[1].says == ("yes" if yes > no else "no")))
