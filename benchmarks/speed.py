@@ -1,4 +1,4 @@
-"""Speed and peak memory, beside LlamaIndex. See docs/speed.md.
+"""Speed and peak memory, beside LlamaIndex. See docs/benchmarks.md.
 
 python benchmarks/speed.py
 python benchmarks/speed.py first-count ingest sync --files 40

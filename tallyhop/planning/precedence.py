@@ -8,6 +8,7 @@ and has put every word to work.
 import re
 
 from tallyhop.core.text import is_plural, label_key, singular, words
+from tallyhop.core.units import unit_named
 from tallyhop.finding.steps import Find, Weigh
 from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.planning import plan as p
@@ -138,7 +139,10 @@ def _misses_joined_values(contest: Contest) -> bool:
 def is_outranked(contest: Contest, chance: float, own_chance: float, has_unused: bool) -> bool:
     """Fields alone give a reading that is far likelier than the grammar's, and drops no likely condition."""
     best, proposal = contest.best, contest.ranking.proposal
-    if best.reads_prose or contest.is_agreed:
+    is_an_amount = proposal.linked.opening == "how many" and unit_named(
+        proposal.linked.words.low(proposal.linked.asking + 2)
+    )
+    if best.reads_prose or contest.is_agreed or (is_an_amount and best.head.shape.startswith("count")):
         return False
     loose = [i for i in proposal.unused(best) if proposal.linked.words[i].is_content] if has_unused else []
     tested = set(words(" ".join(re.findall(r"(?:=|IN|list_contains\(.*?,|mentions\(.*?,) ?\(?'([^']*)'", contest.sql))))

@@ -186,7 +186,7 @@ def statement_for(ask: Ask) -> str:
     topic = _in_singular(ask.topic)
     if reported := re.fullmatch(r"(?:say|state)s? that (.+)", topic):
         return f"{reported[1][0].upper()}{reported[1][1:]}."
-    if told := re.fullmatch(r"(?:report|describe|mention)s? (an? .+)", topic):
+    if told := re.fullmatch(r"(?:report|describe|mention)s? (an? .+)", topic) or re.fullmatch(r"(an? \S+)", topic):
         return f"There is {told[1]}."
     has_subject = any(word in en.AUXILIARIES for word in words(topic)[1:3]) and words(topic)[0] not in en.AUXILIARIES
     return f"{topic[:1].upper()}{topic[1:]}." if has_subject else f"This {ask.noun} {topic}."
