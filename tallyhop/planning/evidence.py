@@ -16,7 +16,7 @@ _MOST_PASSAGES = 3000
 
 
 def is_acronym(text: str) -> bool:
-    """In the plural: NDAs."""
+    """In the plural: RFPs."""
     return bool(re.fullmatch(r"[A-Z]{2,5}s", text))
 
 
