@@ -17,9 +17,10 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.compiling import compile_step
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.cues import union
-from tallyhop.planning.ranked.links import Linked, Mention
+from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.query import Rows
 from tallyhop.planning.ranked.scoring import Ranking, Reading, Weights, rank
+from tallyhop.planning.ranked.ties import Mention
 from tallyhop.planning.run import AskRun
 
 Route: TypeAlias = Literal["fields", "read", "search", "none"]

@@ -9,9 +9,10 @@ from tallyhop.core.text import is_plural, singular, stem
 from tallyhop.core.units import unit_named
 from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym
 from tallyhop.planning.grammar.nouns import is_verb
-from tallyhop.planning.ranked.links import Linked, Mention, link
+from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
 from tallyhop.planning.ranked.terms import PERIODS
+from tallyhop.planning.ranked.ties import Mention
 from tallyhop.run import Run
 
 _MAIN = 0.8  # of the documents; with fewer, the word may as well mean another kind

@@ -4,8 +4,8 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import clip, singular
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.condition import Filter
-from tallyhop.planning.ranked.links import Found
 from tallyhop.planning.ranked.scoring import Ranking, Weights, fitted
+from tallyhop.planning.ranked.ties import Found
 from tallyhop.query.tree import sql_text
 
 _IDLE = 0.25  # the weight from which the fit found that right queries leave a word unused

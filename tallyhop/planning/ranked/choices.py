@@ -8,9 +8,10 @@ from tallyhop.core import english as en
 from tallyhop.core.text import is_plural
 from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.filters import Filters
-from tallyhop.planning.ranked.links import HAPPENING, Linked, Mention
+from tallyhop.planning.ranked.links import HAPPENING, Linked
 from tallyhop.planning.ranked.query import Head
 from tallyhop.planning.ranked.terms import PERIODS, Term, View
+from tallyhop.planning.ranked.ties import Mention
 
 _MOST_NAMED, _MOST_COMBINED, _MOST_SHOWN = 14, 8, 4
 LOW = ("min", "minimum", "minimal", "least", "fewest", "lowest", "smallest", "earliest", "shortest", "cheapest")

@@ -9,8 +9,9 @@ from typing import Any
 
 from tallyhop.core.dates import iso
 from tallyhop.planning.ranked.cues import bits
-from tallyhop.planning.ranked.links import Linked, Mention
+from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.terms import Term, View
+from tallyhop.planning.ranked.ties import Mention
 from tallyhop.query.tree import sql_text
 
 OPS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -7,9 +7,10 @@ from itertools import combinations, pairwise
 from tallyhop.planning.ranked.amounts import months, of_amount, ranges
 from tallyhop.planning.ranked.condition import NEAR, Filter, Maker, literal, passing
 from tallyhop.planning.ranked.cues import bits, union
-from tallyhop.planning.ranked.links import Found, Linked
+from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.relations import between_columns, relative
 from tallyhop.planning.ranked.terms import Term, View
+from tallyhop.planning.ranked.ties import Found
 from tallyhop.query.tree import sql_text
 
 

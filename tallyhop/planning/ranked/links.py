@@ -4,16 +4,17 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
 
 from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.question import Token, Words
-from tallyhop.core.text import STOPWORDS, is_plural, singular, stem, stems
+from tallyhop.core.text import STOPWORDS, is_plural, singular, stem
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
 from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
+from tallyhop.planning.ranked.ties import FORMS, Found, Mention, shared_start
+from tallyhop.planning.ranked.values import is_chance, is_spelled_so, values_of
 
 Likeness = Mapping[tuple[str, Attribute], float]
 """The cosine between a word of the question and a column's name."""
@@ -23,40 +24,6 @@ _OF_TIME = r"when|years?|months?|quarters?|recent\w*|(?:earl|lat|new|old)\w*(?:e
 HAPPENING = "happening all"
 _MOST_GAP = 3  # tokens between two words of one name
 _ORDINALS = {"first": 1, **en.ORDINALS, "tenth": 10}
-_FORMS = {"won": "win", "lost": "loss", "lose": "loss", "drew": "draw", "tied": "tie", "men": "male", "women": "female"}
-
-
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """Words that name a column or a table."""
-
-    tokens: int
-    first: int
-    last: int
-    fit: str
-    """How they match, and how much of the name they have."""
-    strength: float
-
-    def without(self, at: range) -> "Mention | None":
-        """A value may hold a word of its column's name, as in "owned by team-red" for `owning team`."""
-        if not self.tokens & bits(at):
-            return self
-        places = [i for i in range(self.first, self.last + 1) if self.tokens >> i & 1 and i not in at]
-        return Mention(bits(places), places[0], places[-1], "around", self.strength) if places and len(at) > 1 else None
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    """Words that are a value of a column, or part of some."""
-
-    attribute: Attribute
-    at: range
-    values: tuple[str, ...]
-    fit: str
-    phrase: str = ""
-    """Where they are only part of the values: as those spell it."""
-    is_joined: bool = False
-    """Some of the values hold others beside it."""
 
 
 @dataclass(eq=False)
@@ -126,16 +93,11 @@ class Linked:
         return all(x.strength * x.tokens.bit_count() <= mention.strength * mention.tokens.bit_count() for x in rivals)
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    """The length of their common start."""
-    return len(list(takewhile(bool, map(str.__eq__, first, second))))
-
-
 def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
     """`said` and `name` are stems."""
-    if name in (said, singular(word), stem(_FORMS.get(word, ""))):  # the stemmer leaves "ids" as it is
+    if name in (said, singular(word), stem(FORMS.get(word, ""))):  # the stemmer leaves "ids" as it is
         return 1, "exact"
-    shared = _shared(said, name)
+    shared = shared_start(said, name)
     if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):
         return 0.7, "start"
     if word == "units" and name in ("quantiti", "qti"):
@@ -208,12 +170,6 @@ def _noun(words: Words) -> int:
     return next((i for i in after if is_plural(words.low(i)) and words.text[0].isupper()), len(words))
 
 
-def _is_spelled_so(words: Words, found: Found) -> bool:
-    """A word for the records is a value only in the singular, and only if the value has that very word."""
-    said = words.low(found.at[-1])
-    return not is_plural(said) and any(said in value.lower() for value in found.values)
-
-
 def _without_outdone(linked: Linked) -> None:
     """Words that are one column's whole name are no guess at another's, nor a piece of it."""
     whole = [x for own in linked.columns.values() for x in own if x.fit == "exact all"]
@@ -230,7 +186,7 @@ def _without_outdone(linked: Linked) -> None:
     nouns = [x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9]
     counting = [1 << at.start for at in linked.cues["count"] if len(at) == 2 and 1 << at.stop in nouns]
     linked.columns = {each: [x for x in own if x.tokens not in counting] for each, own in linked.columns.items()}
-    linked.values = [x for x in linked.values if bits(x.at) not in nouns or _is_spelled_so(linked.words, x)]
+    linked.values = [x for x in linked.values if bits(x.at) not in nouns or is_spelled_so(linked.words, x)]
     taken = union(x.tokens for x in whole) | 1 << _noun(linked.words)
     linked.values = [x for x in linked.values if x.fit in ("whole", "wider", "most") or bits(x.at) & ~taken]
     names = union(bits(x.at) for x in linked.values if x.fit == "whole" and len(x.at) > 1)
@@ -242,120 +198,6 @@ def _without_outdone(linked: Linked) -> None:
     linked.cues["count"] = [
         at for at in linked.cues["count"] if not (linked.words.low(at.start) == "amount" and columns >> at.start & 1)
     ]
-
-
-def _is_chance(words: Words, found: Found, named: Sequence[Mention]) -> bool:
-    """Where a question has capitals, "placed" is not the Place of an address, nor "handled" a slip for Handel.
-
-    A word in a document's description is one of its text, unless that column is `named`.
-    """
-    token = words[found.at.start]
-    if len(found.at) == 1 and token.low.isdigit() and len(token.low) < 3 and words.low(found.at.start - 1) == "top":
-        return True
-    if len(found.at) == 1 and token.low in en.HAPPENINGS and not _is_spelled_so(words, found):
-        return True
-    if len(found.at) == 1 and singular(token.low) in found.attribute.sheet.table.kind.hints:
-        return not _is_spelled_so(words, found)
-    is_common = len(found.at) == 1 and words.text[0].isupper() and token.text.islower()
-    info = found.attribute.column.info
-    if len(found.at) == 1 and token.text.islower() and found.fit == "part" and found.attribute.sheet.has_prose and info:
-        is_a_sentence = info.is_worded and found.attribute.values != found.attribute.sheet.title.values
-        if is_a_sentence and not any(x.last < found.at.start + 4 for x in named if x.strength >= 0.9):
-            return True
-    if not is_common or found.fit not in ("part", "most", "near"):
-        return False
-    spelled = [word for value in found.values[:20] for word in re.findall(r"\w+", value)]
-    own = [word for word in spelled if word.lower()[:3] == token.low[:3]]
-    is_word_of_it = any(singular(word.lower()) == singular(token.low) for word in own)
-    return not any(map(str.islower, own)) if found.fit == "near" else token.low.endswith("ed") and not is_word_of_it
-
-
-def _values(words: Words, attribute: Attribute) -> Iterator[Found]:
-    places = [i for i, token in enumerate(words.tokens) if token.is_word]
-    said, reach = [words[i].stem for i in places], 0
-    for start, first in enumerate(said):
-        word = words.low(places[start])
-        holders = attribute.phrases.get(first) or attribute.phrases.get(stem(_FORMS.get(word, ""))) or []
-        if not holders or first not in attribute.phrases:
-            yield from _near(words, places[start], attribute, holders)
-            continue
-        lengths = [
-            (
-                max(_shared(own[n:], tuple(said[start:])) for n, x in enumerate(own) if x == first),
-                value,
-                own,
-            )
-            for value, own in holders
-        ]
-        longest = max(length for length, _, _ in lengths)
-        while (
-            longest > 1
-            and words.low(places[start + longest - 1]) in STOPWORDS
-            and not any(n == longest == len(own) for n, _, own in lengths)
-        ):
-            longest -= 1
-        at = range(places[start], places[start + longest - 1] + 1)
-        whole = tuple(dict.fromkeys(value for n, value, own in lengths if n == longest == len(own)))
-        others = {value for value in whole if singular(value.lower()) != singular(word)}
-        if longest == 1 and len(others) < len(whole):  # "implemented" is not "implementing", where both are values
-            whole = tuple(value for value in whole if value not in others)
-            lengths = [each for each in lengths if each[1] not in others]
-        joined = [x for _, x, _ in lengths if attribute.sort == "text" and _is_one_of(said[start : start + longest], x)]
-        joined = joined if whole and attribute is not attribute.sheet.title and attribute.sheet.has_prose else []
-        whole = tuple(dict.fromkeys([*whole, *joined]))
-        denied = {value for _, value, own in lengths if whole and value not in whole and own[0] in ("not", "non", "no")}
-        every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest and value not in denied))
-        if at.stop <= reach:
-            continue
-        if whole and (words.content(at) or word not in STOPWORDS or words.is_proper(at.start) or longest > 1):
-            reach = at.stop
-            yield Found(attribute, at, whole, "whole", is_joined=bool(joined))
-        if len(every) > len(whole) and word not in STOPWORDS and words.content(at):
-            reach = at.stop
-            fit = (
-                "wider"
-                if whole
-                else "most"
-                if all(2 * n >= len(own) for n, _, own in lengths if n >= longest)
-                else "part"
-            )
-            yield Found(attribute, at, every, fit, words.say(at))
-
-
-def _is_one_of(said: Sequence[str], value: str) -> bool:
-    """Whether a text joins several values, as "Leeds & York" does, and one of them has these stems."""
-    parts = re.split(r" & |, | and | / | OR ", value)
-    return len(parts) > 1 and any(stems(part) == list(said) for part in parts)
-
-
-def _near(words: Words, i: int, attribute: Attribute, forms: Sequence[tuple[str, tuple[str, ...]]]) -> Iterator[Found]:
-    """Italian for Italy, a slip of one letter, or "won" for W."""
-    token, at = words[i], range(i, i + 1)
-    if not token.is_content or not token.low.isalpha():
-        return
-    if forms:
-        yield Found(attribute, at, tuple(dict.fromkeys(value for value, _ in forms)), "form", _FORMS[token.low])
-        return
-    initial = _FORMS.get(token.low, token.low)[0]
-    if own := [
-        value
-        for value, its in attribute.phrases.get(initial, ())
-        if its[0] == initial and not any(map(str.isalpha, its[1:2]))
-    ]:
-        yield Found(attribute, at, tuple(own), "initial", initial)
-    near = (
-        [key for key in attribute.phrases if key[:3] == token.stem[:3] and _is_near(key, token.stem)]
-        if len(token.low) > 4
-        else []
-    )
-    if len(near) == 1:
-        yield Found(attribute, at, tuple(dict.fromkeys(value for value, _ in attribute.phrases[near[0]])), "near")
-
-
-def _is_near(first: str, second: str) -> bool:
-    shared = _shared(first, second)
-    ending = _shared(first[::-1], second[::-1])
-    return shared >= max(4, min(len(first), len(second)) - 2) or shared + ending >= max(len(first), len(second), 6) - 1
 
 
 def _with_ordinals(words: Words) -> list[Amount]:
@@ -382,7 +224,7 @@ def link(words: Words, sample: Sample) -> Linked:
                 linked.columns[attribute] = _mentions(words, attribute.namings, implied, attribute.spelled)
                 linked.columns[attribute][:0] = _glued(words, attribute)
                 linked.values += [
-                    x for x in _values(words, attribute) if not _is_chance(words, x, linked.columns[attribute])
+                    x for x in values_of(words, attribute) if not is_chance(words, x, linked.columns[attribute])
                 ]
     _without_outdone(linked)
     _add_happenings(linked, sample)

@@ -7,8 +7,8 @@ from statistics import fmean
 
 from tallyhop.planning.ranked.condition import NEAR, OPS, Filter, Maker, passing
 from tallyhop.planning.ranked.cues import bits, union, ways_of
-from tallyhop.planning.ranked.links import Mention
 from tallyhop.planning.ranked.terms import Term
+from tallyhop.planning.ranked.ties import Mention
 
 
 def between_columns(maker: Maker) -> Iterator[Filter]:
