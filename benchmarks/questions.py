@@ -37,7 +37,8 @@ def main() -> None:
         print_misses(args, result)
         sure, misleading = result.figures["sure"], result.figures["misleading"]
         trusted = sure / (sure + misleading) if sure else 0
-        print_line(name, "agentic", result, ("right", "sure", "misleading", "denied", "seconds"), trusted=trusted)
+        measures = ("right", "sure", "misleading", "denied", "member_precision", "member_recall", "seconds")
+        print_line(name, "agentic", result, measures, trusted=trusted)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from tallyhop.core.units import DATE, LENGTH, MASS, TIME
 Aggregate: TypeAlias = Literal["sum", "mean", "median"]
 
 MONEY = "money"
+OF_MONEY = r"\b(?:cost|price|fee|rent|charge|salary|wage|budget|fare)s?\b"
 POWER = "[mass]*[length]**2/[time]**3"
 
 # Wording addressed to the assistant is not a condition on the data.

@@ -41,6 +41,7 @@ _UNIT = re.compile(rf"{_GAP}({_any_of(list(SPELLINGS))})(?![\w²³/]|['’]\w)",
 _FEET = re.compile(r"(\d{1,3}) ?(?:ft\.?|['′’]) ?(\d\d?(?:\.\d+)?) ?(?:in\b(?! [a-z])|[\"″”]|'')")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b", re.IGNORECASE)
 _CONTINUES = re.compile(r"\w|[-:/]\d")
+_LABEL = re.compile(r" \d{1,2} [a-z]")
 _JOINER = re.compile(r",? (?:and )?")
 _AFTER_CODE = re.compile(r"(?:[A-Z]|\d[A-Za-z]+)-$|\d:$")
 _RATE = re.compile(r"(?:\d|times|once|twice|[$€£]\S+|hours|days) $", re.IGNORECASE)
@@ -139,7 +140,9 @@ def _quantity(text: str, match: re.Match[str], decimal_comma: bool) -> Quantity 
 
 
 def _is_other_word(written: re.Match[str], amount: float, in_words: bool) -> bool:
-    """ "The 1990s" is no time in seconds, "a bar" no pressure and "15W-40" no power."""
+    """ "The 1990s" is no time in seconds, "a bar" no pressure, and "ten Year 6 pupils" no ten years."""
+    if written[1].istitle() and len(written[1]) > 2 and _LABEL.match(written.string, written.end()):
+        return True
     decade = written[0] == "s" and amount % 10 == 0 and amount > 1000
     return decade or (in_words and (len(written[1]) < 3 or written[1].lower() in ("bar", "yard", "meter")))
 

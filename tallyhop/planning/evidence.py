@@ -24,10 +24,11 @@ async def evidence_of(run: Run, kind: Kind, text: str) -> Evidence:
     noun = singular(text.lower())
     if is_acronym(text):
         spelled = r"\w*[- ]".join(noun) + r"\w+"
-        having, _ = await _records_with(
-            run, kind, kind.name if noun[-1] == kind.name[0] else noun, rf"{noun}|{spelled}"
-        )
-        return "used" if len(having) >= max(2, _USED * kind.count) else ""
+        ends_in_kind = noun[-1] == kind.name[0]
+        having, _ = await _records_with(run, kind, kind.name if ends_in_kind else noun, rf"{noun}|{spelled}")
+        if len(having) < max(2, _USED * kind.count):
+            return ""
+        return "synonym" if ends_in_kind else "used"
     if not kind.is_unnamed and (await run.searcher.similarity(noun, [kind.name]))[0] >= _SYNONYM:
         return "synonym"
     places = {*run.catalog.roots, *(group.split(":")[1] for group in kind.groups[:1])}

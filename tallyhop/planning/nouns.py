@@ -9,6 +9,7 @@ from tallyhop.core.text import is_plural, singular, stem
 from tallyhop.core.units import unit_named
 from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym
 from tallyhop.planning.grammar.nouns import is_verb
+from tallyhop.planning.grammar.vocabulary import READ_THROUGH
 from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
 from tallyhop.planning.ranked.terms import PERIODS
@@ -17,7 +18,6 @@ from tallyhop.run import Run
 
 _MAIN = 0.8  # of the documents; with fewer, the word may as well mean another kind
 _FEWEST_FIELDS, _FEW_KEYS = 2, 6  # the second counts a title, an id and those that every record has
-_MOST_READ = 200  # records; reading more on a guess takes minutes
 _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out some records, as "soups" does
 _SYNONYM = 0.5  # cosine
 _LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
@@ -33,7 +33,9 @@ class Called:
 
 
 async def called_in(run: Run, words: Words) -> Called:
-    if all(kind.has_rows or (kind.count > _MOST_READ and len(kind.fields) <= _FEW_KEYS) for kind in run.catalog.kinds):
+    if all(
+        kind.has_rows or (kind.count > READ_THROUGH and len(kind.fields) <= _FEW_KEYS) for kind in run.catalog.kinds
+    ):
         return Called()
     sample = await sample_of(run)
     if (sheet := _main_sheet(sample.sheets)) is None:
@@ -60,6 +62,8 @@ async def _fits(run: Run, linked: Linked, sheet: Sheet, i: int, evidence: Eviden
     word = linked.words.low(i)
     if evidence == "synonym":
         return is_asked or (_has_fields(sheet) and linked.roles[i] != "column")
+    if sheet.table.kind.is_unnamed and not _has_fields(sheet):  # a ranking of them is no one search
+        return is_asked and bool(evidence) and not is_plural(word)
     titled = {value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}
     if _A_SORT[0] <= len(titled) / sheet.size < _A_SORT[1] and not (evidence and is_acronym(linked.words[i].text)):
         return False
@@ -84,12 +88,12 @@ def _names_one(linked: Linked, sheet: Sheet) -> bool:
 
 
 def _main_sheet(sheets: list[Sheet]) -> Sheet | None:
-    """Texts with no fields are a set only where they are few enough to read, and something says what they are."""
+    """Texts with no fields are a set only where they are few enough to read."""
     documents = [sheet for sheet in sheets if sheet.has_prose]
     main = max(documents, key=lambda sheet: sheet.size, default=None)
     if main is None or " " in main.table.kind.name or main.size < _MAIN * sum(sheet.size for sheet in documents):
         return None
-    is_a_set = _has_fields(main) or (not main.table.kind.is_unnamed and 2 < main.size <= _MOST_READ)
+    is_a_set = _has_fields(main) or 2 < main.size <= READ_THROUGH
     return main if is_a_set and main.size >= max(sheet.size for sheet in sheets) / 2 else None
 
 

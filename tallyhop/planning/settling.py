@@ -89,9 +89,9 @@ def _is_a_plain_table(kind: Kind) -> bool:
 async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan:
     """Two weak planners that agree are not sure, so the model's query can win, but never ends the doubt."""
     ranking, signs = contest.ranking, contest.signs()
-    if not (draft := await drafted(run, ranking.proposal.linked.words.text)):
+    if not run.caller or not (draft := await drafted(run, run.caller, ranking)):
         return chosen
-    sql, result = draft
+    sql, result = draft.sql, draft.result
     best, ours = ranking.readings[0].candidate, max(chance_of(signs, fitted()[x]) for x in ("ranked", "grammar"))
     shared = next((each for each in ranking.readings if agrees(each.candidate.result, result)), None)
     if shared is ranking.readings[0] and not chosen.refusal:

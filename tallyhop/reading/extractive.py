@@ -184,6 +184,9 @@ def _candidate(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quant
 
 def measured_in(ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
     """If most records that speak of a topic give one sort of quantity for it, that quantity is what is asked."""
+    if ask.want == "quantity" and not any(ask.dimensions) and re.search(en.OF_MONEY, ask.topic, re.IGNORECASE):
+        priced = sum(any(wording.quantities_in(s.text, (en.MONEY,)) for s in own) for own in records)
+        ask = replace(ask, dimensions=(en.MONEY,)) if 2 * priced > len(records) else ask
     keys = wording.topic_keys(ask)
     units: Counter[str] = Counter()
     speaking = 0

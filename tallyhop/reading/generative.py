@@ -1,31 +1,26 @@
-"""Reading with a chat model. It points at a sentence; code checks that the sentence bears its answer out."""
+"""Reading with a chat model: what it is shown of each record, and how far a small one is believed."""
 
 import asyncio
 import json
-import re
-from bisect import bisect_right
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
 
 from tallyhop.core.data import Record, digest_of
-from tallyhop.core.quantities import Quantity, find_quantities, show_value
-from tallyhop.core.results import Place
-from tallyhop.core.text import clip, fold, phrase_key
+from tallyhop.core.quantities import Quantity, show_value
+from tallyhop.core.text import clip
 from tallyhop.core.tokens import count_tokens
-from tallyhop.core.units import DATE, TIME
 from tallyhop.models.budget import BudgetSpent
-from tallyhop.models.caller import STRING, Caller, NoReply, fitting, object_schema, one_of, parse_object
+from tallyhop.models.caller import Caller, NoReply, fitting, parse_object
 from tallyhop.reading import wording
 from tallyhop.reading.amounts import is_comparable
 from tallyhop.reading.extractive import ExtractiveReader, candidates_in
 from tallyhop.reading.forms import by_shape
+from tallyhop.reading.replies import checked, form_for, schema_for
 from tallyhop.reading.scan import Ask, Reading, Sentence
-from tallyhop.reading.weights import UNLIKELY
+from tallyhop.reading.weights import FIRM, LIKELY, UNLIKELY
 from tallyhop.run import Run
 from tallyhop.store.protocol import cache
 
-NOT_STATED = "not stated"
 _REPLY_TOKENS = {True: 48, False: 120}  # by whether the model is small
 _SMALL_WHOLE = 1300  # characters; a small model reads a record this short whole, and else only its best sentences
 _SMALL_EXCERPT = 700
@@ -34,6 +29,9 @@ _SHORT_RECORD = 1500  # characters; records this short share a call
 _MOST_SHARING = 10
 _DOUBTFUL_YES = (1 / 3, 2 / 3)  # neither answer is twice as likely as the other
 _SETTLED = 0.97  # the encoders' chance from which a small model is no more often right than they are
+_FIRM_YES = 0.9
+_ENCODERS_SAY = 0.5  # their log-odds count for so much beside the model's
+_NEVER_CERTAIN = 0.01
 _FIRM_NO = 0.85  # small models say "no" for "not stated" too, but less firmly
 
 
@@ -44,148 +42,16 @@ class Excerpt:
     sentences: Sequence[Sentence]
 
 
-def _form(ask: Ask, *, quotes: bool, several: bool) -> str:
-    """A small model cannot copy words reliably, so it points at a sentence by its number."""
-    amount = "a length of time" if ask.dimensions[:1] == (TIME,) else "the amount"
-    answer = {
-        "quantity": f"{amount}, as one number with its unit"
-        + (f", such as 3 {ask.unit}" if ask.unit and quotes else ""),
-        "claim": "yes if the text bears it out, no if the text says otherwise",
-        "text": "a date as YYYY-MM-DD" if quotes and ask.dimensions == (DATE,) else "a few words",
-        "choice": f"one of {json.dumps(ask.choices, ensure_ascii=False)}",
-    }[ask.want]
-    pointer = (
-        '"quote": the exact words that show it' if quotes else '"sentence": the number of the sentence that shows it'
-    )
-    silent = f'If the text says nothing on the matter, the answer is "{NOT_STATED}"' + (
-        "." if quotes else " and the sentence is 0."
-    )
-    each = (
-        'Reply in JSON with "readings", one for each text. Each has "text": its number,'
-        if several
-        else "Reply in JSON with"
-    )
-    return f'{each} {pointer}, and "answer": {answer}. {silent}'
-
-
-def _schema(ask: Ask, *, quotes: bool, several: bool, amounts: Sequence[str] = ()) -> dict[str, object]:
-    answers = {"claim": one_of("yes", "no", NOT_STATED), "choice": one_of(*ask.choices, NOT_STATED)}
-    answer = one_of(*amounts, NOT_STATED) if amounts else answers.get(ask.want, STRING)
-    one = {"quote": STRING, "answer": answer} if quotes else {"sentence": {"type": "integer"}, "answer": answer}
-    if not several:
-        return object_schema(**one)
-    return object_schema(readings={"type": "array", "items": object_schema(text={"type": "integer"}, **one)})
-
-
-def _place_of(quote: str, sentences: Sequence[Sentence]) -> Place | None:
-    """The sentences in which the words stand. They may run over several, or leave some out between dots."""
-    keys = [f"{phrase_key(sentence.text)} " for sentence in sentences]
-    whole, ends, found = f" {''.join(keys)}", list(accumulate(map(len, keys))), []
-    for piece in filter(None, map(phrase_key, re.split(r"\.{3}|…|\[\d+\]", quote))):
-        if (at := whole.find(f" {piece} " if piece.isascii() else piece)) < 0:
-            return None
-        found += [bisect_right(ends, at), bisect_right(ends, at + len(piece) - 1)]
-    return _both(sentences[min(found)].place, sentences[min(max(found), len(keys) - 1)].place) if found else None
-
-
-def _by_quote(ask: Ask, said: str, quote: str, sentences: Sequence[Sentence]) -> Reading:
-    """The words need not spell the value: "a fortnight" is 14 days. But they must not plainly give another."""
-    if (place := _place_of(quote, sentences)) is None:
-        return Reading("unsure")
-    if ask.want == "claim":
-        return (
-            Reading("stated", fold(said) == "yes", place)
-            if fold(said) in ("yes", "no")
-            else Reading("unsure", None, place)
-        )
-    if ask.want == "choice":
-        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
-        return Reading("stated" if choice else "unsure", choice, place)
-    if ask.want == "text":
-        return Reading("stated", said, place)
-    given = wording.quantities_in(said, ask.dimensions) or [
-        replace(q, unit=ask.unit) for q in find_quantities(said) if not q.unit
-    ]
-    if len(given) != 1:
-        return Reading("unsure", None, place)
-    own = [q for q in find_quantities(quote) if q.dimension == given[0].dimension and not q.ordinal]
-    is_plain = len(own) == 1 and any(map(str.isdigit, quote[own[0].start : own[0].end]))
-    is_other = is_plain and own[0].base != given[0].base and not re.search(r"\d:\d\d|twice|double|half|times", quote)
-    return Reading("unsure" if is_other else "stated", given[0], place)
-
-
-def borne_out(ask: Ask, answer: object, number: object, sentences: Sequence[Sentence]) -> Reading:
-    """A model's answer as a reading. `number` is its sentence's, or its quote.
-
-    Whatever its own sentence does not support is unsure."""
-    said = "yes" if answer is True else "no" if answer is False else str(answer).strip()
-    sentence = sentences[number - 1] if isinstance(number, int) and 0 < number <= len(sentences) else None
-    if answer is None or not said:
-        return Reading("unsure")
-    if fold(said).rstrip(".") in (NOT_STATED, "not_stated", "none", "n/a") or (fold(said) == "no" and number == 0):
-        return Reading("not_stated")
-    if isinstance(number, str):
-        return (
-            Reading("not_stated")
-            if fold(said) == "no" and not number.strip()
-            else _by_quote(ask, said, number, sentences)
-        )
-    if sentence is None:
-        return Reading("unsure")
-    if ask.want == "claim":
-        return (
-            Reading("stated", fold(said) == "yes", sentence.place)
-            if fold(said) in ("yes", "no")
-            else Reading("unsure", None, sentence.place)
-        )
-    if ask.want == "choice":
-        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
-        return Reading("stated" if choice else "unsure", choice, sentence.place)
-    if ask.want == "text":
-        supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (
-            fold(said) in fold(sentence.text) and not said.isascii()
-        )
-        return Reading("stated" if supported and phrase_key(said) else "unsure", said, sentence.place)
-    given = next(iter(wording.quantities_in(said, ask.dimensions) or find_quantities(said)), None)
-    at = sentences.index(sentence)
-    # A small model may miscount the sentences; then one that has both the value and the topic is the quote.
-    near = [c for c in candidates_in(ask, sentences) if abs(sentences.index(c.sentence) - at) <= 1 or c.nearness > 0.2]
-    for candidate in sorted(
-        near, key=lambda c: abs(sentences.index(c.sentence) - at)
-    ):  # "it is then that ..." leans on its neighbour
-        quantity = candidate.quantity
-        if given and (
-            quantity.base == given.base or (quantity.amount == given.amount and not (quantity.unit and given.unit))
-        ):
-            is_beside = abs(sentences.index(candidate.sentence) - at) <= 1
-            place = _both(sentence.place, candidate.sentence.place) if is_beside else candidate.sentence.place
-            rivals = _other_spans(quantity, sentences)
-            return Reading("unsure" if rivals else "stated", quantity, place, rivals)
-    if not any(q.unit for q in find_quantities(sentence.text)) and (elapsed := wording.elapsed_in(sentence.text)):
-        return Reading("stated", elapsed[0], sentence.place)
-    return Reading("unsure", given if given and wording.quantities_in(said, ask.dimensions) else None, sentence.place)
-
-
-def _other_spans(quantity: Quantity, sentences: Sequence[Sentence]) -> tuple[Quantity, ...]:
-    """A time that code worked out from the clock is only a guess where the clock gives others too."""
-    texts = ["", *(sentence.text for sentence in sentences)]
-    spans = [span for before, text in pairwise(texts) for span in wording.elapsed_in(text, before)]
-    return tuple(span for span in spans if span.base != quantity.base) if quantity in spans else ()
-
-
-def _both(first: Place, second: Place) -> Place:
-    """One quote over two sentences of a record."""
-    start, end = min(first.span.start, second.span.start), max(first.span.end, second.span.end)
-    return replace(first, span=first.span._replace(start=start, end=end)) if end - start < 700 else second
-
-
 def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -> Reading:
     """A yes or no over which the model hesitated is unsure."""
-    if ask.want != "claim" or not chances or reading.state == "unsure":
+    if ask.want != "claim" or reading.state == "unsure":
         return reading
+    if not chances:
+        return replace(reading, chance=float(reading.value is True))
     if _DOUBTFUL_YES[0] < chances["yes"] < _DOUBTFUL_YES[1]:
-        return replace(reading, state="unsure")
-    return replace(reading, is_faint=reading.value is False and chances["no"] < _FIRM_NO)
+        return replace(reading, state="unsure", chance=chances["yes"], is_weighed=True)
+    is_faint = reading.value is False and chances["no"] < _FIRM_NO
+    return replace(reading, is_faint=is_faint, chance=chances["yes"], is_weighed=True)
 
 
 def _is_settled(ask: Ask, reading: Reading) -> bool:
@@ -196,12 +62,22 @@ def _is_settled(ask: Ask, reading: Reading) -> bool:
     return reading.place is not None and reading.is_literal
 
 
-def _beside(small: Reading, encoders: Reading) -> Reading:
-    """Where two weak readers differ, it is unsure. That they agree makes neither surer than it was."""
-    if small.state in ("unsure", "unread"):
+def pooled(small: Reading, encoders: Reading) -> Reading:
+    """A small model's verdict on a claim, moved by the encoders'. That they agree does not make it firm."""
+    if small.state == "unread" or (small.state == "unsure" and not small.is_weighed):
         return small
-    is_against = encoders.chance <= UNLIKELY if small.value is True else encoders.value is True
-    return replace(small, state="unsure", place=small.place or encoders.place) if is_against else small
+    odds = _odds(small.chance) * _odds(encoders.chance) ** _ENCODERS_SAY
+    chance, place = odds / (1 + odds), small.place or encoders.place
+    if chance >= LIKELY and place:
+        is_faint = chance < FIRM or small.chance < _FIRM_YES
+        return Reading("stated", True, place, chance=chance, is_faint=is_faint)
+    if chance > UNLIKELY or small.value is True:
+        return Reading("unsure", None, place, chance=chance)
+    return replace(small, state="not_stated" if small.state == "unsure" else small.state, is_weighed=False)
+
+
+def _odds(chance: float) -> float:
+    return (chance + _NEVER_CERTAIN) / (1 - chance + _NEVER_CERTAIN)
 
 
 class ModelReader:
@@ -211,8 +87,8 @@ class ModelReader:
 
     def _room(self, ask: Ask, *, several: bool) -> int:
         schema, form = (
-            _schema(ask, quotes=self._quotes, several=several),
-            _form(ask, quotes=self._quotes, several=several),
+            schema_for(ask, quotes=self._quotes, several=several),
+            form_for(ask, quotes=self._quotes, several=several),
         )
         room = self._caller.room("read", 0 if several else self._reply_tokens, schema, form)
         return room - count_tokens(wording.question_for(ask)) - 100
@@ -229,7 +105,7 @@ class ModelReader:
         settled |= dict(zip(excerpts, await self.read_excerpts(ask, list(excerpts.values())), strict=True))
         if self._caller.is_small and ask.want == "claim":
             first = await self._extractive.read(ask, records)
-            settled = {i: _beside(reading, first[i]) for i, reading in settled.items()}
+            settled = {i: pooled(reading, first[i]) for i, reading in settled.items()}
         readings = [settled[i] for i in range(len(records))]
         if ask.want == "text" and self._caller.is_small and all(reading.state != "unread" for reading in readings):
             return by_shape(readings, [sentences for _, sentences in records])
@@ -255,7 +131,7 @@ class ModelReader:
         asked = (
             self._caller.identity("read"),
             wording.question_for(ask),
-            _form(ask, quotes=self._quotes, several=False),
+            form_for(ask, quotes=self._quotes, several=False),
         )
         keys = [f"reading:{digest_of(*asked, e.source_id, e.name, *(s.text for s in e.sentences))}" for e in excerpts]
         known = {key: json.loads(value) for key, value in (await self._run.store.recall(keys)).items()}
@@ -285,7 +161,7 @@ class ModelReader:
             self._run.settings.concurrency if not self._caller.is_small else 1,
         )
         return [
-            _tempered(ask, borne_out(ask, known[key][0], known[key][1], e.sentences), known[key][2])
+            _tempered(ask, checked(ask, known[key][0], known[key][1], e.sentences), known[key][2])
             if key in known
             else failed.get(key, Reading("unsure" if e.sentences else "not_stated"))
             for key, e in zip(keys, excerpts, strict=True)
@@ -309,7 +185,7 @@ class ModelReader:
     async def _ask(self, ask: Ask, excerpts: Sequence[Excerpt]) -> dict[int, list[object]]:
         """The answer and the sentence number for each excerpt that the model saw whole and answered."""
         several = len(excerpts) > 1
-        question, form = wording.question_for(ask), _form(ask, quotes=self._quotes, several=several)
+        question, form = wording.question_for(ask), form_for(ask, quotes=self._quotes, several=several)
         pointer = "quote" if self._quotes else "sentence"
         texts = ["\n".join([f"Text {n}: {clip(e.name, 120)}", *_numbered(e)]) for n, e in enumerate(excerpts, 1)]
         lines = texts if several else _numbered(excerpts[0])
@@ -325,7 +201,7 @@ class ModelReader:
             found = [c.quantity for c in candidates_in(ask, excerpts[0].sentences)]
             likely = [q for q in found if not ask.unit or is_comparable(q, Quantity(1, ask.unit))]
             amounts = [show_value(q.amount, q.unit) for q in likely or found]
-        schema = _schema(ask, quotes=self._quotes, several=several, amounts=list(dict.fromkeys(amounts))[:12])
+        schema = schema_for(ask, quotes=self._quotes, several=several, amounts=list(dict.fromkeys(amounts))[:12])
         said = await self._caller.reply("read", fill, self._reply_tokens * len(excerpts), schema, form)
         reply = parse_object(said.text)
         if not several:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from tallyhop.core import english as en
 from tallyhop.core.quantities import Quantity, find_quantities
-from tallyhop.core.text import identifiers, proper_names, stem, words
+from tallyhop.core.text import identifiers, is_plural, proper_names, stem, words
 from tallyhop.core.units import CURRENCIES, TIME, from_base
 from tallyhop.reading.scan import Ask, phrase_pattern
 
@@ -17,6 +17,7 @@ _CLAUSE_BREAK = re.compile(
 )
 _TIME_OF_DAY = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)")
 _OFFSET = re.compile(r" (?:(?P<less>short of|shy of|less than)|more than) ", re.IGNORECASE)
+_POUNDS = re.compile(r"\bpounds?$", re.IGNORECASE)
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _YES_NO = re.compile(
     rf"(?P<verb>{'|'.join(sorted(en.AUXILIARIES))}) "
@@ -110,6 +111,8 @@ def quantities_in(text: str, dimensions: Sequence[str], before: str = "") -> lis
     for i, quantity in enumerate(found[1:], 1):  # in "every 5 days for one and every 10 for the other", both are days
         if not quantity.unit and re.search(r"\b(?:every|each)(?: further| other)? $", text[: quantity.start]):
             found[i] = replace(quantity, unit=found[i - 1].unit)
+    if {en.MONEY, "GBP"} & set(dimensions):
+        found = [replace(q, unit="GBP") if _POUNDS.search(text[q.start : q.end]) else q for q in found]
     found += elapsed_in(text, before) + multiple_in(text, before)
     if not dimensions:
         return [q for q in found if q.unit or text[q.start : q.end].lower() != "one"]
@@ -162,6 +165,8 @@ def question_for(ask: Ask) -> str:
         parts.pop(0)
     if is_repeated:
         return f"How often is the {' '.join(parts).rpartition('between ')[2].removesuffix(' interval')} due?"
+    if ask.want == "quantity" and not any(ask.dimensions) and len(parts) < 3 and is_plural(parts[-1].lower()):
+        return f"How many {' '.join(parts)} are there?"
     if (
         ask.want == "quantity"
         and ask.dimensions[:1] == (TIME,)

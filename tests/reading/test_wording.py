@@ -4,7 +4,7 @@ import pytest
 
 from tallyhop.core.data import Passage
 from tallyhop.core.units import LENGTH, TIME
-from tallyhop.reading.generative import borne_out
+from tallyhop.reading.replies import checked
 from tallyhop.reading.scan import Ask, sentences_in
 from tallyhop.reading.wording import quantities_in
 
@@ -27,5 +27,5 @@ def test_an_offset_and_a_time_since_the_sentence_before_are_worked_out(before, t
 def test_a_models_choice_among_several_spans_of_the_clock_is_unsure(more, state):
     text = f"The pump started at 08:00 and failed at 08:10.{more}"
     sentences = sentences_in([Passage("log", "log", "Pump", 0, text)])
-    reading = borne_out(Ask("quantity", "downtime", "pump", (TIME,)), "10 minutes", 1, sentences)
+    reading = checked(Ask("quantity", "downtime", "pump", (TIME,)), "10 minutes", 1, sentences)
     assert (reading.state, reading.value.amount) == (state, 10)

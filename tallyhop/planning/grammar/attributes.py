@@ -198,6 +198,7 @@ class Attributes:
             said.pop(0)
         while said and words.low(said[-1]) in STOPWORDS:
             said.pop()
+        said = [i for i in said if words.low(i) != "the" or i + 1 in said]  # "costs the most to mend"
         words.use(within)
         dimensions = (dimension_of(self.unit),) if self.unit else scale.dimensions if scale else ()
         topic = words.say(said)

@@ -133,7 +133,8 @@ class Conditions:
         for anchor in (anchor for anchor in anchors if anchor not in kept):
             words.use([*anchor.at, *anchor.naming], used=False)
             loose += [bound for bound in bounds if bound.at == anchor.at]
-        read = reading_test(words, self.noun, clause, loose, is_modifier)
+        noun = singular(words.low(head)) if head is not None and self.index.kind.is_unnamed else self.noun
+        read = reading_test(words, noun, clause, loose, is_modifier)
         if not read:
             dropped = (bound for bound in loose if bound.limits[0][0] != "=")
             self.plan.doubts += [f'The comparison with "{words.say(bound.at)}" was not used.' for bound in dropped]

@@ -16,7 +16,7 @@ from tallyhop.planning.grammar.totals import (
     plan_universal,
     take_aggregate,
 )
-from tallyhop.planning.grammar.vocabulary import CLEARLY, MANY
+from tallyhop.planning.grammar.vocabulary import CLEARLY, MANY, READ_THROUGH
 from tallyhop.planning.plan import Compute, FieldTest, Op, Select, leaves
 
 
@@ -55,8 +55,16 @@ async def plan_records(frame: Frame) -> bool:
     if words.find(en.OPEN) and not words.find(f"{en.COMPARE}|{en.GROUP}"):
         return await plan_open(frame)
     if frame.head is None and not frame.names and related is None and not _has_fields(frame):
-        return False
+        if not _is_a_tally_of_texts(frame):
+            return False
+        frame.subject.assumed = False
     return await _choose_shape(frame, asks_for_records, related)
+
+
+def _is_a_tally_of_texts(frame: Frame) -> bool:
+    """ "Which venue is the most common?" needs no noun for the records, where they are few and all of one kind."""
+    is_readable = not frame.kind.is_unnamed and 2 < frame.kind.count == frame.run.catalog.files <= READ_THROUGH
+    return is_readable and bool(frame.words.find(f"{en.FREQUENT}$"))
 
 
 async def _choose_shape(frame: Frame, asks_for_records: bool, related: int | None) -> bool:

@@ -16,11 +16,10 @@ from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.frames import plan_records
 from tallyhop.planning.grammar.ground import Grounded, ground, kind_called
 from tallyhop.planning.grammar.subjects import find_subject
-from tallyhop.planning.grammar.vocabulary import Vocabulary
+from tallyhop.planning.grammar.vocabulary import READ_THROUGH, Vocabulary
 from tallyhop.planning.plan import Extract, FieldTest, Join, Mentions, Plan, Reads, Select, Step, leaves
 from tallyhop.planning.run import AskRun
 
-_READ_THROUGH = 200  # records; reading more on a guess takes minutes
 _ASKED_EARLY = 8  # words; a question about a set says so near its start
 SECOND_QUESTION = re.compile(
     r",? and (?=(?:who|what|when|where|how|which)\b(?!['’]s))|, and (?=the \w+\??$)", re.IGNORECASE
@@ -101,7 +100,7 @@ def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
     telling = {key for key, info in kind.fields.items() if info.type != "prose" and key[0] != "@"}
     telling -= {*NAME_WORDS, *ID_WORDS}
     is_bare = not any(map(frame.index.is_usual, telling))
-    if kind.count > _READ_THROUGH and (kind.is_unnamed or is_bare):
+    if kind.count > READ_THROUGH and (kind.is_unnamed or is_bare):
         return is_read or (telling.isdisjoint(keys) and not any(isinstance(leaf, Mentions) for leaf in tests))
     is_about_some = bool(frame.names) and len(frame.names) <= 2 and frame.head is None
     return is_read and kind.is_unnamed and (is_about_some or bool(frame.head is None and clauses_in(frame.words.text)))

@@ -11,6 +11,19 @@ from tallyhop.planning.grammar.connectives import Part
 from tallyhop.planning.plan import Negated, Reads
 from tallyhop.reading.scan import Ask
 
+_VOWEL = re.compile(r"(?!one\b|uni|use|eu)[aeiou]")
+
+
+def _as_a_question(words: Words, clause: range, denial: int | None) -> str:
+    """A clause with a subject of its own: "(which jobs) did Ann lead" is "Did Ann lead it?"."""
+    verb, *rest = (i for i in clause if i != denial and words[i].text not in "?.")
+    if words.low(verb) not in ("do", "does", "did") or len(rest) < 2 or denial == verb + 1:
+        return ""
+    if not (words.is_proper(rest[0]) or words.low(rest[0]) in en.DETERMINERS | {"it", "we", "they", "someone"}):
+        return ""
+    is_its_object = words.low(0) not in en.PREPOSITIONS
+    return f"{words.low(verb).capitalize()} {words.say(rest)}{' it' if is_its_object else ''}?"
+
 
 def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
     denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
@@ -35,7 +48,9 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
         if not any(words[i].is_content for i in said):
             return []
         owner = re.fullmatch(r"(.+)['’]s", words.say(range(said[0], min(said[-1] + 2, clause.stop)))) if said else None
-        topic = f"belongs to {owner[1]}" if owner else f"is {'an' if topic[:1] in 'aeiou' else 'a'} {topic} {noun}"
+        topic = f"belongs to {owner[1]}" if owner else f"is {'an' if _VOWEL.match(topic) else 'a'} {topic} {noun}"
+    elif not bound and (asked := _as_a_question(words, clause, denial)):
+        topic = asked
     elif words.low(clause.start) in ("with", "without") and not bound and not re.search(r"\bbeing\b", topic):
         topic = f"has {topic}"
     topic = re.sub(r"\bbeing\b", "were" if is_plural(topic.partition(" ")[0]) else "was", topic)

@@ -108,7 +108,9 @@ async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
     if not evidence:
         return None
     best = evidence[0][2]
-    for i in (i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and not is_verb(words, i)):
+    nouns = [i for i in (*reversed(asked), *range(len(words))) if is_plural(words.low(i)) and not is_verb(words, i)]
+    is_ranked = words.low(0) == "which" and bool(words.find("|".join(en.SUPERLATIVES)))
+    for i in [1, *nouns] if is_ranked else nouns:
         noun = singular(words.low(i))
         for _, _, index in evidence:
             is_hinted = any(same_noun(noun, hint) for hint in index.kind.hints[:1])

@@ -25,6 +25,7 @@ CLEARLY = 0.75  # every word, if only by a synonym
 FULLY = 0.9  # every word, if only by its start
 _MOSTLY = 0.55
 MANY = 2000  # records; more are too many to go through, or to keep every name of, on a guess
+READ_THROUGH = 200  # records; reading more on a guess takes minutes
 _SHARED_START = 5  # letters; "creation" and "created" name one field, "statement" and "status" do not
 
 
