@@ -45,15 +45,15 @@ async def measure(run: Run) -> None:
             unit = unit_named(each["unit"]) or each["unit"]
             for topic in each["topics"]:
                 ask = Ask("quantity", topic, data["noun"], (Quantity(1, unit).dimension,), unit)
-                ask = await with_usage(run, ask, texts)
-                options = await asyncio.gather(*(amounts.options_in(run, ask, own) for own in texts))
+                ask = await with_usage(run.corpus.searcher, ask, texts)
+                options = await asyncio.gather(*(amounts.options_in(run.corpus, ask, own) for own in texts))
                 truths = [None if value is None else Quantity(value, unit).base for value in each["truth"]]
                 scans.append((path.stem, options, truths))
         for each in data["claims"]:
-            ask = await with_usage(run, Ask("claim", each["topic"], data["noun"]), texts)
+            ask = await with_usage(run.corpus.searcher, Ask("claim", each["topic"], data["noun"]), texts)
             ask = replace(ask, usage=replace(ask.usage, is_set=False))
             for own, truth in zip(texts, each["truth"], strict=True):
-                said = await claims.options_in(run, ask, await ExtractiveReader(run).ranked(ask, own))
+                said = await claims.options_in(run.corpus, ask, await ExtractiveReader(run).ranked(ask, own))
                 judged.append(Case(path.stem, [option.signs for option in said], [o.says == truth for o in said]))
 
     def is_right(option: amounts.Option, truth: float | None) -> bool:

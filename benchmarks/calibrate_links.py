@@ -34,7 +34,7 @@ async def cases_of(args: argparse.Namespace, name: str) -> list[Case]:
             question, gold = case["question"], tuple(case["support"])
             async with collection.resources.run() as run:
                 gathered = await gather(run, Find(question, tool_for(question)), question, EVERYTHING, [])
-                pairs = await all_pairs(run, question, gathered, EVERYTHING)
+                pairs = await all_pairs(run.corpus, question, gathered, EVERYTHING)
             right = [pair.first.record_id.endswith(gold) and pair.second.record_id.endswith(gold) for pair in pairs]
             cases.append(Case(name, [pair.signs for pair in pairs], right))
     return cases

@@ -41,18 +41,18 @@ def claims_in(args: argparse.Namespace, name: str) -> Iterator[tuple[str, set[st
 
 
 async def signs(run: Run, claim: str, members: set[str]) -> list[Case]:
-    kind = run.catalog.kinds[0]
-    texts = await with_sentences(run.view, await whole_records(run.view, kind))
-    ask = await with_usage(run, Ask("claim", claim, kind.name), [own for _, own in texts])
-    found = await asyncio.gather(*(clauses.signs_of(run, ask, own) for _, own in texts))
+    kind = run.corpus.catalog.kinds[0]
+    texts = await with_sentences(run.corpus.view, await whole_records(run.corpus.view, kind))
+    ask = await with_usage(run.corpus.searcher, Ask("claim", claim, kind.name), [own for _, own in texts])
+    found = await asyncio.gather(*(clauses.signs_of(run.corpus, ask, own) for _, own in texts))
     truths = (PurePosixPath(record.source_id).stem in members for record, _ in texts)
     return [Case(claim, [own[0], {}], [truth, not truth]) for own, truth in zip(found, truths, strict=True) if own]
 
 
 async def scores(run: Run, claim: str, members: set[str]) -> dict[str, float]:
     """`right` is the share of right verdicts among the records that are left when five unsure ones are corrected."""
-    kind, began = run.catalog.kinds[0], time.perf_counter()
-    records = await whole_records(run.view, kind)
+    kind, began = run.corpus.catalog.kinds[0], time.perf_counter()
+    records = await whole_records(run.corpus.view, kind)
     readings = await read_each(run, kind, records, Ask("claim", claim, kind.name))
     pairs = [(readings[record.id], PurePosixPath(record.source_id).stem in members) for record in records]
     listed = [truth for reading, truth in pairs if reading.value is True]

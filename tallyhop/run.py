@@ -1,22 +1,21 @@
-"""What the steps of one question share. The graph's state holds only data; clients live here."""
+"""A graph's context: what one question may spend, and the account of what it did. The graph's state holds the data.
+
+Only a step that spends or reports takes a `Run`. One that only looks things up takes the `Corpus`, or a part of it.
+"""
 
 from collections.abc import Awaitable, Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Self
 
 from tallyhop.core.answer import Code, Step
-from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit, Record
 from tallyhop.core.progress import Progress
 from tallyhop.core.settings import Settings
 from tallyhop.models.budget import Budget
 from tallyhop.models.caller import Caller
-from tallyhop.models.encoders import Encoders
-from tallyhop.search.searcher import Searcher
-from tallyhop.store.protocol import Store, View
-
-_T = TypeVar("_T")
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,29 +28,20 @@ class HostRetriever:
 
 @dataclass(slots=True)
 class Run:
+    corpus: Corpus
     store: Store
-    view: View
-    catalog: Catalog
-    encoders: Encoders
+    """For the readings and vectors that are kept."""
     settings: Settings
     budget: Budget
     progress: Progress
     on_step: Callable[[Step], None]
     caller: Caller | None = None
     retrievers: Mapping[str, HostRetriever] = field(default_factory=dict)
-    derived: dict[object, Any] = field(default_factory=dict)
-    """What was worked out from the catalog, by its type. Questions share it for as long as the catalog holds."""
-    searcher: Searcher = field(init=False)
     records: dict[str, Record] = field(default_factory=dict)
     """The records that steps have fetched, so that results need carry only ids."""
     steps: list[Step] = field(default_factory=list)
     notices: dict[str, Code] = field(default_factory=dict)
     """By their texts."""
-
-    def __post_init__(self) -> None:
-        self.searcher = Searcher(
-            self.store, self.view, self.catalog, self.encoders, self.settings.vectors, self.warn, self.progress
-        )
 
     def warn(self, text: str, code: Code = "warning") -> None:
         self.notices.setdefault(text, code)
@@ -61,12 +51,6 @@ class Run:
         own = copy(self)
         own.notices, own.steps, own.on_step = {}, [], lambda step: None
         return own
-
-    def derive(self, sort: Callable[[Catalog], _T]) -> _T:
-        if sort not in self.derived:
-            self.derived[sort] = sort(self.catalog)
-        made: _T = self.derived[sort]
-        return made
 
     def report(self, step: str, tool: str = "", given: str = "", result: str = "") -> None:
         self.steps.append(Step(step=step, tool=tool, input=given, result=result))

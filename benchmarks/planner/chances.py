@@ -54,9 +54,9 @@ async def outcomes_of(given: Set, stores: Path, weights: Weights, most: int) -> 
     async with Collection(given.store(stores), vectors=False) as collection:
         for case in given.cases()[:most]:
             async with collection.resources.run() as run:
-                grounded = await ground(case["question"], run)
-                if nouns := (await called_in(run, grounded.words)).nouns:
-                    grounded = await ground(case["question"], run, nouns)
+                grounded = await ground(case["question"], run.corpus)
+                if nouns := (await called_in(run.corpus, grounded.words)).nouns:
+                    grounded = await ground(case["question"], run.corpus, nouns)
                 plan = await plan_by_grammar(run, grounded.fresh())
                 if contest := await contest_of(run, grounded.words, plan, weights):
                     best = contest.ranking.readings[0].candidate

@@ -70,12 +70,12 @@ async def examples_of(given: Set, stores: Path) -> Examples:
         found.candidate_ends.append(len(found.parts))
 
     async with Collection(given.store(stores), vectors=False) as collection, collection.resources.run() as run:
-        sample = await sample_of(run)
+        sample = await sample_of(run.corpus)
         for case in given.cases() if sample.sheets else ():
             found.asked += 1
             asked = split_instructions(case["question"])[0]
-            words = plain_words(asked, (await called_in(run, plain_words(asked))).nouns)
-            proposal = Proposal(await linked_to(run, words, sample), sample)
+            words = plain_words(asked, (await called_in(run.corpus, plain_words(asked))).nouns)
+            proposal = Proposal(await linked_to(run.corpus, words, sample), sample)
             truth, results = Truth(case), {each.result for each in proposal.candidates}
             verdicts = {rows: "route" not in case and truth.is_met_by(rows) for rows in results}
             right = [verdicts[each.result] and _is_like(each, case.get("sql")) for each in proposal.candidates]

@@ -7,12 +7,12 @@ from tallyhop.answering.deriving import Queried
 from tallyhop.core.results import Result
 from tallyhop.core.text import phrase_key
 from tallyhop.finding.find import question_of
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.facts import want_of
 from tallyhop.planning.grammar.vocabulary import Vocabulary
-from tallyhop.planning.run import AskRun
 from tallyhop.reading import wording
+from tallyhop.run import Run
 
 MOST_RETRIES = 3
 _RETRIED = 0.4  # a retry sets the structure of the question aside, so it must do clearly better
@@ -25,12 +25,12 @@ def answer_step(results: Mapping[int, Result], attempts: list[int]) -> int:
 
 
 def _promise(result: Result, is_first: bool) -> tuple[bool, float]:
-    chance = result.leads[0].chance if result.leads else float(not result.doubts)
+    chance = result.chains[0].chance if result.chains else float(not result.doubts)
     return result.value is not None, chance * (1 if is_first else _RETRIED)
 
 
 async def another_attempt(
-    run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]
+    run: Run, question: str, plan: p.Plan, results: Mapping[int, Result], attempts: list[int]
 ) -> Find | None:
     """The search to try next, if the question is still open."""
     best = results[answer_step(results, attempts)]
@@ -41,7 +41,7 @@ async def another_attempt(
         or len(attempts) > MOST_RETRIES + len(run.retrievers)
     ):
         return None
-    if isinstance(first, Weigh) and best.value is None:
+    if isinstance(first, Compare) and best.value is None:
         first = Find(question, want=want_of(question))
     if not isinstance(first, Find):
         return _look_in_text(run, question, plan, results) if len(attempts) == 1 else None
@@ -58,7 +58,7 @@ async def another_attempt(
         return None
     tried = {_signature(replace(step, question=question_of(step, results))) for _, step in searched}
     for reason, step in _alternatives(run, question, first):
-        if step.tool != first.tool and not step.retriever and not await run.searcher.has_vectors():
+        if step.tool != first.tool and not step.retriever and not await run.corpus.searcher.has_vectors():
             continue  # every tool is then keywords
         if _signature(step) not in tried:
             run.report("assess", result=f"no answer yet; {reason}")
@@ -70,7 +70,7 @@ def _signature(step: Find) -> tuple[object, ...]:
     return phrase_key(step.question), step.tool, step.within, step.widen, step.retriever
 
 
-def _alternatives(run: AskRun, question: str, first: Find) -> Iterator[tuple[str, Find]]:
+def _alternatives(run: Run, question: str, first: Find) -> Iterator[tuple[str, Find]]:
     whole = replace(first, question=question, after=())
     if first.within is None and not first.clauses:
         asked = wording.keys_in(question)
@@ -81,14 +81,14 @@ def _alternatives(run: AskRun, question: str, first: Find) -> Iterator[tuple[str
             yield "searching by another tool", replace(whole, tool="vector" if first.tool == "keyword" else "keyword")
 
 
-def _look_in_text(run: AskRun, question: str, plan: p.Plan, results: Mapping[int, Result]) -> Find | None:
+def _look_in_text(run: Run, question: str, plan: p.Plan, results: Mapping[int, Result]) -> Find | None:
     """A named record that lacks a field may give the value in its text. A list that is missing is just empty."""
     last = plan.steps[-1]
     source = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "value" else None
     if not isinstance(source, p.Extract) or source.attribute.key is None or results[len(plan.steps) - 1].rows:
         return None
     result = results[len(plan.steps) - 1]
-    info = run.derive(Vocabulary).index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
+    info = run.corpus.derive(Vocabulary).index(plan.kind_of(source.of) or "").kind.fields[source.attribute.key]
     if (
         not (isinstance(result, Queried) and result.lacking == 1)
         or info.refers_to

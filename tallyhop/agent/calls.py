@@ -112,7 +112,7 @@ class Findings:
             passage = hit.passage
             where = " > ".join(dict.fromkeys(filter(None, (passage.record, passage.section.rpartition(" > ")[2]))))
             line = (
-                f"{quoted(where, 160)} in {quoted(run.catalog.path_of(passage.source_id), 80)}: "
+                f"{quoted(where, 160)} in {quoted(run.corpus.catalog.path_of(passage.source_id), 80)}: "
                 f"{quoted(passage.text, 4000)}"
             )
             if (room := room - count_tokens(line)) < 0 and lines:
@@ -176,8 +176,8 @@ async def _run(run: Run, name: str, given: takes.Arguments) -> Outcome:
         case takes.Query():
             return Outcome(queried=await run_query(run, given.sql, FIRST_PAGE, quotes_totals=True), offset=given.offset)
         case takes.Search():
-            tool, hits = await passages.search(run, given.query, given.mode, _RERANKED * given.k, given.filter)
-            hits = (await run.searcher.rerank(given.query, [hit.passage for hit in hits]))[: given.k]
+            tool, hits = await passages.search(run.corpus, given.query, given.mode, _RERANKED * given.k, given.filter)
+            hits = (await run.corpus.searcher.rerank(given.query, [hit.passage for hit in hits]))[: given.k]
             run.report("find", f"metadata and {tool}" if given.filter else tool, given.query, f"{len(hits)} passages")
             return Outcome("" if hits else "No passage matches.", hits=hits)
         case Retrieve():
@@ -186,7 +186,7 @@ async def _run(run: Run, name: str, given: takes.Arguments) -> Outcome:
             run.report("find", own, given.query, f"{len(hits)} passages")
             return Outcome("" if hits else "No passage matches.", hits=hits)
         case takes.Open():
-            opened = await passages.open_record(run, given)
+            opened = await passages.open_record(run.corpus, given)
             run.report("open", "record", opened.record.name, f"{len(opened.passages):,} passages")
             sections = quoted("; ".join(section.rpartition(" > ")[2] for section in opened.sections), 1000)
             about = f"From passage {given.offset}." + (f" Sections: {sections}" if len(opened.sections) > 1 else "")
@@ -194,7 +194,9 @@ async def _run(run: Run, name: str, given: takes.Arguments) -> Outcome:
         case takes.Catalog():
             run.report("catalog", "metadata", given.table)
             return Outcome(
-                await briefing(run, given.table, min(_RESULT_TOKENS, run.budget.context_tokens // 6), given.table)
+                await briefing(
+                    run.corpus, given.table, min(_RESULT_TOKENS, run.budget.context_tokens // 6), given.table
+                )
             )
     assert isinstance(given, Summarise)
     notes = await summarising.notes_on(run, given.question, given.sql)

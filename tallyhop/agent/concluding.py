@@ -16,7 +16,8 @@ from tallyhop.core.answer import Answer, Notice, Table, Value
 from tallyhop.core.results import Place
 from tallyhop.core.text import clip
 from tallyhop.models.requests import Reply
-from tallyhop.planning.run import AskRun, Turn
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 from tallyhop.tools.arguments import fault_in
 
 _MOST_MARKS = 3
@@ -148,9 +149,9 @@ def _doubts(found: Checked, findings: Findings, why: str) -> list[str]:
     return doubts
 
 
-async def compose(run: AskRun, question: str, found: Checked, findings: Findings, why: str) -> Answer:
+async def compose(run: Run, question: str, found: Checked, findings: Findings, why: str) -> tuple[Answer, Turn | None]:
     """`why` says how the loop ended, if the model did not end it."""
-    conclusion, wording, result = found.conclusion, Wording(Citer(), run.catalog), _last_result(found, findings)
+    conclusion, wording, result = found.conclusion, Wording(Citer(), run.corpus.catalog), _last_result(found, findings)
     for outcome in (outcome for handle, outcome in findings.results.items() if handle not in found.handles):
         for text in outcome.queried.notices if outcome.queried else ():  # of attempts that were given up
             run.notices.pop(text, None)
@@ -162,7 +163,7 @@ async def compose(run: AskRun, question: str, found: Checked, findings: Findings
         text="",
         understood_as="; ".join(clip(p.question, 200) for p in conclusion.parts),
     )
-    doubts = _doubts(found, findings, why)
+    doubts, turn = _doubts(found, findings, why), None
     if conclusion.status in ("not_in_documents", "ask_back"):
         answer.status = "unclear" if conclusion.status == "ask_back" else "partial" if run.budget.spent else "not_found"
         answer.text, doubts = _text(found, findings, wording.citer) or "The documents do not say.", []
@@ -173,19 +174,19 @@ async def compose(run: AskRun, question: str, found: Checked, findings: Findings
             answer.items, answer.understood_as = wording.citer.items(result.rows), result.executed.description.whole
         answer.text = _text(found, findings, wording.citer)
         if result:
-            answer.text = answer.text or (await text_of(run, result, wording)).replace("\n ", "\n").strip()
+            answer.text = answer.text or (await text_of(run.corpus.view, result, wording)).replace("\n ", "\n").strip()
             fill(answer, result, wording)
         if found.value not in (None, answer.value) and not (result and _is_a_list(result, found.value)):
             answer.value, answer.unit = found.value, _unit_of(found.value, answer.table)  # which cell was asked for
         answer.text = answer.text or "No answer was reached."
         answer.status = "partial" if doubts or conclusion.status == "in_part" or run.budget.spent else "answered"
-        run.turn = _turn(question, answer, result)
+        turn = _turn(question, answer, result)
     cited = [findings.passages[handle] for handle in found.handles if handle in findings.passages]
     hits = {hit.passage.id: hit for hit in (*cited, *findings.passages.values())} if cited or not result else {}
     await wording.citer.cite(
-        run, answer, [evidence_of(hit, run.catalog) for hit in list(hits.values())[:MOST_EVIDENCE]]
+        run, answer, [evidence_of(hit, run.corpus.catalog) for hit in list(hits.values())[:MOST_EVIDENCE]]
     )
-    return finish(run, answer, doubts)
+    return finish(run, answer, doubts), turn
 
 
 def _unit_of(value: Value, table: Table | None) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from tallyhop.answering.deriving import Queried
 from tallyhop.core.formula import written
 from tallyhop.core.results import Result
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.planning import plan as p
 
 _WEIGHINGS = {
@@ -38,7 +38,7 @@ def _step(plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
             return f"{_PICKS.get(step.pick, 'compare')}: {'; '.join(of(earlier) for *_, earlier in step.parts)}"
         case p.Join():
             return "; ".join(of(earlier) for _, earlier in step.parts)
-        case Weigh():
+        case Compare():
             return f"{_WEIGHINGS[step.op]} {' and '.join(f'({of(earlier)})' for _, earlier in step.parts)}"
     result = results.get(number)
     return result.executed.description.whole if isinstance(result, Queried) else ""

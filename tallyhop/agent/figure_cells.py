@@ -7,22 +7,22 @@ from tallyhop.core.results import Place, Result, Row
 from tallyhop.core.text import clip
 from tallyhop.planning import plan as p
 from tallyhop.planning.figures.rows import Found, agree, find_cells, rivals_of
-from tallyhop.planning.run import AskRun
 from tallyhop.reading.accounting import key_of
-from tallyhop.reading.shelf import shelf_of
+from tallyhop.reading.reports import report_index_of
+from tallyhop.run import Run
 
 FOOTNOTE = "footnote to"
 _MOST_RIVALS = 3
 _CLASS_OF_FIT = 4  # the gap between an exact label's score and a qualified one's; less does not count
 
 
-async def find_figure(run: AskRun, step: p.Figure) -> Result:
-    shelf = await shelf_of(run)
-    reports = [report for report in shelf.reports if report.source_id in step.sources]
+async def find_figure(run: Run, step: p.Figure) -> Result:
+    indexed = await report_index_of(run.corpus)
+    reports = [report for report in indexed.reports if report.source_id in step.sources]
     each = [
         found
         for r in reports
-        if (found := find_cells(await shelf.open(run, r), step.term, step.period, step.statements))
+        if (found := find_cells(await indexed.open(run.corpus.view, r), step.term, step.period, step.statements))
     ]
     if not each:
         periods = ", ".join(dict.fromkeys(str(report.period) for report in reversed(reports) if report.period))

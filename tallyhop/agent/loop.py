@@ -11,7 +11,8 @@ from tallyhop.agent.calls import ANSWER, Findings, Outcome, tools_for
 from tallyhop.core.text import clip
 from tallyhop.core.tokens import count_tokens, truncate
 from tallyhop.models.requests import Exchange, Reply, ToolCall
-from tallyhop.planning.run import AskRun
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 from tallyhop.tools.briefing import briefing, named_in, quoted
 
 MOST_CALLS = 12  # in one turn
@@ -21,22 +22,22 @@ _FORM = "End by calling `answer`, alone."
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class Round:
     exchange: Exchange
     shortened: tuple[str, ...]
     is_idle: bool
     """It brought nothing new."""
 
 
-async def opening(run: AskRun, question: str) -> dict[str, str]:
+async def opening(run: Run, question: str, earlier: Turn | None) -> dict[str, str]:
     """The prompt's variables."""
-    context = [await named_in(run, question)]
-    if earlier := run.earlier:
+    context = [await named_in(run.corpus, question)]
+    if earlier:
         context.append(f"The user's question before was {quoted(earlier['question'], 600)}.")
         context.append(f"It was answered {quoted(earlier.get('text') or earlier['value'], 800)}.")
         context += [f"Its query: {clip(sql, 3000)}"] if (sql := earlier.get("sql")) else []
     return {
-        "catalog": await briefing(run, question, min(_BRIEFING_TOKENS, run.budget.context_tokens // 4)),
+        "catalog": await briefing(run.corpus, question, min(_BRIEFING_TOKENS, run.budget.context_tokens // 4)),
         "today": (run.settings.today or date.today()).isoformat(),
         "context": "\n".join(filter(None, context)),
         "instructions": run.settings.instructions,
@@ -44,7 +45,7 @@ async def opening(run: AskRun, question: str) -> dict[str, str]:
     }
 
 
-async def next_reply(run: AskRun, given: Mapping[str, str], turns: Sequence[Turn]) -> Reply:
+async def next_reply(run: Run, given: Mapping[str, str], turns: Sequence[Round]) -> Reply:
     """When the context is full, the oldest results shrink to a line, and then the oldest turns go."""
     assert run.caller
     tools = []
@@ -88,13 +89,13 @@ def new_calls(reply: Reply, outcomes: Mapping[str, Outcome]) -> list[ToolCall]:
 
 
 def turn_of(
-    run: AskRun,
+    run: Run,
     reply: Reply,
     outcomes: Mapping[str, Outcome],
-    turns: Sequence[Turn],
+    turns: Sequence[Round],
     findings: Findings,
     objection: str,
-) -> Turn:
+) -> Round:
     """`objection` is why its answer, if it gave one, was not taken. `findings` gains what it is shown."""
     seen = {
         signature(call): text
@@ -112,4 +113,4 @@ def turn_of(
         else:
             shown.append(findings.add(run, outcomes[key]))
             seen[key], is_idle = shown[-1][0], False
-    return Turn(Exchange(reply, tuple(text for text, _ in shown)), tuple(line for _, line in shown), is_idle)
+    return Round(Exchange(reply, tuple(text for text, _ in shown)), tuple(line for _, line in shown), is_idle)

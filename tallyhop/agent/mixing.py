@@ -21,7 +21,7 @@ from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import NoReply
 from tallyhop.models.mixture import END, SLOTS, Choice
 from tallyhop.planning.grammar.planner import SECOND_QUESTION
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
 
 _REPLY_TOKENS = 80
 _LEAST_PRIOR = 0.02  # a passage with less cannot change a token, and would cost as much as any other
@@ -78,7 +78,7 @@ def _fill(question: str, told: str, hit: Hit, room: int) -> Mapping[str, str]:
     return {"passage": passage, "question": question, "instructions": told}
 
 
-async def mixed(run: AskRun, question: str, want: Want) -> Result:
+async def mixed(run: Run, question: str, want: Want) -> Result:
     assert run.caller
     told = run.settings.instructions or _FORMS.get("sentences" if SECOND_QUESTION.search(question) else want, _FACT)
     gathered = await gather(run, Find(question), question, f.EVERYTHING, ())

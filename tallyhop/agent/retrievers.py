@@ -53,8 +53,8 @@ async def _called(function: Any, query: str) -> Any:
 
 
 def attach(run: Run, adapters: Sequence[Adapter]) -> None:
-    view = _WithRetrieved(run.view)
-    run.view = cast(View, view)
+    view = _WithRetrieved(run.corpus.view)
+    run.corpus = replace(run.corpus, view=cast(View, view))
     run.retrievers = {a.name: HostRetriever(a.description, partial(_search, run, view, a)) for a in adapters}
 
 
@@ -66,7 +66,7 @@ async def _search(run: Run, view: "_WithRetrieved", adapter: Adapter, query: str
     except Exception as error:  # the host's code may raise anything, and the store can still answer
         run.warn(f"The retriever {adapter.name} failed ({clip(f'{type(error).__name__}: {error}', 200)}).")
         return []
-    kept = [(text, labels) for text, labels in found if text.strip() and _is_within(run.view.scope, labels)]
+    kept = [(text, labels) for text, labels in found if text.strip() and _is_within(run.corpus.view.scope, labels)]
     return [Hit(view.add(adapter.name, text, labels), -n) for n, (text, labels) in enumerate(kept[:_MOST_PASSAGES])]
 
 

@@ -7,19 +7,19 @@ from tallyhop.agent import figure_working as working
 from tallyhop.agent.figure_cells import find_figure
 from tallyhop.answering.deriving import FIRST_PAGE, Queried, joined_cell, run_query
 from tallyhop.core.answer import Column, Table, Value
-from tallyhop.core.results import CitedTable, Lead, Place, Result, Row
+from tallyhop.core.results import Chain, CitedTable, Place, Result, Row
 from tallyhop.core.text import clip
+from tallyhop.finding.compare import compare
 from tallyhop.finding.find import find
-from tallyhop.finding.steps import Find, Weigh
-from tallyhop.finding.weigh import weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.planning import plan as p
 from tallyhop.planning.compiling import compile_step, side_by_side
 from tallyhop.planning.grammar.planner import plan_hop
 from tallyhop.planning.ids import with_ids
-from tallyhop.planning.run import AskRun
 from tallyhop.query.database import TooCostly
 from tallyhop.reading.themes import TooFewTexts
+from tallyhop.run import Run
 
 _QUOTED_MEMBERS = 25  # for each part of a question with several
 
@@ -37,14 +37,14 @@ def ready(plan: p.Plan, results: Mapping[int, Result]) -> list[int]:
     ]
 
 
-async def run_step(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
+async def run_step(run: Run, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Result:
     step = plan.steps[number]
     if isinstance(step, p.Join):
         return _join(step, results)
     if isinstance(step, p.Figure | p.Calculate | p.Tabulate):  # no model has a part in these, so they are free
         return await _with_figures(run, step, results)
-    if isinstance(step, Weigh):
-        result = await weigh(run, step, results)
+    if isinstance(step, Compare):
+        result = await compare(run.corpus.encoders, step, results)
         run.report("compute", step.op, " and ".join(label for label, _ in step.parts), _summary(result))
         return result
     try:
@@ -56,7 +56,7 @@ async def run_step(run: AskRun, plan: p.Plan, number: int, results: Mapping[int,
         return Result(failure=str(error))
 
 
-async def _find(run: AskRun, step: Find, results: Mapping[int, Result]) -> Result:
+async def _find(run: Run, step: Find, results: Mapping[int, Result]) -> Result:
     for earlier in (results[n] for n in p.inputs_of(step) if n not in step.beside):
         if earlier.failure:
             return Result(failure=earlier.failure, cause=earlier.cause, evidence=earlier.evidence)
@@ -68,15 +68,15 @@ async def _find(run: AskRun, step: Find, results: Mapping[int, Result]) -> Resul
     return await find(run, step, results, partial(_by_records, run, step.want == "name"))
 
 
-async def _query(run: AskRun, plan: p.Plan, number: int) -> Result:
+async def _query(run: Run, plan: p.Plan, number: int) -> Result:
     run.budget.take_step()
-    result = await run_query(run, await compile_step(run, plan, number), FIRST_PAGE, quotes_totals=True)
+    result = await run_query(run, await compile_step(run.corpus, plan, number), FIRST_PAGE, quotes_totals=True)
     return with_ids(run, result) if plan.shows_ids else result
 
 
-async def _by_records(run: AskRun, is_name: bool, question: str) -> Result | None:
+async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
     """One hop of a chain, planned now that the hop before has given its name."""
-    plan = await plan_hop(run, question)
+    plan = await plan_hop(run.corpus, question)
     if plan is None:
         return None
     results: dict[int, Result] = {}
@@ -85,14 +85,12 @@ async def _by_records(run: AskRun, is_name: bool, question: str) -> Result | Non
     result, last = results[len(plan.steps) - 1], plan.steps[-1]
     result.doubts = [*plan.doubts, *result.doubts]
     if len(result.rows) == 1 and isinstance(result.value, str) and not result.unsure:
-        return Result(leads=[Lead(result.value, result.rows[0].places, 1, tuple(result.doubts))])
+        return Result(chains=[Chain(result.value, result.rows[0].places, 1, tuple(result.doubts))])
     is_counted = isinstance(last, p.Compute) and last.op == "count"
     return result if not is_name and (result.rows or is_counted) else None
 
 
-async def _with_figures(
-    run: AskRun, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]
-) -> Result:
+async def _with_figures(run: Run, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]) -> Result:
     if isinstance(step, p.Figure):
         result = await find_figure(run, step)
         run.report("find", "tables", step.name, result.failure or str(result.rows[0].value))

@@ -43,7 +43,7 @@ async def notes_on(run: Run, question: str, sql: str) -> Notes:
         )
     executed.frames.fetch(numbers)
     records = list({record.id: record for record in map(executed.frames.record, numbers)}.values())
-    quotes = [(each.place, each.text) for _, own in await with_sentences(run.view, records) for each in own]
+    quotes = [(each.place, each.text) for _, own in await with_sentences(run.corpus.view, records) for each in own]
     lines = [
         f"[{n}] ({clip(place.record, 60)}) {' '.join(MARK.sub('', text).split())}"
         for n, (place, text) in enumerate(quotes, 1)

@@ -14,7 +14,7 @@ from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import Caller, NoReply, fitting
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
 
 _REPLY_TOKENS = 300
 _MOST_STAGES = 3
@@ -29,7 +29,7 @@ def _quoted(result: Result) -> list[Row]:
     return list(takewhile(lambda row: row.places, result.rows))
 
 
-async def draft(run: AskRun, grounded: Grounded, plan: p.Plan, number: int, result: Result) -> str:
+async def draft(run: Run, grounded: Grounded, plan: p.Plan, number: int, result: Result) -> str:
     """The model writes for open questions and open comparisons, and wherever a form or tone was asked for."""
     step, caller = plan.steps[number], run.caller
     instructions = f"{run.settings.instructions} {grounded.instructions}".strip()
@@ -42,8 +42,8 @@ async def draft(run: AskRun, grounded: Grounded, plan: p.Plan, number: int, resu
     return await _write(run, caller, grounded.words.text, instructions, _quoted(result))
 
 
-async def verified(run: AskRun, question: str, text: str, result: Result) -> Result:
-    quotes = await run.view.cut([row.places[-1].span for row in _quoted(result)])
+async def verified(run: Run, question: str, text: str, result: Result) -> Result:
+    quotes = await run.corpus.view.cut([row.places[-1].span for row in _quoted(result)])
     text, removed = verify_synthesis(
         text, question, [f"{row.name}. {quote}" for row, quote in zip(result.rows, quotes, strict=False)]
     )
@@ -51,9 +51,9 @@ async def verified(run: AskRun, question: str, text: str, result: Result) -> Res
     return replace(result, text=text, doubts=result.doubts + removed)
 
 
-async def _write(run: AskRun, caller: Caller, question: str, instructions: str, rows: Sequence[Row]) -> str:
+async def _write(run: Run, caller: Caller, question: str, instructions: str, rows: Sequence[Row]) -> str:
     """Text in which `[n]` is the nth row. Evidence that does not fit is first reduced in parts, citations kept."""
-    quotes = await run.view.cut([row.places[-1].span for row in rows])
+    quotes = await run.corpus.view.cut([row.places[-1].span for row in rows])
     lines = [_line(n, row, quote) for n, (row, quote) in enumerate(zip(rows, quotes, strict=True), 1)]
     lines = lines[:8] if caller.is_small and len({row.record_id for row in rows}) < len(rows) else lines
     reply_tokens = min(_REPLY_TOKENS, run.budget.context_tokens // 5)

@@ -13,18 +13,21 @@ from tallyhop.answering.composing import absence, fill, finish, text_of, warn_ab
 from tallyhop.answering.deriving import Queried, tried
 from tallyhop.answering.wording import Wording, inert
 from tallyhop.core.answer import Alternative, Answer, Evidence, Notice
+from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Hit
 from tallyhop.core.quantities import show_value
 from tallyhop.core.results import Result
 from tallyhop.core.text import clip
 from tallyhop.finding.find import doubts_of
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.finding.versions import reconciled
 from tallyhop.planning import plan as p
 from tallyhop.planning.followup import turn_of
 from tallyhop.planning.narrowing import wary_of_tables
-from tallyhop.planning.run import AskRun
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 from tallyhop.search.links import keys_of, possible_names
+from tallyhop.store.protocol import View
 
 MODEL_HINT = "A chat model would read this better: add --model local, or --model PROVIDER:NAME."
 
@@ -39,13 +42,17 @@ def _absence(plan: p.Plan, number: int, results: Mapping[int, Result]) -> Notice
     return absence(result) if isinstance(result, Queried) else None
 
 
-async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results: Mapping[int, Result]) -> Answer:
+async def compose(
+    run: Run, question: str, plan: p.Plan, number: int, results: Mapping[int, Result]
+) -> tuple[Answer, Turn | None]:
+    """The answer, and what a follow-up needs of it, unless it leaves nothing to follow up."""
+    turn: Turn | None = None
     answer = Answer(question=question, status="answered", text="", understood_as=describe(plan, number, results))
     if plan.refusal:
         answer.status, answer.text = plan.refusal
         answer.alternatives = await _alternatives(run, plan)
-        return finish(run, answer, [])
-    step, result, wording = plan.steps[number], results[number], Wording(Citer(), run.catalog)
+        return finish(run, answer, []), None
+    step, result, wording = plan.steps[number], results[number], Wording(Citer(), run.corpus.catalog)
     if isinstance(step, Find) and step.within is None and not result.text:
         result = await reconciled(run, question, result)
     elif isinstance(step, Find):
@@ -66,23 +73,23 @@ async def compose(run: AskRun, question: str, plan: p.Plan, number: int, results
         answer.status = "partial" if doubts or result.unsure or run.budget.spent else "answered"
         if not isinstance(step, Find) or result.coverage:
             answer.items = wording.citer.items(result.rows)
-        answer.text = await _text(run, plan, number, {**results, number: result}, wording)
+        answer.text = await _text(run.corpus.view, plan, number, {**results, number: result}, wording)
         fill(answer, result, wording)
-        run.turn = turn_of(plan, number, result, _record_ids(result))
-        run.turn |= {"sql": answer.sql or "", "text": clip(answer.text, 800)}
+        turn = turn_of(plan, number, result, _record_ids(result))
+        turn |= {"sql": answer.sql or "", "text": clip(answer.text, 800)}
         if isinstance(result, Queried) and result.executed.account and result.executed.account.skipped is not None:
-            run.turn["unsure"] += result.executed.account.coverage.matched - len(run.turn["record_ids"])
+            turn["unsure"] += result.executed.account.coverage.matched - len(turn["record_ids"])
     answer.alternatives = await _alternatives(run, plan)
-    evidence = _evidence(run, plan, number, results)
+    evidence = _evidence(run.corpus.catalog, plan, number, results)
     await wording.citer.cite(run, answer, evidence)
     is_read = not any(isinstance(each, p.Figure | p.About | p.Themes) for each in plan.steps)
     has_looked = reason is not None and any(s.step in ("find", "scan") for s in run.steps)
     if not run.caller and is_read and (answer.status == "partial" or has_looked):
         run.warn(MODEL_HINT, "model_hint")
-    return finish(run, answer, doubts)
+    return finish(run, answer, doubts), turn
 
 
-async def _alternatives(run: AskRun, plan: p.Plan) -> list[Alternative]:
+async def _alternatives(run: Run, plan: p.Plan) -> list[Alternative]:
     """Each is run aside, so that its steps and notices are not the answer's."""
     found = []
     for sql in plan.alternatives:
@@ -100,16 +107,16 @@ def _record_ids(result: Result) -> list[str]:
     return [row.record_id for row in result.rows if row.record_id]
 
 
-async def _text(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result], wording: Wording) -> str:
+async def _text(view: View, plan: p.Plan, number: int, results: Mapping[int, Result], wording: Wording) -> str:
     step, result, citer = plan.steps[number], results[number], wording.citer
     lines = [_renumbered(result, citer)] if result.text else []
     if isinstance(step, p.Calculate | p.Tabulate):
         lines = [working.text_of(plan, number, results, citer)]
     elif isinstance(result, Queried):
-        lines.append(await text_of(run, result, wording, step.most if isinstance(step, p.Themes) else None))
+        lines.append(await text_of(view, result, wording, step.most if isinstance(step, p.Themes) else None))
     elif isinstance(step, p.Join):
         lines.append(f"{wording.names(result.rows, values=True)}.")
-    elif isinstance(step, Weigh):
+    elif isinstance(step, Compare):
         verdict = inert(show_value(result.value)) or "undecided"
         lines.append(f"{verdict[0].upper()}{verdict[1:]}. {wording.names(result.rows, values=True)}.")
     elif not lines and result.value is None:
@@ -131,7 +138,7 @@ def _renumbered(result: Result, citer: Citer) -> str:
     )
 
 
-def _tried(run: AskRun) -> str:
+def _tried(run: Run) -> str:
     searches = dict.fromkeys(
         f'{step.tool} search for "{clip(step.input, 80)}"'
         for step in run.steps
@@ -140,7 +147,7 @@ def _tried(run: AskRun) -> str:
     return f" Tried: {'; '.join(searches)}." if searches else ""
 
 
-def _evidence(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
+def _evidence(catalog: Catalog, plan: p.Plan, number: int, results: Mapping[int, Result]) -> list[Evidence]:
     """The passages that were quoted come first, then the best of each search in turn.
 
     A passage of a record that the question names counts among the best, whatever its rank.
@@ -155,4 +162,4 @@ def _evidence(run: AskRun, plan: p.Plan, number: int, results: Mapping[int, Resu
             is_minor = rank > 0 and asked.keys().isdisjoint(keys_of(hit.passage.record))
             ranked.append((not is_quoted, is_minor, rank, n not in plan.lineage(number), hit))
     hits = {hit.passage.id: hit for *_, hit in sorted(ranked, key=lambda entry: entry[:4])}
-    return [evidence_of(hit, run.catalog) for hit in list(hits.values())[:MOST_EVIDENCE]]
+    return [evidence_of(hit, catalog) for hit in list(hits.values())[:MOST_EVIDENCE]]

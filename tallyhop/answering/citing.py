@@ -81,9 +81,11 @@ class Citer:
         spans = [
             place.span._replace(end=min(place.span.end, place.span.start + _LONGEST_QUOTE)) for place in self.places
         ]
-        sources = {source.id: source for source in await run.view.sources()} if spans else {}
+        sources = {source.id: source for source in await run.corpus.view.sources()} if spans else {}
         found = []
-        for n, (place, span, quote) in enumerate(zip(self.places, spans, await run.view.cut(spans), strict=True), 1):
+        for n, (place, span, quote) in enumerate(
+            zip(self.places, spans, await run.corpus.view.cut(spans), strict=True), 1
+        ):
             if span != place.span:
                 quote = quote.rpartition(" ")[0] or quote
             source = sources.get(span.source_id) or Source("", "")  # a replica that is behind may lack it, and warns
@@ -94,7 +96,7 @@ class Citer:
             found.append(
                 Citation(
                     n=n,
-                    source=run.catalog.path_of(span.source_id),
+                    source=run.corpus.catalog.path_of(span.source_id),
                     record=place.record,
                     section=section or None,
                     page=bisect_right(source.pages, span.start) or None,
@@ -113,8 +115,8 @@ async def show_ids(run: Run, rows: Sequence[Item | Evidence]) -> None:
     stored = {id_ for row in rows for id_ in (row.record_id, *getattr(row, "members", ())) if id_}
     records = {id_: run.records[id_] for id_ in stored if id_ in run.records}
     if missing := tuple(sorted(stored - records.keys())):
-        records |= {record.id: record async for record in run.view.records(f.Equals(f.ID, missing))}
-    ids = {id_: run.catalog.id_of(record) for id_, record in records.items()}
+        records |= {record.id: record async for record in run.corpus.view.records(f.Equals(f.ID, missing))}
+    ids = {id_: run.corpus.catalog.id_of(record) for id_, record in records.items()}
     for row in rows:
         if row.record_id:
             row.record_id = ids.get(row.record_id, row.record_id)

@@ -14,6 +14,7 @@ from tallyhop.models.budget import BudgetSpent
 from tallyhop.query.database import TooCostly
 from tallyhop.query.output import Output
 from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _FEW = 3
 
@@ -25,11 +26,11 @@ async def answer_query(run: Run, sql: str, page: Page) -> tuple[Answer, Output]:
     except BudgetSpent as error:
         raise TooCostly(str(error)) from None
     await warn_about(run, result)
-    wording = Wording(Citer(), run.catalog)
+    wording = Wording(Citer(), run.corpus.catalog)
     is_partial = result.doubts or result.unsure or run.budget.spent
     answer = Answer(question=sql, status="partial" if is_partial else "answered", text="")
     answer.understood_as, answer.items = result.executed.description.whole, wording.citer.items(result.rows)
-    answer.text = (await text_of(run, result, wording)).replace("\n ", "\n").strip()
+    answer.text = (await text_of(run.corpus.view, result, wording)).replace("\n ", "\n").strip()
     fill(answer, result, wording)
     await wording.citer.cite(run, answer)
     return finish(run, answer, result.doubts), result.executed.output
@@ -49,9 +50,9 @@ async def warn_about(run: Run, result: Queried) -> None:
         )
 
 
-async def text_of(run: Run, result: Queried, wording: Wording, most_themes: int | None = None) -> str:
+async def text_of(view: View, result: Queried, wording: Wording, most_themes: int | None = None) -> str:
     if result.is_of_themes and result.page.row is None and not result.page.outcome:
-        return await themes.text_of(run, result, wording.citer, most_themes)
+        return await themes.text_of(view, result, wording.citer, most_themes)
     return Summary(wording, result).text
 
 
@@ -94,7 +95,7 @@ def absence(result: Queried) -> Notice | None:
 
 def _warn_of_gaps(run: Run, answer: Answer) -> None:
     """Records that are not in the store make any result about all of them partial."""
-    catalog = run.catalog
+    catalog = run.corpus.catalog
     is_about_all = bool(answer.items or answer.table) and not (answer.coverage and answer.coverage.total == 1)
     is_stale = any(citation.source in catalog.stale for citation in answer.citations)
     is_open = (catalog.unread and (is_about_all or answer.value == 0 or answer.operation == "count")) or is_stale
@@ -111,21 +112,21 @@ def _warn_of_gaps(run: Run, answer: Answer) -> None:
             run.warn(text, "not_covered")
     if is_open and not any(gaps.values()):
         run.warn("Not all is covered: some files could not be read, and may hold records in this scope.", "not_covered")
-    if run.view.expected and answer.status != "unclear":
-        left = max(sum(run.view.expected.values()), 1)
+    if run.corpus.view.expected and answer.status != "unclear":
+        left = max(sum(run.corpus.view.expected.values()), 1)
         answer.status, come = "partial", "1 file is" if left == 1 else f"{left:,} files are"
         run.warn(f"A sync has not ended: {come} still to come. If none is running, ingest again.", "unfinished_sync")
 
 
 def finish(run: Run, answer: Answer, doubts: Sequence[str]) -> Answer:
     _warn_of_gaps(run, answer)
-    if answer.coverage and run.view.counted:
-        run.warn(run.view.counted)
+    if answer.coverage and run.corpus.view.counted:
+        run.warn(run.corpus.view.counted)
     if run.budget.spent:
         run.warn(run.budget.spent, "token_limit" if run.budget.is_out_of_tokens else "doubt")
-    answer.warnings = list(dict.fromkeys([*doubts, *run.notices, *run.view.warnings]))
+    answer.warnings = list(dict.fromkeys([*doubts, *run.notices, *run.corpus.view.warnings]))
     answer.notices += [Notice(code=run.notices.get(text, "doubt"), text=text) for text in answer.warnings]
-    if run.view.warnings and answer.status == "answered":
+    if run.corpus.view.warnings and answer.status == "answered":
         answer.status = "partial"
     answer.steps = list(run.steps)
     answer.usage = run.budget.usage.model_copy(update={"seconds": round(run.budget.seconds, 2)})

@@ -9,6 +9,7 @@ from tallyhop.core.text import phrase_key, words
 from tallyhop.finding.versions import series_of
 from tallyhop.ingest.headers import ID_WORDS
 from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _ALIKE = 0.85  # the share of word triples that two texts have in common; one changed word in forty leaves that
 _TELLING = 8  # words; rows that say less can be the same by chance
@@ -27,14 +28,14 @@ def _row_key(record: Record) -> str:
     return f"{named} {said}" if said.count(" ") + 1 >= _TELLING else record.id
 
 
-async def _triples(run: Run, record: Record) -> set[int]:
-    parts = [word async for passage in run.view.passages(f.Equals(f.ID, (record.id,))) for word in words(passage.text)]
+async def _triples(view: View, record: Record) -> set[int]:
+    parts = [word async for passage in view.passages(f.Equals(f.ID, (record.id,))) for word in words(passage.text)]
     return set(map(hash, zip(parts, parts[1:], parts[2:], strict=False)))
 
 
-async def _copied_files(run: Run, files: Sequence[Record]) -> list[tuple[Record, Record]]:
+async def _copied_files(view: View, files: Sequence[Record]) -> list[tuple[Record, Record]]:
     """Only files with the same content, title or name but for "copy" or "v2" are compared."""
-    digests = {source.id: source.digest for source in await run.view.sources()}
+    digests = {source.id: source.digest for source in await view.sources()}
     first: dict[tuple[int, str], Record] = {}
     pairs: list[tuple[Record, Record]] = []
     compared = 0
@@ -45,7 +46,7 @@ async def _copied_files(run: Run, files: Sequence[Record]) -> list[tuple[Record,
                 [x.text for x in each.fields if x.dimension == "date" or x.key == "period"] for each in (record, other)
             ]
             if other is not record and dates[0] == dates[1] and (compared := compared + 2) <= _MOST_COMPARED:
-                mine, theirs = await _triples(run, record), await _triples(run, other)
+                mine, theirs = await _triples(view, record), await _triples(view, other)
                 if mine and len(mine & theirs) >= _ALIKE * len(mine | theirs):
                     pairs.append((other, record))
                     break
@@ -61,11 +62,11 @@ async def warn_of_duplicates(run: Run, rows: Sequence[Row]) -> None:
     pairs = [(first.setdefault(hash(_row_key(r)), r), r) for r in records if r.group.startswith("rows")]
     pairs = [(original, record) for original, record in pairs if original is not record]
     if len(files := [record for record in records if record.id == record.source_id]) > 1:
-        pairs += await _copied_files(run, files)
+        pairs += await _copied_files(run.corpus.view, files)
     if pairs:
 
         def name(record: Record) -> str:
-            return run.catalog.path_of(record.source_id) if record.id == record.source_id else record.name
+            return run.corpus.catalog.path_of(record.source_id) if record.id == record.source_id else record.name
 
         shown = "; ".join(f"{name(record)} repeats {name(original)}" for original, record in pairs[:_SHOWN])
         run.warn(

@@ -8,14 +8,14 @@ from tallyhop.answering.wording import inert
 from tallyhop.core.results import Result, Row
 from tallyhop.core.text import clip
 from tallyhop.reading.themes import OTHER
-from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _LONGEST_QUOTE = 140
 _SHOWN_IN_PART = 5  # themes of each part of a split; `items` has them all
 _MOST_PARTS = 24
 
 
-async def text_of(run: Run, result: Queried, citer: Citer, most: int | None = None) -> str:
+async def text_of(view: View, result: Queried, citer: Citer, most: int | None = None) -> str:
     """`most` is how many themes to show."""
     assert result.coverage
     kind, executed = result.kind, result.executed
@@ -33,7 +33,7 @@ async def text_of(run: Run, result: Queried, citer: Citer, most: int | None = No
         lines = [f"{whole:,} {kind.plural}, by {'category' if executed.categories else 'theme'}:"]
         for rank, row in enumerate(result.rows[:most], 1):
             lines.append(f"{rank}. {inert(row.name)}: {_share(row, whole)}")
-            for place, quote in zip(row.places, await run.view.cut([place.span for place in row.places]), strict=True):
+            for place, quote in zip(row.places, await view.cut([place.span for place in row.places]), strict=True):
                 label, _, rest = quote.partition(": ")
                 is_label = any(info.name == label for info in kind.fields.values())
                 lines.append(

@@ -50,10 +50,10 @@ async def search(
 
     async def read() -> list[Evidence]:
         async with resources.run() as run:
-            _, hits = await passages.search(run, _checked(query), mode, k, conditions)
-            for warning in (*run.notices, *run.view.warnings):
+            _, hits = await passages.search(run.corpus, _checked(query), mode, k, conditions)
+            for warning in (*run.notices, *run.corpus.view.warnings):
                 warnings.warn(warning, stacklevel=2)
-            found = [evidence_of(hit, run.catalog) for hit in hits]
+            found = [evidence_of(hit, run.corpus.catalog) for hit in hits]
             await show_ids(run, found)
             return found
 
@@ -76,7 +76,8 @@ async def ask(
 
     async def read() -> Answer:
         async with resources.run(on_step, max_tokens) as run:
-            return await run_graph(run, asked, resources.callbacks)
+            answer, _ = await run_graph(run, asked, resources.callbacks)
+            return answer
 
     return await fresh(read)
 

@@ -23,6 +23,7 @@ from tallyhop.query.measures import bind_with_measures
 from tallyhop.reading import corrections
 from tallyhop.reading.scan import Ask
 from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 
 def summaries(catalog: Catalog) -> list[ColumnSummary]:
@@ -76,7 +77,7 @@ async def cells_of(run: Run, column: ColumnSummary) -> ColumnCells:
     cells = [
         ColumnCell(
             record=frame.table.kind.name_of(record),
-            record_id=run.catalog.id_of(record),
+            record_id=run.corpus.catalog.id_of(record),
             value=cell.value if isinstance(cell.value, bool) else cell.shown,
             unit=cell.unit or None,
             state=_state(cell),
@@ -99,8 +100,8 @@ def _state(cell: Cell) -> Literal["sure", "unsure", "not_stated"]:
     return "unsure" if cell.is_unsure else "not_stated" if cell.value is None else "sure"
 
 
-def _reading_in(run: Run, sql: str) -> tuple[Kind, Ask]:
-    bound = bind_with_measures(sql, run.derive(Tables))
+def _reading_in(corpus: Corpus, sql: str) -> tuple[Kind, Ask]:
+    bound = bind_with_measures(sql, corpus.derive(Tables))
     calls = [call_of(node) for node in bound.tree.find_all(exp.Anonymous) if t.name_of(node) in ("holds", "read")]
     asks = {call.ask("record"): bound.tables[call.subject.meta[t.TABLE]].kind for call in calls}
     if len(asks) != 1:
@@ -126,9 +127,9 @@ def _record_called(catalog: Catalog, kind: Kind, records: Sequence[Record], name
 
 async def correct(run: Run, sql: str, name: str, value: Value, *, clear: bool) -> None:
     """The caller holds the store's writer."""
-    kind, ask = _reading_in(run, sql)
-    record = _record_called(run.catalog, kind, await whole_records(run.view, kind), name)
-    cell = corrections.asked_by(ask), digest_of(run.catalog.id_of(record))
+    kind, ask = _reading_in(run.corpus, sql)
+    record = _record_called(run.corpus.catalog, kind, await whole_records(run.corpus.view, kind), name)
+    cell = corrections.asked_by(ask), digest_of(run.corpus.catalog.id_of(record))
     others = [each for each in await corrections.stored(run.store) if (each.asked, each.id) != cell]
-    added = [] if clear else [await corrections.correction_of(run.view, run.catalog, ask, record, value)]
+    added = [] if clear else [await corrections.correction_of(run.corpus.view, run.corpus.catalog, ask, record, value)]
     await corrections.keep(run.store, [*others, *added])

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from tallyhop.agent.retrievers import Adapter
     from tallyhop.graphs.conversation import Thread
-    from tallyhop.planning.run import AskRun
+    from tallyhop.run import Run
 
 _T = TypeVar("_T")
 _REREADS = 4
@@ -165,29 +165,40 @@ class Resources:
     @asynccontextmanager
     async def run(
         self, on_step: Callable[[Step], None] | None = None, max_tokens: int | None = None
-    ) -> "AsyncIterator[AskRun]":
+    ) -> "AsyncIterator[Run]":
         from tallyhop.agent.retrievers import attach
-        from tallyhop.models.budget import Budget
         from tallyhop.models.caller import Caller
-        from tallyhop.planning.run import AskRun
 
         async with self.view() as (view, catalog):
-            models = await self.models()
-            await vectors.check_embedder(self.store(), models.embedder.name)
-            if self._derived[0] is not catalog:
-                self._derived = (catalog, {})
             settings = self.settings
             if max_tokens is not None:
                 settings = settings.model_copy(update={"max_tokens": min(max_tokens, settings.max_tokens)})
-            budget = Budget(settings, self.chat.backend.context_tokens) if self.chat else Budget(settings)
-            on_step = on_step or (lambda step: None)
-            run = AskRun(self.store(), view, catalog, models, settings, budget, self.progress, on_step)
-            run.derived = self._derived[1]
+            run = await self.run_over(view, catalog, settings)
+            await vectors.check_embedder(self.store(), run.corpus.encoders.embedder.name)
+            run.on_step = on_step or run.on_step
             if self.chat:
-                run.caller = Caller(self.chat, self.prompts, budget, run.warn)
+                run.caller = Caller(self.chat, self.prompts, run.budget, run.warn)
             if self.retrievers:
                 attach(run, self.retrievers)
             yield run
+
+    async def run_over(self, view: View, catalog: Catalog, settings: Settings) -> "Run":
+        """With no chat model."""
+        from tallyhop.models.budget import Budget
+        from tallyhop.run import Run
+        from tallyhop.search.corpus import Corpus
+        from tallyhop.search.searcher import Searcher
+
+        store, encoders = self.store(), await self.models()
+        if self._derived[0] is not catalog:
+            self._derived = (catalog, {})
+        searcher = Searcher(
+            store, view, catalog, encoders, settings.vectors, lambda text: run.warn(text), self.progress
+        )
+        corpus = Corpus(view, catalog, encoders, searcher, self._derived[1])
+        budget = Budget(settings, self.chat.backend.context_tokens) if self.chat else Budget(settings)
+        run: Run = Run(corpus, store, settings, budget, self.progress, lambda step: None)
+        return run
 
     def identity(self) -> str:
         """Tells this store, tenant and scope from any other that shares a host's checkpointer."""

@@ -39,7 +39,7 @@ async def column(resources: Resources, name: str, *, on_step: OnStep = None) -> 
 
     async def read() -> ColumnCells:
         async with resources.run(on_step) as run:
-            return await cells_of(run, column_named(run.catalog, name))
+            return await cells_of(run, column_named(run.corpus.catalog, name))
 
     return await fresh(read)
 

@@ -61,12 +61,12 @@ async def check_schema(run: "Run", before: Schema, known: list[list[str]]) -> No
     from tallyhop.query.engine import execute
     from tallyhop.query.frame import quoted
 
-    schema = run.catalog.schema_
-    for misfit in run.catalog.misfits:
+    schema = run.corpus.catalog.schema_
+    for misfit in run.corpus.catalog.misfits:
         if misfit.path not in known or before.kinds.get(misfit.path[1]) != schema.kinds.get(misfit.path[1]):
             raise fault(misfit.path, misfit.cause)
     for name in schema.kinds:
-        kind = kind_named(name, run.catalog.kinds)
+        kind = kind_named(name, run.corpus.catalog.kinds)
         for measure in kind.measures if kind else ():
             assert kind
             try:

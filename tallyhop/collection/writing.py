@@ -100,23 +100,10 @@ async def _writer(resources: Resources) -> AsyncIterator[Writer]:
 async def _adopt(resources: Resources, writer: Writer, before: Schema, wanted: Schema) -> None:
     if wanted == before:
         return
-    from tallyhop.models.budget import Budget
-    from tallyhop.run import Run
-
     store = resources.store()
     async with store.view() as view:
         known = [misfit.path for misfit in (await resources.catalog_of(view)).misfits]
-        catalog, models = await survey(view, wanted), await resources.models()
-        run = Run(
-            store,
-            view,
-            catalog,
-            models,
-            resources.settings,
-            Budget(resources.settings),
-            resources.progress,
-            lambda _: None,
-        )
+        run = await resources.run_over(view, await survey(view, wanted), resources.settings)
         await check_schema(run, before, known)
     await keep_schema(store, writer, wanted)
 

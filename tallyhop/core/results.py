@@ -77,7 +77,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class Chain:
     """A candidate answer at the end of a chain of facts."""
 
     text: str
@@ -107,7 +107,7 @@ class Result:
     value: Value = None
     unit: str = ""
     evidence: list[Hit] = field(default_factory=list)
-    leads: list[Lead] = field(default_factory=list)
+    chains: list[Chain] = field(default_factory=list)
     """The answer that was found and its rivals, best first."""
     doubts: list[str] = field(default_factory=list)
     """Each makes the answer partial."""

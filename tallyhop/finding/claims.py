@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from tallyhop.core import english as en
-from tallyhop.core.results import Lead, Place, Result, Row
+from tallyhop.core.results import Chain, Place, Result, Row
 from tallyhop.core.text import is_plural, singular
 from tallyhop.finding.syntax.parts import Masked, at, is_name, is_noun, skip_nouns
+from tallyhop.models.encoders import Encoders
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Sentence
-from tallyhop.run import Run
 
 _BORNE_OUT = 0.85  # probability from which the judge is believed
 _LIKELY = 0.5
@@ -29,12 +29,12 @@ def statement(question: str) -> tuple[str, str]:
     return f"{masked.say([*parts[:end], *predicate])}.", masked.say(predicate)
 
 
-async def decide(run: Run, question: str, sentences: Sequence[Sentence]) -> Result:
-    """`sentences` are the best for the question. The lead's chance is that of a yes."""
+async def decide(encoders: Encoders, question: str, sentences: Sequence[Sentence]) -> Result:
+    """`sentences` are the best for the question. The chain's chance is that of a yes."""
     claim, predicate = statement(question)
     keys = wording.topic_keys(Ask("claim", predicate))
     premises = [s.text if s.place.record in s.text else f"{s.place.record}: {s.text}" for s in sentences]
-    inferences = await run.encoders.judge.infer([(premise, claim) for premise in premises])
+    inferences = await encoders.judge.infer([(premise, claim) for premise in premises])
     scored = []
     for sentence, inference in zip(sentences, inferences, strict=True):
         share = wording.overlap(keys, sentence.text) * (not wording.is_denied(sentence.text, keys))
@@ -53,5 +53,5 @@ async def decide(run: Run, question: str, sentences: Sequence[Sentence]) -> Resu
 
 def _decided(value: bool, chance: float, place: Place, doubt: str) -> Result:
     doubts = [doubt] if doubt else []
-    lead = Lead("yes" if value else "no", (place,), chance, tuple(doubts))
-    return Result([Row(place.record, place.record_id, (place,), value)], value=value, leads=[lead], doubts=doubts)
+    chain = Chain("yes" if value else "no", (place,), chance, tuple(doubts))
+    return Result([Row(place.record, place.record_id, (place,), value)], value=value, chains=[chain], doubts=doubts)

@@ -11,8 +11,8 @@ from tallyhop.core.text import STOPWORDS, WORD, bare, name_terms, proper_names
 from tallyhop.finding.gather import Gathered
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Sentence, sentences_in
-from tallyhop.run import Run
 from tallyhop.search import links
+from tallyhop.search.corpus import Corpus
 
 _SEEDS = 3
 _FROM_PAIRS = 4  # passages; the links may all be astray, so the search's own best come next
@@ -73,31 +73,31 @@ def is_open(question: str, best: Passage) -> bool:
     return len(unanswered(question, best)) > (content < _SIMPLE) or content >= 2 * _SIMPLE
 
 
-async def follow(run: Run, question: str, gathered: Gathered, where: f.Filter) -> list[Pair]:
+async def follow(corpus: Corpus, question: str, gathered: Gathered, where: f.Filter) -> list[Pair]:
     """Pairs of passages that together may answer the question, best first."""
-    pairs = await all_pairs(run, question, gathered, where)
+    pairs = await all_pairs(corpus, question, gathered, where)
     best: dict[frozenset[str], Pair] = {}
     for pair in sorted(pairs, key=lambda pair: -pair.odds):
         best.setdefault(frozenset((pair.first.id, pair.second.id)), pair)
     return list(best.values())
 
 
-async def all_pairs(run: Run, question: str, gathered: Gathered, where: f.Filter) -> list[Pair]:
+async def all_pairs(corpus: Corpus, question: str, gathered: Gathered, where: f.Filter) -> list[Pair]:
     seeds = gathered.hits[:_SEEDS]
     seeds += [hit for hit in gathered.hits[_SEEDS:] if hit.passage.record_id in gathered.named][:1]
-    pairs = await asyncio.gather(*(_pairs_from(run, question, seed, gathered, where) for seed in seeds))
+    pairs = await asyncio.gather(*(_pairs_from(corpus, question, seed, gathered, where) for seed in seeds))
     return [pair for own in pairs for pair in own]
 
 
-async def _pairs_from(run: Run, question: str, seed: Hit, gathered: Gathered, where: f.Filter) -> list[Pair]:
+async def _pairs_from(corpus: Corpus, question: str, seed: Hit, gathered: Gathered, where: f.Filter) -> list[Pair]:
     first = seed.passage
     left, had = set(unanswered(question, first)), wording.keys_in(first.titled)
-    named = await links.records_named(run.view, first.text, where)
+    named = await links.records_named(corpus.view, first.text, where)
     named.pop(first.record_id, None)
-    passages = await links.passages_of(run.searcher, run.view, named, question, _NAMED_BY_A_SEED)
-    passages += await links.sharing_names(run.searcher, first, unanswered(question, first), _SHARING, where)
+    passages = await links.passages_of(corpus.searcher, corpus.view, named, question, _NAMED_BY_A_SEED)
+    passages += await links.sharing_names(corpus.searcher, first, unanswered(question, first), _SHARING, where)
     known = {hit.passage: hit.score for hit in gathered.hits}
-    fresh = await run.searcher.rerank(question, [passage for passage in passages if passage not in known])
+    fresh = await corpus.searcher.rerank(question, [passage for passage in passages if passage not in known])
     names = (wording.keys_in(question[start:end]) for start, end in proper_names(question))
     spent = dict.fromkeys((key for name in names if name <= had for key in name), 1.0)
     rest = {key: 1.0 for word in _content(question) if (key := wording.key_of(bare(word))) not in spent}

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tallyhop.core.data import Hit, Passage
 from tallyhop.core.errors import ModelError
-from tallyhop.core.results import Lead, Result
+from tallyhop.core.results import Chain, Result
 from tallyhop.core.text import CJK, STOPWORDS, identifiers, proper_names, words
 from tallyhop.finding import claims
 from tallyhop.finding.follow import Pair
@@ -17,10 +17,12 @@ from tallyhop.finding.gather import Gathered
 from tallyhop.finding.sentences import RELEVANT, as_rows, best_sentences, read_with_model
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import Candidate, Context, agree, candidates
-from tallyhop.finding.vote import leads_by_vote
+from tallyhop.finding.vote import chains_by_vote
+from tallyhop.models.encoders import Encoders
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, phrase_pattern, sentences_in
 from tallyhop.run import Run
+from tallyhop.search.searcher import Searcher
 
 NOT_SAID = "The passages found do not say."
 _UNDECIDED = "The built-in reader cannot decide this, so these are the best sentences."
@@ -39,11 +41,15 @@ _NO_ANSWER = math.exp(3)  # the support that "none of these" has
 
 
 async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs: Sequence[Pair]) -> Result:
-    """A result with leads, or with sentences to show, or with the reason why there is neither."""
+    """A result with chains, or with sentences to show, or with the reason why there is neither."""
     if gathered.by_clause:
         return await _by_clause(run, step, question, gathered)
     is_english = not re.search(f"[{CJK}]", question)
-    near = gathered.hits if step.within is not None or not is_english else await _near(run, question, gathered.hits)
+    near = (
+        gathered.hits
+        if step.within is not None or not is_english
+        else await _near(run.corpus.searcher, question, gathered.hits)
+    )
     if not near:
         return Result(failure="No passage is about this.")
     is_legible = is_english and _is_in_english(near[0].passage)
@@ -51,10 +57,12 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
     is_short = step.want in ("fact", "name") or (bool(step.after) and question.lower().startswith("why"))
     if is_short and is_legible and not (run.caller and not run.caller.is_small):
         try:
-            result = await _read(run, step, question, _contexts(question, near, pairs, step.within is not None))
+            result = await _read(
+                run.corpus.encoders, step, question, _contexts(question, near, pairs, step.within is not None)
+            )
         except ModelError as error:
             missing = f"These are the best sentences, since the reader is missing. {error}"
-        if result.leads and not ((run.caller or step.want == "sentences") and result.leads[0].doubts):
+        if result.chains and not ((run.caller or step.want == "sentences") and result.chains[0].doubts):
             return result
     if step.want == "sentences" and _OF_ONE_THING.match(question):
         near = _of_one_record(question, near, gathered.named)
@@ -81,7 +89,7 @@ async def answer(run: Run, step: Find, question: str, gathered: Gathered, pairs:
             return Result(as_rows(sentences), doubts=[_UNDECIDED])
         own = [s for s in sentences if s.place.record_id in gathered.named]
         try:
-            result = await claims.decide(run, question, own or sentences[:3])
+            result = await claims.decide(run.corpus.encoders, question, own or sentences[:3])
         except ModelError as error:
             return Result(as_rows(sentences), doubts=[f"{_UNDECIDED} {error}"])
     if result.failure:
@@ -102,17 +110,19 @@ def _of_one_record(question: str, hits: Sequence[Hit], named: set[str]) -> list[
 
 def _with_second_opinion(doubtful: Result, by_model: Result) -> Result:
     """A small model chooses among the answers that the extractive reader doubts. Both err alike, so the doubt stays."""
-    if not doubtful.leads:
+    if not doubtful.chains:
         return by_model
-    said = by_model.leads[0] if by_model.leads else None
-    same = next((lead for lead in doubtful.leads if said and agree(lead.text, said.text)), None)
+    said = by_model.chains[0] if by_model.chains else None
+    same = next((chain for chain in doubtful.chains if said and agree(chain.text, said.text)), None)
     if said and same:
         return Result(
-            leads=[replace(same, doubts=same.doubts or doubtful.leads[0].doubts, chance=max(same.chance, said.chance))]
+            chains=[
+                replace(same, doubts=same.doubts or doubtful.chains[0].doubts, chance=max(same.chance, said.chance))
+            ]
         )
-    best = doubtful.leads[0]
+    best = doubtful.chains[0]
     other = f'The model read "{said.text}" instead.' if said else "The model found no answer in these passages."
-    return Result(leads=[replace(best, doubts=(*best.doubts, other)), *doubtful.leads[1:]])
+    return Result(chains=[replace(best, doubts=(*best.doubts, other)), *doubtful.chains[1:]])
 
 
 def _is_in_english(passage: Passage) -> bool:
@@ -132,17 +142,17 @@ async def _by_clause(run: Run, step: Find, question: str, gathered: Gathered) ->
         kept = sentences[: _BEST_SENTENCES if run.caller.is_small else None]
         return await read_with_model(run, question, kept, step.want == "yes_no")
     with suppress(ModelError):
-        if step.want != "yes_no" and (leads := await leads_by_vote(run, question, gathered)):
-            return Result(leads=leads)
+        if step.want != "yes_no" and (chains := await chains_by_vote(run.corpus.encoders, question, gathered)):
+            return Result(chains=chains)
     return Result(as_rows(sentences), doubts=[_UNDECIDED])
 
 
-async def _near(run: Run, question: str, hits: Sequence[Hit]) -> list[Hit]:
+async def _near(searcher: Searcher, question: str, hits: Sequence[Hit]) -> list[Hit]:
     """The cross-encoder was trained on tidy prose and scores notes low, so words or meaning can keep a passage in."""
     keys = wording.topic_keys(Ask("text", question))
     far = [h for h in hits if h.score <= _IRRELEVANT and wording.overlap(keys, h.passage.titled) < 0.3]
     if len(hits) - len(far) < _PASSAGES_READ:
-        cosines = await run.searcher.similarity(question, [hit.passage.titled for hit in far])
+        cosines = await searcher.similarity(question, [hit.passage.titled for hit in far])
         far = [hit for hit, cosine in zip(far, cosines, strict=True) if cosine <= _AKIN]
     return [hit for hit in hits if hit not in far]
 
@@ -178,15 +188,15 @@ def names_it(question: str, passage: Passage) -> bool:
     return not names or any(2 * len(name & had) >= len(name) for name in names)
 
 
-async def _read(run: Run, step: Find, question: str, contexts: Sequence[Context]) -> Result:
-    found = await candidates(run, question, contexts, is_name=step.want == "name")
+async def _read(encoders: Encoders, step: Find, question: str, contexts: Sequence[Context]) -> Result:
+    found = await candidates(encoders, question, contexts, is_name=step.want == "name")
     found = [candidate for candidate in found if not _is_about_another_code(question, candidate.sentence)]
     if step.within is not None:  # a question about a record is not answered by its own name
         found = [c for c in found if not set(words(c.text)) <= set(words(c.places[-1].record))]
     if not found or _is_no_answer(step, found[0]):
         return Result(failure=NOT_SAID, cause="not_said")
     total = _NO_ANSWER + sum(candidate.support for candidate in found)
-    return Result(leads=[Lead(c.text, c.places, c.support / total, _doubts(c, found)) for c in found[:4]])
+    return Result(chains=[Chain(c.text, c.places, c.support / total, _doubts(c, found)) for c in found[:4]])
 
 
 def _is_about_another_code(question: str, sentence: str) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from tallyhop.core.data import Hit
-from tallyhop.core.results import Lead, Result, Row
+from tallyhop.core.results import Chain, Result, Row
 from tallyhop.core.text import clip
 from tallyhop.models.caller import NoReply
 from tallyhop.reading.generative import Excerpt, ModelReader
@@ -20,9 +20,9 @@ async def best_sentences(run: Run, question: str, hits: Sequence[Hit], most: int
     pairs = [(hit, s) for hit in hits[:6] for s in sentences_in([hit.passage])]
     prose = [(hit, s) for hit, s in pairs if not s.text.startswith("#") and s.text != hit.passage.record] or pairs
     prose = list({s.text: (hit, s) for hit, s in reversed(prose)}.values())[::-1]
-    scores = await run.searcher.relevance(question, [f"{hit.passage.record}: {s.text}" for hit, s in prose])
+    scores = await run.corpus.searcher.relevance(question, [f"{hit.passage.record}: {s.text}" for hit, s in prose])
     if max(scores, default=0) < RELEVANT:  # its order means little down there
-        cosines = await run.searcher.similarity(question, [sentence.text for _, sentence in prose])
+        cosines = await run.corpus.searcher.similarity(question, [sentence.text for _, sentence in prose])
         scores = [score + 20 * (cosine - max(cosines)) for score, cosine in zip(scores, cosines, strict=True)]
     ranked = sorted(
         ((score + hit.score) / 2, n) for n, (score, (hit, _)) in enumerate(zip(scores, prose, strict=True))
@@ -36,7 +36,7 @@ def as_rows(sentences: Sequence[Sentence]) -> list[Row]:
 
 
 async def read_with_model(run: Run, question: str, sentences: Sequence[Sentence], is_yes_no: bool) -> Result:
-    """The answer is the result's one lead. Without one, the result says why."""
+    """The answer is the result's one chain. Without one, the result says why."""
     assert run.caller
     titled = [
         s if s.place.record in s.text else Sentence(f"({clip(s.place.record, 60)}) {s.text}", s.place)
@@ -55,7 +55,7 @@ async def read_with_model(run: Run, question: str, sentences: Sequence[Sentence]
         return Result(as_rows(sentences[:3]), doubts=[doubt])
     doubts = ("The cited sentence does not give the answer in these words.",) * (reading.state != "stated")
     if isinstance(reading.value, bool):
-        lead = Lead("yes" if reading.value else "no", (reading.place,), float(reading.value), doubts)
-        row = Row(reading.place.record, reading.place.record_id, lead.places, reading.value)
-        return Result([row], value=reading.value, leads=[lead], doubts=list(doubts))
-    return Result(leads=[Lead(str(reading.value), (reading.place,), _BY_MODEL / (1 + len(doubts)), doubts)])
+        chain = Chain("yes" if reading.value else "no", (reading.place,), float(reading.value), doubts)
+        row = Row(reading.place.record, reading.place.record_id, chain.places, reading.value)
+        return Result([row], value=reading.value, chains=[chain], doubts=list(doubts))
+    return Result(chains=[Chain(str(reading.value), (reading.place,), _BY_MODEL / (1 + len(doubts)), doubts)])

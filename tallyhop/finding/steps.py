@@ -7,7 +7,7 @@ from tallyhop.store.protocol import Mode
 
 Want: TypeAlias = Literal["fact", "name", "sentences", "yes_no"]
 """A `name` is a fact that a later step builds on."""
-Weighing: TypeAlias = Literal["min", "max", "more", "less", "same", "all", "likeliest", "shared"]
+Comparing: TypeAlias = Literal["min", "max", "more", "less", "same", "all", "likeliest", "shared"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +30,8 @@ class Find:
 
 
 @dataclass(frozen=True, slots=True)
-class Weigh:
+class Compare:
     """Compare what was found about each of several named things."""
 
-    op: Weighing
+    op: Comparing
     parts: tuple[tuple[str, int], ...]

@@ -9,10 +9,9 @@ from tallyhop.core.data import Passage
 from tallyhop.core.results import Place
 from tallyhop.core.text import phrase_key, proper_names
 from tallyhop.finding import expected
-from tallyhop.models.encoders import Extract
+from tallyhop.models.encoders import Encoders, Extract
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Sentence, sentences_in
-from tallyhop.run import Run
 
 _SPANS = 24
 _ANSWERS_A_TEXT = 3
@@ -49,13 +48,15 @@ class Candidate:
     doubt: str = ""
 
 
-async def candidates(run: Run, question: str, contexts: Sequence[Context], is_name: bool = False) -> list[Candidate]:
+async def candidates(
+    encoders: Encoders, question: str, contexts: Sequence[Context], is_name: bool = False
+) -> list[Candidate]:
     """The answers, best supported first. Each is given as its best reading has it."""
     texts = ["\n".join(passage.titled for passage in context.passages) for context in contexts]
     pairs = [(context.question, text) for context, text in zip(contexts, texts, strict=True)]
     sort, keys = expected.sort_of(question), wording.topic_keys(Ask("text", question))
     found: list[Candidate] = []
-    for context, text, extracts in zip(contexts, texts, await run.encoders.reader.read(pairs, _SPANS), strict=True):
+    for context, text, extracts in zip(contexts, texts, await encoders.reader.read(pairs, _SPANS), strict=True):
         own: list[tuple[Extract, Candidate]] = []
         for extract in extracts:
             placed = _placed(context.passages, extract)

@@ -14,6 +14,7 @@ from tallyhop.core.results import Place, Result, Row
 from tallyhop.core.text import bare, clip, phrase_key, sentences, words
 from tallyhop.ingest import identity
 from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _EDITION = re.compile(
     r"\b(?:v|ver|version|rev|revision|edition) ?\d+(?: \d+)?\b|\b(?:final|draft|old|new|copy|updated|revised|edition)\b"
@@ -71,29 +72,29 @@ def _version(record: Record) -> str:
     return found[1] if found else ""
 
 
-async def _alike(run: Run, place: Place) -> f.Filter:
+async def _alike(view: View, place: Place) -> f.Filter:
     """The files of one series, or the messages of one thread."""
 
     def series(id_: str) -> str:
         return series_of(str(PurePosixPath(id_).with_suffix("")))
 
     source_id = place.span.source_id
-    async for record in run.view.records(f.Equals(f.ID, (place.record_id,))):
+    async for record in view.records(f.Equals(f.ID, (place.record_id,))):
         if record.all("from") and record.all("date"):
             subject = _REPLY.sub("", record.name)
             return f.Equals(f.NAME, tuple(f"{before}{subject}" for before in ("", "Re: ", "Re: Re: ", "AW: ")))
         if not record.span().start and not (_dated(record) or _version(record)):
             return f.NOTHING
     own, telling = series(source_id), max(series_of(stem_of(source_id)).split(), key=len, default="")
-    sources = await run.view.sources() if telling else []
+    sources = await view.sources() if telling else []
     ids = [source.id for source in sources if telling in bare(source.id) and series(source.id) == own]
     return f.Equals(f.FILE, tuple(ids)) if 1 < len(ids) <= _MOST_EDITIONS else f.NOTHING
 
 
-async def _editions(run: Run, place: Place) -> dict[str, _Edition]:
+async def _editions(view: View, place: Place) -> dict[str, _Edition]:
     """They go by their dates, or else by their versions."""
     records: dict[str, Record] = {}
-    async for record in run.view.records(await _alike(run, place)):
+    async for record in view.records(await _alike(view, place)):
         known = records.get(record.source_id)
         if not record.group.startswith("rows") and (not known or (_dated(record) and not _dated(known))):
             records[record.source_id] = record
@@ -103,8 +104,8 @@ async def _editions(run: Run, place: Place) -> dict[str, _Edition]:
     return found if place.span.source_id in found and len(found) <= _MOST_EDITIONS else {}
 
 
-async def has_editions(run: Run, place: Place) -> bool:
-    return len(await _editions(run, place)) > 1
+async def has_editions(view: View, place: Place) -> bool:
+    return len(await _editions(view, place)) > 1
 
 
 def undated(question: str) -> str | None:
@@ -136,17 +137,17 @@ def _counterpart(sentence: str, value: str, passages: list[Passage]) -> tuple[Pl
 
 async def reconciled(run: Run, question: str, result: Result) -> Result:
     """A fact that was found, checked against the other editions of its document."""
-    if len(result.rows) != 1 or not result.leads or isinstance(result.value, bool) or not result.rows[0].places:
+    if len(result.rows) != 1 or not result.chains or isinstance(result.value, bool) or not result.rows[0].places:
         return result
-    row, value = result.rows[0], result.leads[0].text
+    row, value = result.rows[0], result.chains[0].text
     span = row.places[-1].span
-    editions = await _editions(run, row.places[-1])
+    editions = await _editions(run.corpus.view, row.places[-1])
     if len(editions) < 2:
         return result
-    [sentence] = await run.view.cut([span])
+    [sentence] = await run.corpus.view.cut([span])
     said = {span.source_id: (row.places[-1], value)}
     for source_id in editions.keys() - said.keys() if value in sentence else ():
-        hits = await run.searcher.search(sentence, "keyword", 3, f.Equals(f.FILE, (source_id,)))
+        hits = await run.corpus.searcher.search(sentence, "keyword", 3, f.Equals(f.FILE, (source_id,)))
         if found := _counterpart(sentence, value, [hit.passage for hit in hits[1]]):
             said[source_id] = found
     is_of_its_time = bool(find_fiscal(question) or find_dates(question) or _VERSION.search(question))
@@ -157,7 +158,7 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
     is_meant = editions[latest].fit(question)[:2] > editions[ranked[0]].fit(question)[:2]
     if latest not in said and (is_meant or (not is_of_its_time and _STANDING.search(question))):
         other, which = (
-            f"{run.catalog.path_of(latest)} ({editions[latest].label})",
+            f"{run.corpus.catalog.path_of(latest)} ({editions[latest].label})",
             "another" if is_meant else "an older",
         )
         result = replace(result, doubts=[*result.doubts, f"This is from {which} edition. {other} may say otherwise."])
@@ -170,7 +171,7 @@ async def reconciled(run: Run, question: str, result: Result) -> Result:
         result = replace(result, rows=[row], value=given, unit=unit)
 
     def edition(id_: str) -> str:
-        return f"{run.catalog.path_of(id_)} ({editions[id_].label})"
+        return f"{run.corpus.catalog.path_of(id_)} ({editions[id_].label})"
 
     run.warn(f"Editions disagree. The answer is from {edition(ranked[0])}.")
     rivals = [

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tallyhop.core.data import Passage
-from tallyhop.core.results import Lead
+from tallyhop.core.results import Chain
 from tallyhop.core.text import proper_names
 from tallyhop.finding.gather import Echo, Gathered
 from tallyhop.finding.support import Candidate, Context, agree, candidates
+from tallyhop.models.encoders import Encoders
 from tallyhop.reading.scan import phrase_pattern, sentences_in
-from tallyhop.run import Run
 
 _RECORDS = 5
 _OFTEN = 3  # mentions from which a passage is about a thing
@@ -21,7 +21,7 @@ _OPENING = re.compile(r"(?i)\b(?:who|whom|which|what|where|when)\b.*?(?=,| (?:th
 _PREVALENCE_POWER, _SUPPORT_POWER = 2.0, 0.5
 
 
-async def leads_by_vote(run: Run, question: str, gathered: Gathered) -> list[Lead]:
+async def chains_by_vote(encoders: Encoders, question: str, gathered: Gathered) -> list[Chain]:
     """The reader proposes from each clause's best sentences; what most of the best records speak of wins."""
     opening = _OPENING.search(question)
     asked = f"{' '.join(opening[0].split()[:14]) if opening else question}?"
@@ -29,7 +29,7 @@ async def leads_by_vote(run: Run, question: str, gathered: Gathered) -> list[Lea
     passages = [hit.passage for hit in gathered.hits[:_RECORDS]]
     contexts = [Context(asked, (_around(echo),), 0) for echo in echoes]
     contexts += [Context(asked, (p,), 0) for p in passages[:2] if all(p != echo.passage for echo in echoes)]
-    found = await candidates(run, question, contexts)
+    found = await candidates(encoders, question, contexts)
     scores = {c: c.support**_SUPPORT_POWER * (_prevalence(c.text, passages) + 0.1) ** _PREVALENCE_POWER for c in found}
     ranked = sorted(found, key=lambda candidate: -scores[candidate])[:4]
     return [_lead(c, scores[c] / math.fsum(scores.values()), echoes, passages) for c in ranked]
@@ -53,7 +53,7 @@ def _prevalence(text: str, passages: Sequence[Passage]) -> float:
     )
 
 
-def _lead(found: Candidate, chance: float, echoes: Sequence[Echo], passages: Sequence[Passage]) -> Lead:
+def _lead(found: Candidate, chance: float, echoes: Sequence[Echo], passages: Sequence[Passage]) -> Chain:
     """A name is given in full, and each clause's sentence is cited."""
     names = Counter(p.titled[a:b] for p in passages for a, b in proper_names(p.titled))
     fuller = [name for name, _ in names.most_common() if name.endswith(f" {found.text}") and name.count(" ") < 2]
@@ -62,4 +62,4 @@ def _lead(found: Candidate, chance: float, echoes: Sequence[Echo], passages: Seq
     doubts = [f'The best passage for "{echo.clause}" does not name it.' for echo in apart]
     doubts += ["The passages also point to other answers; check the quotes."] * (chance < 0.8)
     places = dict.fromkeys([*(echo.sentence.place for echo in echoes if echo not in apart), *found.places])
-    return Lead(text, tuple(places), chance, tuple(doubts))
+    return Chain(text, tuple(places), chance, tuple(doubts))

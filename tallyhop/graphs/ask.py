@@ -25,11 +25,14 @@ from tallyhop.planning.check import check
 from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.plan import Plan
-from tallyhop.planning.run import AskRun
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 
 
 class AskState(TypedDict, total=False):
     question: str
+    earlier: Turn | None
+    """The turn before, in a thread."""
     grounded: Grounded
     plan: Plan
     results: Annotated[dict[int, Result], operator.or_]
@@ -37,6 +40,7 @@ class AskState(TypedDict, total=False):
     """The last step of each attempt at the question."""
     draft: str
     answer: Answer
+    turn: Turn | None
 
 
 class StepTask(TypedDict):
@@ -45,33 +49,33 @@ class StepTask(TypedDict):
     results: dict[int, Result]
 
 
-async def _ground(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+async def _ground(state: AskState, runtime: Runtime[Run]) -> AskState:
     run = runtime.context
-    return {"grounded": await ground(state["question"], run)}
+    return {"grounded": await ground(state["question"], run.corpus)}
 
 
-async def _plan(state: AskState, runtime: Runtime[AskRun]) -> AskState:
-    grounded, plan = await choice.make_plan(runtime.context, state["grounded"])
+async def _plan(state: AskState, runtime: Runtime[Run]) -> AskState:
+    grounded, plan = await choice.make_plan(runtime.context, state["grounded"], state["earlier"])
     return {"grounded": grounded, "plan": plan}
 
 
-async def _check(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+async def _check(state: AskState, runtime: Runtime[Run]) -> AskState:
     run, plan = runtime.context, state["plan"]
-    problems = check(plan, state["grounded"].words.text, run.derive(Vocabulary))
+    problems = check(plan, state["grounded"].words.text, run.corpus.derive(Vocabulary))
     if not problems:
         return {"attempts": [len(plan.steps) - 1]}
     run.report("check", result=" ".join(problems))
     return {"attempts": [], "plan": Plan(refusal=("unclear", " ".join(problems)))}
 
 
-async def _step(state: StepTask, runtime: Runtime[AskRun]) -> AskState:
+async def _step(state: StepTask, runtime: Runtime[Run]) -> AskState:
     run, number = runtime.context, state["number"]
     if run.settings.strategy == "token" and isinstance(step := state["plan"].steps[number], Find):
         return {"results": {number: await mixing.mixed(run, state["plan"].question, step.want)}}
     return {"results": {number: await steps.run_step(run, state["plan"], number, state["results"])}}
 
 
-async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+async def _assess(state: AskState, runtime: Runtime[Run]) -> AskState:
     plan, results, attempts = state["plan"], state["results"], state["attempts"]
     if steps.ready(plan, results):
         return {}
@@ -79,7 +83,7 @@ async def _assess(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     return {"plan": replace(plan, steps=[*plan.steps, step]), "attempts": [*attempts, len(plan.steps)]} if step else {}
 
 
-async def _write(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+async def _write(state: AskState, runtime: Runtime[Run]) -> AskState:
     if state["plan"].refusal or runtime.context.settings.strategy == "token":
         return {"draft": ""}
     number = answer_step(state["results"], state["attempts"])
@@ -90,12 +94,13 @@ async def _write(state: AskState, runtime: Runtime[AskRun]) -> AskState:
     }
 
 
-async def _verify(state: AskState, runtime: Runtime[AskRun]) -> AskState:
+async def _verify(state: AskState, runtime: Runtime[Run]) -> AskState:
     run, plan, results = runtime.context, state["plan"], dict(state["results"])
     number = len(plan.steps) - 1 if plan.refusal else answer_step(results, state["attempts"])
     if state["draft"]:
         results[number] = await synthesis.verified(run, state["question"], state["draft"], results[number])
-    return {"answer": await compose(run, state["question"], plan, number, results)}
+    answer, turn = await compose(run, state["question"], plan, number, results)
+    return {"answer": answer, "turn": turn}
 
 
 def _next_steps(state: AskState) -> list[Send] | Literal["write"]:
@@ -105,8 +110,8 @@ def _next_steps(state: AskState) -> list[Send] | Literal["write"]:
 
 
 @cache
-def ask_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
-    graph = StateGraph(AskState, context_schema=AskRun)
+def ask_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
+    graph = StateGraph(AskState, context_schema=Run)
     graph.add_node("ground", _ground)
     graph.add_node("plan", _plan)
     graph.add_node("check", _check)
@@ -128,7 +133,9 @@ def ask_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
     return graph.compile(name="ask", checkpointer=False)
 
 
-async def run_graph(run: AskRun, question: str, callbacks: Sequence[BaseCallbackHandler] = ()) -> Answer:
+async def run_graph(
+    run: Run, question: str, callbacks: Sequence[BaseCallbackHandler], earlier: Turn | None = None
+) -> tuple[Answer, Turn | None]:
     """Answer one question. The callbacks of a calling LangChain run are inherited, and these are added."""
     from langsmith import tracing_context
 
@@ -142,25 +149,25 @@ async def run_graph(run: AskRun, question: str, callbacks: Sequence[BaseCallback
     is_wanted = any(type(handler).__name__ == "LangChainTracer" for handler in callbacks)
     with tracing_context(enabled=is_wanted):
         state: dict[str, Any] = {}
+        asked = {"question": question, "earlier": earlier}
         if (
             run.caller
             and run.caller.calls_tools
             and run.settings.strategy == "agentic"
             and not choice.looks_like_sql(question)
-            and not await choice.is_a_figure(run, question)
+            and not await choice.is_a_figure(run.corpus, question, earlier)
         ):
             from tallyhop.graphs.loop import loop_graph
 
-            state = await loop_graph().ainvoke({"question": question, "outcomes": {}}, config, context=run)
+            state = await loop_graph().ainvoke({**asked, "outcomes": {}}, config, context=run)
             if "answer" not in state and run.caller.calls_tools:
                 run.warn(f"{state['stopped']} So the built-in planner planned.")
         if "answer" not in state:
-            state = await ask_graph().ainvoke({"question": question, "results": {}}, config, context=run)
-    answer: Answer = state["answer"]
-    return answer
+            state = await ask_graph().ainvoke({**asked, "results": {}}, config, context=run)
+    return state["answer"], state["turn"]
 
 
-def diagram(graph: CompiledStateGraph[Any, AskRun, Any, Any] | None = None) -> str:
+def diagram(graph: CompiledStateGraph[Any, Run, Any, Any] | None = None) -> str:
     """A compiled graph in Mermaid. A dotted edge is a choice."""
     edges = sorted((graph or ask_graph()).get_graph().edges, key=lambda edge: (edge.source, edge.target))
     return "\n".join(["graph LR", *(f"  {e.source} {'-.->' if e.conditional else '-->'} {e.target}" for e in edges)])

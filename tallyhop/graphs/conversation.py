@@ -11,7 +11,8 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, empt
 from tallyhop.core.answer import Answer, Notice
 from tallyhop.core.errors import InputError, StoreError
 from tallyhop.graphs.ask import run_graph
-from tallyhop.planning.run import AskRun, Turn
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 
 FORMAT = 2  # of `Kept`; a release that raises it must still read the earlier ones
 LONGEST_THREAD = 200  # characters
@@ -29,27 +30,28 @@ class Kept(TypedDict):
 
 
 async def follow_up(
-    run: AskRun, question: str, kept: Kept | None, callbacks: Sequence[BaseCallbackHandler]
+    run: Run, question: str, kept: Kept | None, callbacks: Sequence[BaseCallbackHandler]
 ) -> tuple[Answer, Kept | None]:
     """The answer, and what to keep for the next question."""
     if kept and kept.get("format", FORMAT) > FORMAT:
         raise InputError("This thread was kept by a newer Tallyhop. Upgrade, or start another thread.")
     if kept and kept.get("format", 1) == 1:
         kept = _from_format_1(kept)
-    digests = {source.id: source.digest for source in await run.view.sources()}
+    digests = {source.id: source.digest for source in await run.corpus.view.sources()}
     if kept and not kept["sources"].items() <= digests.items():
         run.warn(_CHANGED, "thread_changed")
         kept = None
-    run.earlier = kept["turn"] if kept else None
-    answer = await run_graph(run, question, callbacks)
-    if run.turn is None:
+    answer, turn = await run_graph(run, question, callbacks, kept["turn"] if kept else None)
+    if turn is None:
         return answer, kept
     shown = {each.source for each in answer.citations} | {each.source for each in answer.evidence}
-    used = {run.records[id_].source_id for id_ in run.turn["record_ids"] if id_ in run.records}
-    if kept and (run.turn["among"] or run.turn["question"] != question):  # it builds on the turn before
+    used = {run.records[id_].source_id for id_ in turn["record_ids"] if id_ in run.records}
+    if kept and (turn["among"] or turn["question"] != question):  # it builds on the turn before
         used |= kept["sources"].keys()
-    sources = {id_: digest for id_, digest in digests.items() if id_ in used or run.catalog.path_of(id_) in shown}
-    return answer, Kept(format=FORMAT, turn=run.turn, sources=sources)
+    sources = {
+        id_: digest for id_, digest in digests.items() if id_ in used or run.corpus.catalog.path_of(id_) in shown
+    }
+    return answer, Kept(format=FORMAT, turn=turn, sources=sources)
 
 
 def _from_format_1(kept: Kept) -> Kept:

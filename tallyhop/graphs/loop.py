@@ -15,33 +15,37 @@ from tallyhop.core.answer import Answer
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import NoReply
 from tallyhop.models.requests import Reply, ToolCall
-from tallyhop.planning.run import AskRun
+from tallyhop.planning.turn import Turn
+from tallyhop.run import Run
 
 _MOST_IDLE = 2  # turns that bring nothing new, such as a repeated call or a refused answer
 
 
 class LoopState(TypedDict, total=False):
     question: str
+    earlier: Turn | None
     opening: dict[str, str]
     reply: Reply
     outcomes: Annotated[dict[str, Outcome], operator.or_]
-    turns: list[loop.Turn]
+    turns: list[loop.Round]
     findings: Findings
     concluded: concluding.Checked
     stopped: str
     """Why the model did not conclude."""
     answer: Answer
+    turn: Turn | None
 
 
 class CallTask(TypedDict):
     call: ToolCall
 
 
-async def _ground(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
-    return {"opening": await loop.opening(runtime.context, state["question"]), "turns": [], "findings": Findings()}
+async def _ground(state: LoopState, runtime: Runtime[Run]) -> LoopState:
+    opening = await loop.opening(runtime.context, state["question"], state["earlier"])
+    return {"opening": opening, "turns": [], "findings": Findings()}
 
 
-async def _plan(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
+async def _plan(state: LoopState, runtime: Runtime[Run]) -> LoopState:
     try:
         return {"reply": await loop.next_reply(runtime.context, state["opening"], state["turns"])}
     except BudgetSpent as error:
@@ -50,11 +54,11 @@ async def _plan(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
         return {"stopped": f"The model did not go on: {error}."}
 
 
-async def _call(state: CallTask, runtime: Runtime[AskRun]) -> LoopState:
+async def _call(state: CallTask, runtime: Runtime[Run]) -> LoopState:
     return {"outcomes": {loop.signature(state["call"]): await run_call(runtime.context, state["call"])}}
 
 
-async def _assess(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
+async def _assess(state: LoopState, runtime: Runtime[Run]) -> LoopState:
     reply, turns, findings = state["reply"], state["turns"], state["findings"]
     concluded, objection = concluding.conclusion_in(reply, findings, state["question"])
     if not reply.calls and not turns:
@@ -71,15 +75,14 @@ async def _assess(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
     }
 
 
-async def _write(state: LoopState, runtime: Runtime[AskRun]) -> LoopState:
+async def _write(state: LoopState, runtime: Runtime[Run]) -> LoopState:
     """With nothing found, it gives no answer, and the built-in planner takes over."""
     findings, question = state["findings"], state["question"]
     concluded = state.get("concluded") or concluding.cut_short(findings, question)
     if "concluded" not in state and not concluded.handles:
         return {}
-    return {
-        "answer": await concluding.compose(runtime.context, question, concluded, findings, state.get("stopped", ""))
-    }
+    answer, turn = await concluding.compose(runtime.context, question, concluded, findings, state.get("stopped", ""))
+    return {"answer": answer, "turn": turn}
 
 
 def _after_plan(state: LoopState) -> list[Send] | Literal["assess", "write"]:
@@ -93,8 +96,8 @@ def _after_assess(state: LoopState) -> Literal["plan", "write"]:
 
 
 @cache
-def loop_graph() -> CompiledStateGraph[Any, AskRun, Any, Any]:
-    graph = StateGraph(LoopState, context_schema=AskRun)
+def loop_graph() -> CompiledStateGraph[Any, Run, Any, Any]:
+    graph = StateGraph(LoopState, context_schema=Run)
     graph.add_node("ground", _ground)
     graph.add_node("plan", _plan)
     graph.add_node("call", _call, input_schema=CallTask)

@@ -125,7 +125,7 @@ def toolkit(resources: Resources, catalog: CatalogSummary, max_tokens: int, pref
 async def _document(resources: Resources, given: takes.Open) -> tuple[Document, int]:
     """A page of it, and how many passages there are from the offset on."""
     async with resources.run() as run:
-        opened, catalog = await open_record(run, given), run.catalog
+        opened, catalog = await open_record(run.corpus, given), run.corpus.catalog
         passages = [evidence_of(Hit(passage, 0), catalog) for passage in opened.passages[:_PAGE]]
         await show_ids(run, passages)
         record, source = opened.record, catalog.path_of(opened.record.source_id)

@@ -19,13 +19,13 @@ from tallyhop.planning.ranked.cues import comparisons_at
 from tallyhop.planning.ranked.links import is_year
 from tallyhop.query.tree import sql_name, sql_text
 from tallyhop.reading.clauses import LONG_TEXT
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _OPENING = r"^(?:how many|which|list|count)(?: all)?(?: of)?(?: the| our)?"
 _DENIES = r"(?:(?:do|does|did|are|is|were|was|have|has) (?:not|no)|lacks?|never|without)"
 
 
-async def with_a_whole_claim(run: Run, grounded: Grounded, plan: p.Plan) -> p.Plan | None:
+async def with_a_whole_claim(corpus: Corpus, grounded: Grounded, plan: p.Plan) -> p.Plan | None:
     """`plan` is the grammar's. None if fields have a part in it, or the question is not of this form."""
     words, opening = grounded.words, grounded.words.find(_OPENING)
     index = dict(grounded.kinds).get(opening.stop) if opening else None
@@ -38,13 +38,13 @@ async def with_a_whole_claim(run: Run, grounded: Grounded, plan: p.Plan) -> p.Pl
         test = _of_a_date(words, said, grounded.amounts)
     else:
         is_denied = words.find(f"^{_DENIES}", said) and sum(1 for test in p.tests_in(plan) for _ in p.leaves(test)) == 1
-        lengths = [source.length for source in await run.view.sources()]
+        lengths = [source.length for source in await corpus.view.sources()]
         is_long = len(lengths) < 2 * index.kind.count <= 2 * len(lengths) and median(lengths) > LONG_TEXT
         test = f"holds(t, {sql_text(words.say(said))})" if is_long and not is_denied else ""
     if not test:
         return None
     shown = f"count(*) AS {sql_name(index.kind.plural)}" if words.low(0) in ("how", "count") else "_name"
-    table = sql_name(run.derive(Tables).of_kind(index.kind.name).name)
+    table = sql_name(corpus.derive(Tables).of_kind(index.kind.name).name)
     return replace(plan, steps=[p.Sql(f"SELECT {shown} FROM {table} t WHERE {test}", index.kind.name)], doubts=[])
 
 

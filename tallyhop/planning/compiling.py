@@ -10,7 +10,7 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import Conditions, Source, listed
 from tallyhop.query.tree import sql_name as name
 from tallyhop.query.tree import sql_text as text
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _AGGREGATES = {"sum": "sum", "mean": "avg", "median": "median"}
 
@@ -37,10 +37,10 @@ class _Select:
         return f"SELECT {shown} FROM {self.source.named_in(f'{shown} {after}')}{after}"
 
 
-async def compile_step(run: Run, plan: p.Plan, number: int) -> str:
+async def compile_step(corpus: Corpus, plan: p.Plan, number: int) -> str:
     if isinstance(step := plan.steps[number], p.Sql):
         return step.sql
-    tables, own_ids = run.derive(Tables), dict[str, str]()
+    tables, own_ids = corpus.derive(Tables), dict[str, str]()
     leaves = [leaf for n in plan.lineage(number) for leaf in p.leaves(plan.where_of(n))]
     named = [id_ for leaf in leaves if isinstance(leaf, p.Named) for id_ in leaf.ids]
     named += [
@@ -48,9 +48,11 @@ async def compile_step(run: Run, plan: p.Plan, number: int) -> str:
     ]
     kinds = [tables.of_kind(name).kind for name in {plan.kind_of(n) or "" for n in plan.lineage(number)}]
     if any(named) and any(kind.groups for kind in kinds):
-        own_ids = {r.id: run.catalog.id_of(r) async for r in run.view.records(f.Equals(f.ID, tuple(named)))}
+        own_ids = {r.id: corpus.catalog.id_of(r) async for r in corpus.view.records(f.Equals(f.ID, tuple(named)))}
         for kind in (kind for kind in kinds if kind.is_joined):
-            own_ids |= {id_: run.catalog.id_of(r) for r in await whole_records(run.view, kind) for id_ in ids_of(r)}
+            own_ids |= {
+                id_: corpus.catalog.id_of(r) for r in await whole_records(corpus.view, kind) for id_ in ids_of(r)
+            }
     return _Compiler(plan, tables, own_ids).query(number).sql
 
 

@@ -12,7 +12,7 @@ from tallyhop.answering.deriving import Queried, tried
 from tallyhop.core import english as en
 from tallyhop.core.question import Words
 from tallyhop.core.text import phrase_key, words
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.compiling import compile_step
 from tallyhop.planning.ranked.candidates import Candidate
@@ -21,7 +21,7 @@ from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.query import Rows
 from tallyhop.planning.ranked.scoring import Ranking, Reading, Weights, rank
 from tallyhop.planning.ranked.ties import Mention
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
 
 Route: TypeAlias = Literal["fields", "read", "search", "none"]
 _READS = re.compile(r"\b(?:holds|read|about|theme)\(")
@@ -150,15 +150,15 @@ def agrees(rows: Rows, result: Queried) -> bool:
     return len(rows) == len(own) and all(column in _columns(own) for column in _columns(rows))
 
 
-async def contest_of(run: AskRun, question: Words, plan: p.Plan, weights: Weights | None = None) -> Contest | None:
-    if (ranking := await rank(run, question, weights)) is None:
+async def contest_of(run: Run, question: Words, plan: p.Plan, weights: Weights | None = None) -> Contest | None:
+    if (ranking := await rank(run.corpus, question, weights)) is None:
         return None
     if plan.refusal or not plan.steps:
         return Contest(ranking, plan, "none", "", None, None)
-    if any(isinstance(step, Find | Weigh) for step in plan.steps):
+    if any(isinstance(step, Find | Compare) for step in plan.steps):
         return Contest(ranking, plan, "search", "", None, None)
     last = plan.steps[-1]
-    sql = await compile_step(run, plan, last.parts[0][1] if isinstance(last, p.Join) else len(plan.steps) - 1)
+    sql = await compile_step(run.corpus, plan, last.parts[0][1] if isinstance(last, p.Join) else len(plan.steps) - 1)
     if _READS.search(sql):
         return Contest(ranking, plan, "read", sql, None, None)
     result = await tried(run, sql)

@@ -13,10 +13,10 @@ from tallyhop.core.text import label_key
 from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.sample import Sheet, new_sample, stand_in
 from tallyhop.planning.ranked.scoring import rank
-from tallyhop.planning.run import AskRun
 from tallyhop.planning.settling import SURE, UNSURE_READING, sql_for
 from tallyhop.planning.unused import unused_in
 from tallyhop.query.tree import sql_name
+from tallyhop.search.corpus import Corpus
 
 _DEFINITION = re.compile(
     r"(?:^|(?<=[.?!] )|,? (?:where|if|given that) )(?:here,? )?(?P<name>\w+(?: \w+){0,3}?) "
@@ -40,10 +40,10 @@ def _formula_over(sheet: Sheet, formula: str) -> str | None:
         return None
 
 
-async def plan_defined(run: AskRun, question: str, among: p.Among | None) -> p.Plan | None:
+async def plan_defined(corpus: Corpus, question: str, among: p.Among | None) -> p.Plan | None:
     if not (said := _DEFINITION.search(question)) or not (rest := question.replace(said[0], " ").strip(" .?")):
         return None
-    sample, name = await new_sample(run), said["name"].lower()
+    sample, name = await new_sample(corpus), said["name"].lower()
     fitting = ((sheet, sql) for sheet in sample.sheets if (sql := _formula_over(sheet, said["formula"])))
     if not (found := next(fitting, None)):
         return None
@@ -51,7 +51,7 @@ async def plan_defined(run: AskRun, question: str, among: p.Among | None) -> p.P
     measure = Measure(name=name, sql=formula)
     own = stand_in(sheet, Column(name, "number", measure=measure), measure)
     sheet.attributes = [*(each for each in sheet.attributes if each.label != own.label), own]
-    ranking = await rank(run, Words(rest), sample=sample)
+    ranking = await rank(corpus, Words(rest), sample=sample)
     using = [x for x in ranking.readings if any(t.attribute is own for t in x.candidate.head.terms)] if ranking else []
     if not ranking or not using:
         return None

@@ -13,9 +13,10 @@ from tallyhop.core.question import Words
 from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.candidates import Candidate
 from tallyhop.planning.ranked.scoring import rank
-from tallyhop.planning.run import AskRun, Turn
 from tallyhop.planning.settling import SURE, UNSURE_READING
+from tallyhop.planning.turn import Turn
 from tallyhop.planning.unused import unused_in
+from tallyhop.search.corpus import Corpus
 
 _EDIT = re.compile(
     r"(?:(?:and|but|now|ok),? )*(?:(?P<only>only|just)|(?P<without>exclude|excluding|without|except|leave out|drop)|"
@@ -25,15 +26,15 @@ _EDIT = re.compile(
 )
 
 
-async def edited(run: AskRun, words: Words, earlier: Turn) -> p.Plan | None:
+async def edited(corpus: Corpus, words: Words, earlier: Turn) -> p.Plan | None:
     """None if it is no such follow-up, or the last query was not of one table's records."""
     said, sql = _EDIT.fullmatch(words.text), earlier.get("sql")
     select = sqlglot.parse_one(sql, "duckdb") if said and sql and earlier["kind"] else None
     if not said or not isinstance(select, exp.Select) or not isinstance(source := select.args["from_"].this, exp.Table):
         return None
-    table = run.derive(Tables).of_kind(earlier["kind"])
+    table = corpus.derive(Tables).of_kind(earlier["kind"])
     whole = f"How many {table.kind.plural} {'are there by' if said['by'] else 'are'} {said['rest']}?"
-    ranking = await rank(run, Words(whole))
+    ranking = await rank(corpus, Words(whole))
 
     def fits(each: Candidate) -> bool:
         is_shaped = each.head.shape == "group" if said["by"] else each.head.shape == "count" and each.selection.filters

@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias, cast
 
 from tallyhop.core.catalog import Kind
 from tallyhop.core.text import query_terms, singular, stem, stems
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 Evidence: TypeAlias = Literal["synonym", "named", "used", ""]
 """It means what the kind's name does; they or their folder go by it; many of them use it; or none of these."""
@@ -20,30 +21,30 @@ def is_acronym(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Z]{2,5}s", text))
 
 
-async def evidence_of(run: Run, kind: Kind, text: str) -> Evidence:
+async def evidence_of(corpus: Corpus, kind: Kind, text: str) -> Evidence:
     noun = singular(text.lower())
     if is_acronym(text):
         spelled = r"\w*[- ]".join(noun) + r"\w+"
         ends_in_kind = noun[-1] == kind.name[0]
-        having, _ = await _records_with(run, kind, kind.name if ends_in_kind else noun, rf"{noun}|{spelled}")
+        having, _ = await _records_with(corpus.view, kind, kind.name if ends_in_kind else noun, rf"{noun}|{spelled}")
         if len(having) < max(2, _USED * kind.count):
             return ""
         return "synonym" if ends_in_kind else "used"
-    if not kind.is_unnamed and (await run.searcher.similarity(noun, [kind.name]))[0] >= _SYNONYM:
+    if not kind.is_unnamed and (await corpus.searcher.similarity(noun, [kind.name]))[0] >= _SYNONYM:
         return "synonym"
-    places = {*run.catalog.roots, *(group.split(":")[1] for group in kind.groups[:1])}
+    places = {*corpus.catalog.roots, *(group.split(":")[1] for group in kind.groups[:1])}
     if noun in kind.hints or any(stem(noun) in stems(place.rpartition("/")[2]) for place in places):
         return "named"
-    pointing, using = await _records_with(run, kind, noun, f"this {re.escape(noun)}")
+    pointing, using = await _records_with(corpus.view, kind, noun, f"this {re.escape(noun)}")
     if len(pointing) >= max(2, _POINTED_AT * kind.count):
         return "named"
     return "used" if len(using) >= max(2, _USED * kind.count) else ""
 
 
-async def _records_with(run: Run, kind: Kind, word: str, pattern: str) -> tuple[set[str], set[str]]:
+async def _records_with(view: View, kind: Kind, word: str, pattern: str) -> tuple[set[str], set[str]]:
     """The ids of those that have the pattern beside the word, and of all that have the word."""
     matching, using, seen = set(), set(), 0
-    async with aclosing(cast("Any", run.view.passages(kind.filter, query_terms(word)))) as passages:
+    async with aclosing(cast("Any", view.passages(kind.filter, query_terms(word)))) as passages:
         async for passage in passages:
             using.add(passage.record_id)
             if re.search(rf"(?i)\b(?:{pattern})\b", passage.titled):

@@ -13,7 +13,9 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, ground, values_in
 from tallyhop.planning.grammar.vocabulary import Vocabulary
-from tallyhop.planning.run import AskRun, Turn
+from tallyhop.planning.turn import Turn
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 _SET = (
     r"(?:those|these)(?: ones| \d+)?|them|they|their|the above|(?<=of )the \d+(?= (?:,|are|is|were|have|has|do|\w+ed))"
@@ -42,12 +44,16 @@ def _has_antecedent(grounded: Grounded, at: range) -> bool:
     return any(i < at.start for i in places) or len(words.content(range(at.start))) > 3
 
 
-async def written_out(run: AskRun, grounded: Grounded, earlier: Turn) -> WrittenOut | None:
+async def written_out(corpus: Corpus, grounded: Grounded, earlier: Turn) -> WrittenOut | None:
     """None if the question stands by itself."""
-    words, kind = grounded.words, run.derive(Vocabulary).index(earlier["kind"]).kind
+    words, kind = grounded.words, corpus.derive(Vocabulary).index(earlier["kind"]).kind
     opener = words.find(_ELLIPSIS)
     is_whole = bool(words.find("|".join(en.WH_WORDS | en.AUXILIARIES), range(opener.stop if opener else 0, len(words))))
-    if opener and not is_whole and (swapped := await _swapped(run, grounded, range(opener.stop, len(words)), earlier)):
+    if (
+        opener
+        and not is_whole
+        and (swapped := await _swapped(corpus, grounded, range(opener.stop, len(words)), earlier))
+    ):
         return WrittenOut(swapped, earlier["among"])
     start, those = opener.stop if opener else 0, earlier["record_ids"]
     is_set = bool(earlier["kind"]) and (len(earlier["record_ids"]) != 1 or not words.find("it|its"))
@@ -57,7 +63,7 @@ async def written_out(run: AskRun, grounded: Grounded, earlier: Turn) -> Written
         is_said = at.stop in dict(grounded.kinds)  # "those machines"
         return WrittenOut(_with(words, start, at, "the" if is_said else f"the {kind.plural}"), those)
     if (at := words.find(_ONE)) and not _has_antecedent(grounded, at):
-        name = await _referent(run, earlier, is_person=words.low(at.start) not in ("it", "its", "that", "this"))
+        name = await _referent(corpus.view, earlier, is_person=words.low(at.start) not in ("it", "its", "that", "this"))
         if name and not words.find("(?:is|was) it (?:true|possible)"):
             return WrittenOut(_with(words, start, at, name + "'s" * (words.low(at.start) in _POSSESSIVES)))
     if not is_set or grounded.kinds or grounded.names:
@@ -78,38 +84,38 @@ def _with(words: Words, start: int, at: range, text: str) -> str:
     return f"{words.text[words[start].start : words[at.start].start]}{text}{words.text[words[at[-1]].end :]}"
 
 
-async def _referent(run: AskRun, earlier: Turn, is_person: bool) -> str:
+async def _referent(view: View, earlier: Turn, is_person: bool) -> str:
     """ "She" is the answer that was found, if that is a name. "It" is rather the record that was asked about."""
     value = earlier["value"]
     answer = value if isinstance(value, str) and proper_names(value) else ""
     if earlier["kind"] and len(earlier["record_ids"]) == 1 and not (is_person and answer):
-        async for record in run.view.records(f.Equals(f.ID, tuple(earlier["record_ids"]))):
+        async for record in view.records(f.Equals(f.ID, tuple(earlier["record_ids"]))):
             return record.name
     asked = [earlier["question"][start:end] for start, end in proper_names(earlier["question"]) if start]
     is_about_answer = is_person or not re.match(r"(?i)who\b|when\b", earlier["question"])
     return answer if answer and (is_about_answer or not asked) else asked[0] if asked else ""
 
 
-async def _swapped(run: AskRun, grounded: Grounded, given: range, earlier: Turn) -> str:
+async def _swapped(corpus: Corpus, grounded: Grounded, given: range, earlier: Turn) -> str:
     """The question before, with its name, amount, value or field exchanged for the one that is now given."""
-    before = await ground(earlier["question"], run)
-    new = await _slots(run, grounded, given, earlier["kind"])
-    old = await _slots(run, before, range(len(before.words)), earlier["kind"])
+    before = await ground(earlier["question"], corpus)
+    new = await _slots(corpus, grounded, given, earlier["kind"])
+    old = await _slots(corpus, before, range(len(before.words)), earlier["kind"])
     for sort, at in new.items():
         if sort in old and not set(grounded.words.content(given)) - set(at):
             return _with(before.words, 0, old[sort], grounded.words.say(at))
     return ""
 
 
-async def _slots(run: AskRun, grounded: Grounded, within: range, kind: str) -> dict[str, range]:
+async def _slots(corpus: Corpus, grounded: Grounded, within: range, kind: str) -> dict[str, range]:
     """The words of a question that another of their sort could take the place of."""
-    words, index = grounded.words, run.derive(Vocabulary).index(kind)
+    words, index = grounded.words, corpus.derive(Vocabulary).index(kind)
     slots: dict[str, range] = {}
     for name in grounded.names:
         slots.setdefault("name", name.at)
     for amount in grounded.amounts:
         slots.setdefault(f"amount {getattr(amount.value, 'dimension', '')}", amount.at)
-    for value in await values_in(words, within, index, run.view):
+    for value in await values_in(words, within, index, corpus.view):
         for key in value.options:
             slots.setdefault("name" if key == f.NAME else f"value {key}", value.at)
     for naming in Anchors(grounded, index).namings(within)[:1]:
@@ -122,9 +128,9 @@ async def _slots(run: AskRun, grounded: Grounded, within: range, kind: str) -> d
     return slots
 
 
-async def among_of(run: AskRun, earlier: Turn, record_ids: list[str]) -> p.Among:
-    those = run.view.records(f.Equals(f.ID, tuple(record_ids)))
-    shown = dict.fromkeys([run.catalog.id_of(record) async for record in those])
+async def among_of(corpus: Corpus, earlier: Turn, record_ids: list[str]) -> p.Among:
+    those = corpus.view.records(f.Equals(f.ID, tuple(record_ids)))
+    shown = dict.fromkeys([corpus.catalog.id_of(record) async for record in those])
     return p.Among(earlier["kind"], tuple(record_ids), tuple(shown))
 
 

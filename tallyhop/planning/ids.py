@@ -10,7 +10,7 @@ from tallyhop.ingest.headers import ID_WORDS
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.plan import FieldTest
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
 
 
 def _is_id(key: str) -> bool:
@@ -45,7 +45,7 @@ def goes_by_ids(grounded: Grounded, plan: p.Plan) -> bool:
     )
 
 
-def with_ids(run: AskRun, result: Result) -> Result:
+def with_ids(run: Run, result: Result) -> Result:
     def labelled(row: Row) -> Row:
         record = run.records.get(row.record_id or "")
         code = _lacked_id(record, row.name) if record else ""

@@ -11,9 +11,10 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.figures.mentions import Marked, organisations
 from tallyhop.planning.grammar.facts import want_of
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.run import AskRun
 from tallyhop.reading.accounting import has_measure, key_of
-from tallyhop.reading.shelf import Report, Shelf
+from tallyhop.reading.reports import Report, ReportIndex
+from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _ASKS_AMOUNT = re.compile(r"(?i)\b(?:what (?:is|was|were|are)|how (?:much|many)|calculate|compute)\b")
 _ABOUT_REPORTS = re.compile(
@@ -23,11 +24,11 @@ _ABOUT_REPORTS = re.compile(
 _REPORT_WORD = re.compile(r"(?i)\b(?:FY|Q[1-4]\b|fiscal\b|(?:annual|quarterly|interim) report|10-?[kq]\b|filing)")
 
 
-def _reports_named(shelf: Shelf, marked: Marked) -> list[Report]:
+def _reports_named(indexed: ReportIndex, marked: Marked) -> list[Report]:
     """For each period, its own report. Failing that, the next one, which looks back on it."""
     periods = [period for when in marked.when for period in when.periods]
     chosen: list[Report] = []
-    for who in marked.who or organisations(shelf.reports):
+    for who in marked.who or organisations(indexed.reports):
         dated = [report for report in who.reports if report.period]
         for period in periods:
             own = [r for r in dated if r.period == period]
@@ -36,22 +37,22 @@ def _reports_named(shelf: Shelf, marked: Marked) -> list[Report]:
     return list(dict.fromkeys(chosen))
 
 
-async def plan_within(run: AskRun, grounded: Grounded, shelf: Shelf, marked: Marked) -> p.Plan | None:
+async def plan_within(corpus: Corpus, grounded: Grounded, indexed: ReportIndex, marked: Marked) -> p.Plan | None:
     """A search within the reports that are named. None if none are, or if it is the reports that are counted."""
     question = grounded.words.text
-    kinds = [kind for kind in run.catalog.kinds if REPORTS in kind.groups]
+    kinds = [kind for kind in corpus.catalog.kinds if REPORTS in kind.groups]
     if not kinds or _ABOUT_REPORTS.search(question) or any(index.kind not in kinds for _, index in grounded.kinds):
         return None
     # Beside other documents, an organisation's name or a year is no sign that a question is about its reports.
     is_pointed = marked.when and (_REPORT_WORD.search(question) or (marked.who and has_measure(key_of(marked.text))))
-    if not (is_pointed or (len(shelf.reports) == run.catalog.files and (marked.who or marked.when))):
+    if not (is_pointed or (len(indexed.reports) == corpus.catalog.files and (marked.who or marked.when))):
         return None
-    reports = _reports_named(shelf, marked)
+    reports = _reports_named(indexed, marked)
     if not reports:
-        held = ", ".join(report.name for who in marked.who for report in who.reports[:5]) or shelf.reports[0].name
+        held = ", ".join(report.name for who in marked.who for report in who.reports[:5]) or indexed.reports[0].name
         return p.Plan(refusal=("not_found", f"No report covers that period. The newest: {held}."))
     ids = tuple(id_ for report in reports for id_ in report.record_ids)
-    if not await run.view.count(f.all_of(kinds[0].filter, f.Equals(f.ID, ids))):
+    if not await corpus.view.count(f.all_of(kinds[0].filter, f.Equals(f.ID, ids))):
         return None
     plan = p.Plan(dates=list(marked.notes), doubts=list(marked.doubts), accounted=True)
     within = plan.add(p.Select(kinds[0].name, p.Named(ids, tuple(report.name for report in reports))))
@@ -64,13 +65,13 @@ async def plan_within(run: AskRun, grounded: Grounded, shelf: Shelf, marked: Mar
     return plan
 
 
-async def wary_of_tables(run: AskRun, result: Result) -> Result:
+async def wary_of_tables(run: Run, result: Result) -> Result:
     """A reader of sentences does not know which column of a report's table it is in, nor the scale."""
     place = result.rows[0].places[-1] if result.value is not None and result.rows and result.rows[0].places else None
     record = run.records.get(place.record_id) if place else None
     if not place or not record or record.group != REPORTS or not any(map(str.isdigit, str(result.value))):
         return result
-    [quote] = await run.view.cut([place.span])
+    [quote] = await run.corpus.view.cut([place.span])
     if not re.search(r"\d\)?%?[ |$€£]+\(?\d[\d,.]*\)?%?[ |]*$", quote):
         return result
     return replace(result, doubts=[*result.doubts, "This is from a row of a table; check its column and its scale."])

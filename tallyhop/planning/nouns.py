@@ -14,7 +14,8 @@ from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
 from tallyhop.planning.ranked.terms import PERIODS
 from tallyhop.planning.ranked.ties import Mention
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
+from tallyhop.search.searcher import Searcher
 
 _MAIN = 0.8  # of the documents; with fewer, the word may as well mean another kind
 _FEWEST_FIELDS, _FEW_KEYS = 2, 6  # the second counts a title, an id and those that every record has
@@ -32,12 +33,12 @@ class Called:
     doubts: tuple[str, ...] = ()
 
 
-async def called_in(run: Run, words: Words) -> Called:
+async def called_in(corpus: Corpus, words: Words) -> Called:
     if all(
-        kind.has_rows or (kind.count > READ_THROUGH and len(kind.fields) <= _FEW_KEYS) for kind in run.catalog.kinds
+        kind.has_rows or (kind.count > READ_THROUGH and len(kind.fields) <= _FEW_KEYS) for kind in corpus.catalog.kinds
     ):
         return Called()
-    sample = await sample_of(run)
+    sample = await sample_of(corpus)
     if (sheet := _main_sheet(sample.sheets)) is None:
         return Called()
     kind, linked = sheet.table.kind, link(words, sample)
@@ -46,9 +47,9 @@ async def called_in(run: Run, words: Words) -> Called:
         nouns[words.low(at[-1])] = kind.plural
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
         word = words.low(i)
-        evidence = await evidence_of(run, kind, words[i].text)
+        evidence = await evidence_of(corpus, kind, words[i].text)
         is_last = is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
-        if await _fits(run, linked, sheet, i, evidence, is_asked=(i in asked or is_last) and not nouns):
+        if await _fits(corpus.searcher, linked, sheet, i, evidence, is_asked=(i in asked or is_last) and not nouns):
             nouns[word] = kind.plural if is_plural(word) else kind.name
             if not evidence or (evidence == "used" and not _has_fields(sheet)):
                 doubts.append(
@@ -57,7 +58,9 @@ async def called_in(run: Run, words: Words) -> Called:
     return Called(nouns, tuple(doubts))
 
 
-async def _fits(run: Run, linked: Linked, sheet: Sheet, i: int, evidence: Evidence, *, is_asked: bool) -> bool:
+async def _fits(
+    searcher: Searcher, linked: Linked, sheet: Sheet, i: int, evidence: Evidence, *, is_asked: bool
+) -> bool:
     """A word that the records go by fits anywhere, and any other only where the question asks for it."""
     word = linked.words.low(i)
     if evidence == "synonym":
@@ -76,7 +79,7 @@ async def _fits(run: Run, linked: Linked, sheet: Sheet, i: int, evidence: Eviden
     is_a_figure = linked.opening == "how many" and _names_one(
         linked, sheet
     )  # "How many guests came to the Spring Fair?"
-    return is_asked and not is_a_figure and not await _is_like_a_column(run, sheet, word)
+    return is_asked and not is_a_figure and not await _is_like_a_column(searcher, sheet, word)
 
 
 def _names_one(linked: Linked, sheet: Sheet) -> bool:
@@ -181,7 +184,7 @@ def _is_free(linked: Linked, sheet: Sheet, i: int) -> bool:
     return not any(len(x.at) > 1 or (x.fit == "most" and x.attribute.is_category) for x in parts)
 
 
-async def _is_like_a_column(run: Run, sheet: Sheet, word: str) -> bool:
+async def _is_like_a_column(searcher: Searcher, sheet: Sheet, word: str) -> bool:
     columns = sheet.attributes[1:] if _has_fields(sheet) else []
     labels = [each.label for each in columns if not each.holds_links and each.sort != "date"]
-    return max(await run.searcher.similarity(word, labels), default=0) >= _SYNONYM
+    return max(await searcher.similarity(word, labels), default=0) >= _SYNONYM

@@ -9,8 +9,8 @@ from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.cues import bits, union, ways_of
 from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
-from tallyhop.planning.run import AskRun
 from tallyhop.query.tree import sql_name, sql_text
+from tallyhop.search.corpus import Corpus
 
 _FEWEST = 3
 _QUARTER = re.compile(r"q[1-4]")
@@ -64,12 +64,12 @@ def _select(linked: Linked, sheet: Sheet, columns: Sequence[Attribute], where: s
     return f"SELECT {total} AS total {source}" if linked.cue("sum") else None
 
 
-async def plan_periods(run: AskRun, words: Words) -> p.Plan | None:
+async def plan_periods(corpus: Corpus, words: Words) -> p.Plan | None:
     """None unless the question is a total, a ranking or a breakdown, and names no other number."""
-    labels = ((info.label.lower().split() or [""])[0] for kind in run.catalog.kinds for info in kind.fields.values())
+    labels = ((info.label.lower().split() or [""])[0] for kind in corpus.catalog.kinds for info in kind.fields.values())
     if sum(bool(_period(label)) for label in labels) < _FEWEST:
         return None
-    sample = await sample_of(run)
+    sample = await sample_of(corpus)
     linked = link(words, sample)
     wide = [(sheet, periods) for sheet in sample.sheets if (periods := _periods(sheet))]
     wide = [each for each in wide if linked.tables[each[0]]] or wide

@@ -9,7 +9,7 @@ from tallyhop.core.filters import Comparison
 from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Formula, inputs_in
 from tallyhop.core.quantities import Quantity
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.reading.scan import Ask
 
 Op: TypeAlias = Literal[
@@ -243,7 +243,7 @@ class Sql:
 
 
 Step: TypeAlias = (
-    Find | Sql | Select | Extract | Compute | Join | Weigh | Figure | Calculate | Tabulate | About | Themes
+    Find | Sql | Select | Extract | Compute | Join | Compare | Figure | Calculate | Tabulate | About | Themes
 )
 
 OVER_RECORDS = (Select, Extract, Compute, About, Themes)
@@ -266,7 +266,7 @@ def inputs_of(step: Step) -> list[int]:
             needed = [number for *_, number in step.parts]
         case Compute():
             needed = [step.of, step.other]
-        case Join() | Weigh():
+        case Join() | Compare():
             needed = [number for _, number in step.parts]
     return [number for number in needed if number is not None]
 

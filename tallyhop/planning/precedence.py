@@ -9,7 +9,7 @@ import re
 
 from tallyhop.core.text import is_plural, label_key, singular, words
 from tallyhop.core.units import unit_named
-from tallyhop.finding.steps import Find, Weigh
+from tallyhop.finding.steps import Compare, Find
 from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.planning import plan as p
 from tallyhop.planning.contest import Contest, place_of
@@ -246,7 +246,7 @@ def left_to_the_text(contest: Contest, chance: float, is_sure: bool, has_unused:
     is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3
     if contest.route == "search" and (contest.best.reads_prose or chance < _LIKELY) and not is_of_a_set:
         return plan
-    is_weighed = any(isinstance(step, Weigh) for step in plan.steps)
+    is_weighed = any(isinstance(step, Compare) for step in plan.steps)
     if contest.route == "search" and (is_weighed or not is_of_a_set) and not _uses_a_field(contest.best):
         return plan
     if contest.route == "read" and contest.best.reads_prose and not plan.doubts and _is_plain_reading(contest):

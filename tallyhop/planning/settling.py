@@ -34,8 +34,9 @@ from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
 from tallyhop.planning.ranked.sample import MOST_ROWS
 from tallyhop.planning.ranked.scoring import fitted
-from tallyhop.planning.run import AskRun
 from tallyhop.planning.unused import is_another_measure, unused_in, wider_values
+from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 SURE = 0.8  # from this chance on, 19 in 20 were right on tables that the ranker's fit did not see
 _BEYOND_A_GUESS = 0.92  # from this chance on, the grammar's doubt about which column is meant is set aside
@@ -50,9 +51,9 @@ _MOST_ALTERNATIVES = 2
 UNSURE_READING = "The question can be read in other ways too, so check how it was understood."
 
 
-async def settled(run: AskRun, question: Words, plan: p.Plan) -> p.Plan:
+async def settled(run: Run, question: Words, plan: p.Plan) -> p.Plan:
     """`plan` is the grammar's."""
-    if _is_beyond_the_ranker(run, plan):
+    if _is_beyond_the_ranker(run.corpus, plan):
         return plan
     contest = await contest_of(run, question, plan)
     if contest is None:
@@ -67,11 +68,11 @@ async def settled(run: AskRun, question: Words, plan: p.Plan) -> p.Plan:
     return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
 
 
-def _is_beyond_the_ranker(run: AskRun, plan: p.Plan) -> bool:
+def _is_beyond_the_ranker(corpus: Corpus, plan: p.Plan) -> bool:
     """It is about files, searches some records' text, or has no doubt where the ranker sees only a sample."""
     if not plan.steps:
         return False
-    last, tables = plan.steps[-1], run.derive(Tables)
+    last, tables = plan.steps[-1], corpus.derive(Tables)
     if isinstance(last, p.Join) and not plan.doubts:
         return True
     selected = [tables.of_kind(step.kind).kind for step in plan.steps if isinstance(step, p.Select)]
@@ -86,7 +87,7 @@ def _is_a_plain_table(kind: Kind) -> bool:
     return is_of_rows and kind.count < MOST_ROWS and all(info.type != "prose" for info in kind.fields.values())
 
 
-async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan:
+async def _with_a_draft(run: Run, contest: Contest, chosen: p.Plan) -> p.Plan:
     """Two weak planners that agree are not sure, so the model's query can win, but never ends the doubt."""
     ranking, signs = contest.ranking, contest.signs()
     if not run.caller or not (draft := await drafted(run, run.caller, ranking)):
@@ -103,12 +104,12 @@ async def _with_a_draft(run: AskRun, contest: Contest, chosen: p.Plan) -> p.Plan
     return p.Plan([step], [UNSURE_READING], accounted=True, alternatives=others)
 
 
-async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
+async def _chosen(run: Run, contest: Contest) -> p.Plan:
     plan, ranking, best, signs = contest.plan, contest.ranking, contest.best, contest.signs()
     ours, theirs = (chance_of(signs, fitted()[name]) for name in ("ranked", "grammar"))
     unused = unused_in(ranking, best)
-    is_borne_out = contest.is_agreed and bool(plan.doubts) and ours >= _BEYOND_A_GUESS and not unused
-    takes_over = is_borne_out or is_outranked(contest, ours, theirs, bool(unused))
+    is_supported = contest.is_agreed and bool(plan.doubts) and ours >= _BEYOND_A_GUESS and not unused
+    takes_over = is_supported or is_outranked(contest, ours, theirs, bool(unused))
     if absence_stands(contest, bool(unused)):
         return plan
     if takes_over and (ranked := await _as_ranked(run, contest, ours, unused)):
@@ -138,7 +139,7 @@ async def _chosen(run: AskRun, contest: Contest) -> p.Plan:
     return plan if contest.route in ("fields", "search") and theirs >= _WORTH_GIVING else _unclear(contest)
 
 
-async def _as_ranked(run: AskRun, contest: Contest, chance: float, unused: list[str]) -> p.Plan | None:
+async def _as_ranked(run: Run, contest: Contest, chance: float, unused: list[str]) -> p.Plan | None:
     """None where the ranker's best reading is refused, or is too wild a guess."""
     ranking, best = contest.ranking, contest.best
     sheet, linked = best.selection.view.sheet, ranking.proposal.linked

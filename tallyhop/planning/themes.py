@@ -11,7 +11,8 @@ from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.grammar.vocabulary import CLEARLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Measure
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _SPEAKERS = (
     r"customers?|users?|people|clients?|employees?|staff|guests?|respondents?|reviewers?|patients?|students?|"
@@ -92,11 +93,11 @@ def _is_rows(kind: Kind) -> bool:
     return all(group.startswith("rows") for group in kind.groups)
 
 
-def _subject(run: AskRun, grounded: Grounded, is_explicit: bool) -> tuple[KindIndex, tuple[str, ...]] | None:
+def _subject(corpus: Corpus, grounded: Grounded, is_explicit: bool) -> tuple[KindIndex, tuple[str, ...]] | None:
     """The kind that has free text, and the fields that hold it. Other documents have themes only by that word."""
     tokens = [(i, grounded.words[i]) for i in range(len(grounded.words))]
     options = []
-    for index in run.derive(Vocabulary).kinds:
+    for index in corpus.derive(Vocabulary).kinds:
         free = [info for info in index.fields if _is_free_text(info) and info.count * 4 >= index.kind.count]
         named = [n.info for n in index.named(tokens) if n.score >= 1 and n.info in free]
         if _is_rows(index.kind) and free:
@@ -121,7 +122,7 @@ def _is_value(index: KindIndex, topic: str) -> bool:
     )
 
 
-async def plan_themes(run: AskRun, grounded: Grounded) -> p.Plan | None:
+async def plan_themes(run: Run, grounded: Grounded) -> p.Plan | None:
     text = " ".join(grounded.words.text.split()).rstrip("?.! ")
     if len(grounded.words.content()) > _LONGEST_QUESTION:
         return None
@@ -133,7 +134,7 @@ async def plan_themes(run: AskRun, grounded: Grounded) -> p.Plan | None:
     ):
         about = None
     if not (theme or categories or (counting and about)) or not (
-        found := _subject(run, grounded, bool(_EXPLICIT.search(low)))
+        found := _subject(run.corpus, grounded, bool(_EXPLICIT.search(low)))
     ):
         return None
     index, keys = found
@@ -211,7 +212,7 @@ def _split_by(index: KindIndex, text: str) -> p.Attribute | None:
     return p.Attribute(dated.key, measure) if dated and singular(text.lower()) == measure else None
 
 
-async def _topic_and_filter(run: AskRun, index: KindIndex, text: str) -> tuple[str, str]:
+async def _topic_and_filter(run: Run, index: KindIndex, text: str) -> tuple[str, str]:
     """ "Refunds in March" is a topic and a filter, if fields decide its second part."""
     for tail in re.finditer(
         r" (?:in|from|since|before|after|during|between|on|at|with|for|among|that|are|were) ", text
@@ -222,7 +223,7 @@ async def _topic_and_filter(run: AskRun, index: KindIndex, text: str) -> tuple[s
     return text, ""
 
 
-async def _filter(run: AskRun, index: KindIndex, keys: tuple[str, ...], text: str, is_strict: bool) -> p.Plan | None:
+async def _filter(run: Run, index: KindIndex, keys: tuple[str, ...], text: str, is_strict: bool) -> p.Plan | None:
     """A plan whose last step selects the records. Words that only a reading could test are named as left out."""
     kind = index.kind
     own = {*kind.nouns, kind.name, *_TEXTS, *(singular(word) for key in keys for word in key.split())}
@@ -237,7 +238,7 @@ async def _filter(run: AskRun, index: KindIndex, keys: tuple[str, ...], text: st
     everything = p.Plan([p.Select(kind.name)], accounted=True)
     if not left.content():
         return everything
-    plan = await plan_by_grammar(run, await ground(f"List the {kind.plural} {kept}", run))
+    plan = await plan_by_grammar(run, await ground(f"List the {kind.plural} {kept}", run.corpus))
     last = plan.steps[-1] if plan.steps else None
     select = plan.steps[last.of] if isinstance(last, p.Compute) and last.op == "list" else None
     if plan.refusal:

@@ -31,6 +31,7 @@ from tallyhop.query.read import Reader
 from tallyhop.query.shape import Shape, counted_rows, driver_of, shape_of
 from tallyhop.query.units import mixed_units, unit_of
 from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 MOST_LISTED = 100_000  # members of a table in columns; a million items would take half a minute and 2 GB
 _MOST_FRAMED = 1000  # records; past so many, the records behind a window's row are those of all its rows
@@ -64,7 +65,7 @@ class Executed:
 async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0, outcome: Outcome | None = None) -> Executed:
     """Raises InputError for a query that is refused, or that cannot be run within the limits."""
     try:
-        bound = bind_with_measures(sql, run.derive(Tables))
+        bound = bind_with_measures(sql, run.corpus.derive(Tables))
         for node in filter(t.is_text_call, bound.tree.walk()):
             call_of(node)
         database = await asyncio.to_thread(Database, lambda: run.budget.seconds_left, run.settings.max_seconds)
@@ -80,7 +81,7 @@ async def execute(run: Run, sql: str, offset: int = 0, limit: int = 0, outcome: 
 
 async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed: Listed) -> Executed:
     tree, plain = bound.tree, bound.tree.copy()
-    frames = await _loaded(run, bound, database, is_whole=listed.outcome == "rejected")
+    frames = await _loaded(run.corpus, bound, database, is_whole=listed.outcome == "rejected")
     doubts = await mistakes.check_literals(run, tree, frames, database)
     reader = Reader(run, database, frames, tree)
     is_fed = await _decide(tree, frames, database, reader)
@@ -112,7 +113,9 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed:
         if ID in frame.cells and isinstance(frame.records, list)
         for record in frame.records
     )
-    names = {id_: f.table.kind.name_of(r) for f, r in records if (id_ := public_id(run, f.table, r)) in ids}
+    names = {
+        id_: f.table.kind.name_of(r) for f, r in records if (id_ := public_id(run.corpus.catalog, f.table, r)) in ids
+    }
     behind = list(dict.fromkeys(n for rows in shared for row in rows for n in row[-1] or () if n is not None))
     doubts += _contested(frames, [*output.lineage, behind], account)
     for place, unit in bound.units.items():
@@ -137,14 +140,14 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed:
     )
 
 
-async def _loaded(run: Run, bound: Bound, database: Database, *, is_whole: bool) -> Frames:
+async def _loaded(corpus: Corpus, bound: Bound, database: Database, *, is_whole: bool) -> Frames:
     narrowings = {name: narrowing_of(bound, name, keeps_rejected=is_whole) for name in bound.tables}
     frames = Frames()
     for number, (name, wanted) in enumerate(choose_forms(bound).items()):
         frame = frames[name] = Frame(bound.tables[name], number, [])
-        for copy, first in run.catalog.copies_in(frame.table.kind).items():
+        for copy, first in corpus.catalog.copies_in(frame.table.kind).items():
             frame.copies.setdefault(first, []).append(copy)
-        await load.load(run, database, frame, narrowings[name], wanted)
+        await load.load(corpus, database, frame, narrowings[name], wanted)
     database.seal()
     return frames
 

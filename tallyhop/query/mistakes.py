@@ -17,6 +17,7 @@ from tallyhop.query.forms import others_of
 from tallyhop.query.frame import Cells, Frame, Frames, quoted
 from tallyhop.query.rows import Rows
 from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _MOST_NAMED = 8
 _ROW = "#row"
@@ -46,7 +47,7 @@ async def check_literals(run: Run, tree: exp.Query, frames: Frames, database: Da
             is_held = (
                 _is_in_columns(database, frame, cells, literal)
                 if isinstance(frame.records, Rows)
-                else _is_held(run, frame, cells, literal)
+                else _is_held(run.corpus.view, frame, cells, literal)
             )
             if not await is_held:
                 said = f"No {frame.table.kind.name} has {column.name} {clip(t.sql_of(literal), 80)}"
@@ -55,7 +56,7 @@ async def check_literals(run: Run, tree: exp.Query, frames: Frames, database: Da
                 column.type == "list"
                 and cells.form == "text"
                 and column.info
-                and await run.view.count(
+                and await run.corpus.view.count(
                     f.all_of(frame.table.filter, f.Equals(f.parts_key(column.info.key), (fold(literal.name),)))
                 )
             ):
@@ -72,7 +73,7 @@ async def _is_in_columns(database: Database, frame: Frame, cells: Cells, literal
     return bool((await database.run(f"SELECT 1 FROM {quoted(frame.name)} WHERE {test} LIMIT 1")).rows)
 
 
-async def _is_held(run: Run, frame: Frame, cells: Cells, literal: exp.Expr) -> bool:
+async def _is_held(view: View, frame: Frame, cells: Cells, literal: exp.Expr) -> bool:
     """The store is asked about the records that were not fetched."""
     column = cells.column
     assert column
@@ -94,7 +95,7 @@ async def _is_held(run: Run, frame: Frame, cells: Cells, literal: exp.Expr) -> b
         return False
     else:
         where = f.member(column.info.key, [literal.name])
-    return bool(await run.view.count(f.all_of(frame.table.filter, where)))
+    return bool(await view.count(f.all_of(frame.table.filter, where)))
 
 
 def _held(cells: Cells, column: Column, frame: Frame) -> str:

@@ -119,8 +119,10 @@ class Reader:
             if call.subject.name == ID:
                 self.tools["keyword"] = None
                 if not isinstance(rows := use.frame.records, Rows):
-                    return await mentioning(run, kind, use.frame.at(indexes), call.words)
-                places = await mentions(run.view, use.frame.table.filter, call.words, run.searcher.languages)
+                    return await mentioning(run.corpus, kind, use.frame.at(indexes), call.words)
+                places = await mentions(
+                    run.corpus.view, use.frame.table.filter, call.words, run.corpus.searcher.languages
+                )
                 ids, absent = rows.ids(), Cell(False)
                 return [Cell(True, places=(places[ids[n]],)) if ids[n] in places else absent for n in indexes]
             wanted = f" {' '.join(stems(call.words))} "
@@ -175,7 +177,7 @@ class Reader:
             own = ((frame.records[n], given[0].notes[n]) for n in indexes if given[0].values[n] is not None)
             texts = [Text(str(cell.value), _row(record, cell)) for record, cell in own if cell.places]
         else:
-            texts = await texts_of(run, kind, [frame.records[n] for n in indexes], keys)
+            texts = await texts_of(run.corpus, kind, [frame.records[n] for n in indexes], keys)
         if call.function == "about":
             cells = await topics.about(run, texts, call.choices)
             inferred = f"Which {kind.plural} are about {' or '.join(call.choices)} is inferred from their meaning."
@@ -184,7 +186,7 @@ class Reader:
                 self.doubts.append(inferred)
             return cells
         is_alone = is_read or self._has_topic or call.choices or call.k  # a topic's themes are finer than its kind's
-        background = texts if is_alone else await grouping.background_of(run, kind, texts, keys)
+        background = texts if is_alone else await grouping.background_of(run.corpus, kind, texts, keys)
         cells, doubts = await grouping.themes(
             run, kind, texts, background=background, categories=call.choices, k=call.k
         )
@@ -197,8 +199,8 @@ class Reader:
     def _doubt_silence(self, call: exp.Expr, cells: Sequence[Cell]) -> None:
         condition = _condition_of(call)
         is_test = condition is not None and call in t.conjuncts(condition)
-        is_borne_out = any(cell.value or (is_test and cell.is_unsure) for cell in cells)
-        if cells and (is_test or condition is None) and not (is_borne_out or self._run.caller):
+        is_supported = any(cell.value or (is_test and cell.is_unsure) for cell in cells)
+        if cells and (is_test or condition is None) and not (is_supported or self._run.caller):
             self.doubts.append(IN_OTHER_WORDS)
 
 

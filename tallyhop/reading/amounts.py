@@ -17,7 +17,7 @@ from tallyhop.models.encoders import Extract
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence
 from tallyhop.reading.weights import AMOUNT_AMONG_PEERS, AMOUNT_BY_ITSELF, SURE, UNLIKELY, chances
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 if TYPE_CHECKING:
     from tallyhop.store.protocol import Vector
@@ -52,10 +52,10 @@ def is_comparable(first: Quantity, second: Quantity) -> bool:
     return first.dimension != TIME or 1 / 100 < ratio < 100
 
 
-async def read_amounts(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) -> list[Reading]:
+async def read_amounts(corpus: Corpus, ask: Ask, records: Sequence[Sequence[Sentence]]) -> list[Reading]:
     if ask.usage.is_foreign and not ask.dimensions:  # neither words nor a unit say which number could be meant
         return [Reading("not_stated")] * len(records)
-    options = await asyncio.gather(*(options_in(run, ask, sentences) for sentences in records))
+    options = await asyncio.gather(*(options_in(corpus, ask, sentences) for sentences in records))
     weigh(options, AMOUNT_BY_ITSELF)
     if add_peer_signs(options):
         weigh(options, AMOUNT_AMONG_PEERS)
@@ -72,7 +72,7 @@ def weigh(records: Sequence[Sequence[Option]], weights: Mapping[str, float]) -> 
             option.chance = chance
 
 
-async def options_in(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> list[Option]:
+async def options_in(corpus: Corpus, ask: Ask, sentences: Sequence[Sentence]) -> list[Option]:
     """The first option is that the record does not say."""
     keys = wording.topic_keys(ask)
     on_topic = [s for s in sentences if wording.overlap(keys, s.text) > 0.5]
@@ -84,7 +84,7 @@ async def options_in(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> list[
         found = wording.quantities_in(sentence.text, ask.dimensions, before)
         options += [_option(ask, keys, sentence, quantity, before, after) for quantity in found]
     if len(options) > 1:
-        await _add_model_signs(run, ask, sentences, options[1:])
+        await _add_model_signs(corpus, ask, sentences, options[1:])
     return options
 
 
@@ -117,15 +117,15 @@ def _option(ask: Ask, keys: wording.Keys, sentence: Sentence, quantity: Quantity
     return Option({name: float(sign) for name, sign in signs.items()}, quantity, sentence, lead + rest, keys=own)
 
 
-async def _add_model_signs(run: Run, ask: Ask, sentences: Sequence[Sentence], options: Sequence[Option]) -> None:
+async def _add_model_signs(corpus: Corpus, ask: Ask, sentences: Sequence[Sentence], options: Sequence[Option]) -> None:
     question, context = wording.question_for(ask), " ".join(sentence.text for sentence in sentences)
-    [extracts] = await run.encoders.reader.read([(question, context)], most=80)
+    [extracts] = await corpus.encoders.reader.read([(question, context)], most=80)
     starts, at = {}, 0
     for sentence in sentences:
         starts[sentence], at = at, at + len(sentence.text) + 1
-    topic, *vectors = await run.encoders.embedder.passages([ask.topic, *(option.clause for option in options)])
-    relevances = await run.searcher.relevance(question, [o.sentence.text for o in options if o.sentence])
-    inferences = await run.encoders.judge.infer([_as_claim(ask, sentences, option) for option in options])
+    topic, *vectors = await corpus.encoders.embedder.passages([ask.topic, *(option.clause for option in options)])
+    relevances = await corpus.searcher.relevance(question, [o.sentence.text for o in options if o.sentence])
+    inferences = await corpus.encoders.judge.infer([_as_claim(ask, sentences, option) for option in options])
     for option, vector, relevance, inference in zip(options, vectors, relevances, inferences, strict=True):
         option.signs |= {"supported": inference.supports**0.5, "contradicted": inference.denies}
         assert option.sentence

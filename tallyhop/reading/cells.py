@@ -22,6 +22,7 @@ from tallyhop.reading.scan import Ask, Reading, RecordReader, Sentence, scan, wi
 from tallyhop.reading.usage import with_usage
 from tallyhop.reading.weights import SURE, UNLIKELY
 from tallyhop.run import Run
+from tallyhop.store.protocol import View
 
 _SAMPLED = 40  # records that show what sort of value a topic has
 _LONG_SCAN = 10  # records; from here the cost is shown first
@@ -88,7 +89,9 @@ async def values(
     """
     unit = ask.unit
     if not unit and (is_open or ask.want == "quantity"):
-        ask = measured_in(ask, [sentences for _, sentences in await with_sentences(run.view, records[:_SAMPLED])])
+        ask = measured_in(
+            ask, [sentences for _, sentences in await with_sentences(run.corpus.view, records[:_SAMPLED])]
+        )
     readings = await read_each(run, kind, records, ask)
     own = [readings[record.id] for record in records]
     if ask.dimensions == (DATE,):
@@ -138,32 +141,32 @@ def _cell(reading: Reading, unit: str) -> Cell:
     return replace(cell, shown=plain_number(from_base(value.base, unit)), unit=unit)
 
 
-async def _peers(run: Run, kind: Kind, records: Sequence[Record]) -> list[list[Sentence]]:
+async def _peers(view: View, kind: Kind, records: Sequence[Record]) -> list[list[Sentence]]:
     """The text of the records and, where the kind is small, of the others like them."""
     if kind.groups and kind.count <= _MOST_PEERS:
-        records = await whole_records(run.view, kind)
-    return [sentences for _, sentences in await with_sentences(run.view, records[:_MOST_PEERS])]
+        records = await whole_records(view, kind)
+    return [sentences for _, sentences in await with_sentences(view, records[:_MOST_PEERS])]
 
 
 async def read_each(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> dict[str, Reading]:
     kept, readings = None, {}
     if any(measure.ask == ask.topic for measure in kind.measures):
         ask = replace(ask, bounds=())  # a kept cell must serve any comparison
-        kept = KeptCells(run, ask, {source.id: source.digest for source in await run.view.sources()})
+        kept = KeptCells(run, ask, {source.id: source.digest for source in await run.corpus.view.sources()})
         readings = await kept.recall(records)
     if unread := [record for record in records if record.id not in readings]:
         async for record, reading in _read(run, kind, unread, ask):
             readings[record.id] = reading
             if kept:
                 await kept.keep(record, reading)
-    readings = await corrected(run.store, run.view, run.catalog, ask, records, readings)
+    readings = await corrected(run.store, run.corpus.view, run.corpus.catalog, ask, records, readings)
     if names := [kind.name_of(record) for record in records if readings[record.id].by == "review"]:
         run.warn(f"The text has changed since it was corrected, so review: {clip(', '.join(names), 200)}.", "review")
     return readings
 
 
 async def _read(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> AsyncIterator[tuple[Record, Reading]]:
-    ask = await with_usage(run, ask, await _peers(run, kind, records))
+    ask = await with_usage(run.corpus.searcher, ask, await _peers(run.corpus.view, kind, records))
     reader: RecordReader = ModelReader(run, run.caller) if run.caller else ExtractiveReader(run)
     if len(records) >= _LONG_SCAN:
         pace = _SECONDS_A_READING["encoders" if not run.caller else "small" if run.caller.is_small else "hosted"]
@@ -172,8 +175,8 @@ async def _read(run: Run, kind: Kind, records: Sequence[Record], ask: Ask) -> As
             "scan", "reader", ask.topic, f"{len(records):,} records to read: about {tokens}{len(records) * pace:.0f} s"
         )
     if ask.want == "quantity" and not run.caller and 0 < len(records) < kind.count <= _TAUGHT_BY and kind.groups:
-        records = await whole_records(run.view, kind)  # the others show how the value is worded
+        records = await whole_records(run.corpus.view, kind)  # the others show how the value is worded
     done = count(1)
-    async for pair in scan(run.view, records, ask, reader, run.budget.is_spent):
+    async for pair in scan(run.corpus.view, records, ask, reader, run.budget.is_spent):
         yield pair
         run.progress("Reading records", next(done), len(records))

@@ -11,7 +11,7 @@ from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence
 from tallyhop.reading.usage import AS_GOOD, names_itself, same_form
 from tallyhop.reading.weights import CLAIM, SURE, UNLIKELY, chances
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _IN_OTHER_WORDS = 0.45  # of the best share of words, from which a sentence may be a paraphrase
 _AS_RELEVANT, _IRRELEVANT = 4.0, -9.0  # the cross-encoder's log-odds: behind the best, and by themselves
@@ -27,12 +27,12 @@ class Option:
     sentence: Sentence | None = None
 
 
-async def options_in(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> list[Option]:
+async def options_in(corpus: Corpus, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> list[Option]:
     """`ranked` has the sentences best first, each with its share of the claim's words and its cosine to it."""
     keys, claim, likely = wording.topic_keys(ask), wording.statement_for(ask), ranked[:_LIKELIEST]
     texts = [sentence.text for *_, sentence in likely]
-    inferences = await run.encoders.judge.infer([(text, claim) for text in texts])
-    relevances = await run.searcher.relevance(claim, texts)
+    inferences = await corpus.encoders.judge.infer([(text, claim) for text in texts])
+    relevances = await corpus.searcher.relevance(claim, texts)
     options = [Option("silent", {"silent": 1})]
     for (share, cosine, sentence), inference, relevance in zip(likely, inferences, relevances, strict=True):
         text = sentence.text
@@ -70,12 +70,12 @@ def _is_beside_the_point(option: Option) -> bool:
     return max(signs["supports"], signs["denies"]) < _NO_VERDICT
 
 
-async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
+async def read_claim(corpus: Corpus, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
     if not ranked:
         return Reading("not_stated", chance=0)
     if ask.usage.is_set:
-        return await _in_set_words(run, ask, ranked)
-    options = [option for option in await options_in(run, ask, ranked) if not _is_beside_the_point(option)]
+        return await _in_set_words(corpus, ask, ranked)
+    options = [option for option in await options_in(corpus, ask, ranked) if not _is_beside_the_point(option)]
     if all(option.says != "yes" for option in options):
         return Reading("not_stated", chance=0)
     weighed = list(zip(chances([option.signs for option in options], CLAIM), options, strict=True))
@@ -93,17 +93,17 @@ async def read_claim(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Se
     return Reading("unsure", None, place, chance=yes, is_weighed=True)
 
 
-async def _in_set_words(run: Run, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
+async def _in_set_words(corpus: Corpus, ask: Ask, ranked: Sequence[tuple[float, float, Sentence]]) -> Reading:
     """Where records say a thing in set words, one that says it has those words, or else is unsure."""
     usage, keys = ask.usage, wording.topic_keys(ask)
     likely = [(share, s) for share, _, s in ranked if share >= usage.best * _IN_OTHER_WORDS]
-    relevances = await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in likely])
+    relevances = await corpus.searcher.relevance(ask.topic, [sentence.text for _, sentence in likely])
     doubtful = denial = None
     by_merit = sorted(zip(likely, relevances, strict=True), key=lambda pair: (-round(pair[0][0], 1), -pair[1]))
     for (share, sentence), relevance in by_merit[:_LIKELIEST]:
         if relevance < _IRRELEVANT:
             continue
-        [inference] = await run.encoders.judge.infer([(sentence.text, wording.statement_for(ask))])
+        [inference] = await corpus.encoders.judge.infer([(sentence.text, wording.statement_for(ask))])
         if share >= usage.best - AS_GOOD and relevance >= usage.relevance - _AS_RELEVANT:
             is_denied = wording.is_denied(sentence.text, keys) and inference.supports < 0.5
             is_odd = usage.form and not same_form(usage.form, usage.form & wording.keys_in(sentence.text))

@@ -15,7 +15,8 @@ from tallyhop.core.text import identifiers, proper_names, words
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence, Usage
 from tallyhop.reading.weights import CLAUSE, FIRM, LIKELY, UNLIKELY, chances
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
+from tallyhop.search.searcher import Searcher
 
 LONG_TEXT = 4000  # characters of a kind's median record
 _CLAUSE_WORDS, _SENTENCE_WORDS = 25, 12  # a heading or an item of a list is shorter, and is read with what follows
@@ -74,7 +75,7 @@ def _naming(ask: Ask, clauses: Sequence[Clause]) -> list[Clause]:
     return [c for c in clauses if not starts or any(own <= {key[:4] for key in c.keys} for own in starts)]
 
 
-async def usage_of(run: Run, ask: Ask, records: Sequence[Sequence[Clause]]) -> Usage:
+async def usage_of(searcher: Searcher, ask: Ask, records: Sequence[Sequence[Clause]]) -> Usage:
     seen, total = Counter(key for own in records for clause in own for key in clause.keys), sum(map(len, records))
 
     def rarity(key: str) -> float:
@@ -85,32 +86,36 @@ async def usage_of(run: Run, ask: Ask, records: Sequence[Sequence[Clause]]) -> U
     firsts = [clause for own in records for clause in _best(_naming(ask, own), 1, weights)]
     best = max((clause.share(weights) for clause in firsts), default=0)
     firsts = [clause for clause in firsts if clause.share(weights) >= _AS_FITTING * best]
-    examples = (await _by_meaning(run, ask, firsts, weights))[:_EXAMPLES]
+    examples = (await _by_meaning(searcher, ask, firsts, weights))[:_EXAMPLES]
     shared = Counter(key for clause in examples for key in sorted(clause.keys))
     lent = Counter({key: n * rarity(key) for key, n in shared.items() if 8 * n >= 3 * len(examples)})
     terms = frozenset(key for key in weights if shared[key] >= _AS_A_TERM * len(examples) >= _FEWEST_USES)
     return Usage(tuple(weights.items()), best, is_long=True, lent=tuple(lent.most_common(_LENT_WORDS)), terms=terms)
 
 
-async def _by_meaning(run: Run, ask: Ask, clauses: Sequence[Clause], *weights: Mapping[str, float]) -> list[Clause]:
-    cosines = await run.searcher.similarity(ask.topic, [clause.text for clause in clauses])
+async def _by_meaning(
+    searcher: Searcher, ask: Ask, clauses: Sequence[Clause], *weights: Mapping[str, float]
+) -> list[Clause]:
+    cosines = await searcher.similarity(ask.topic, [clause.text for clause in clauses])
     merits = (cosine + 0.3 * sum(map(clause.share, weights)) for clause, cosine in zip(clauses, cosines, strict=True))
     return [clause for _, clause in sorted(zip(merits, clauses, strict=True), key=lambda pair: -pair[0])]
 
 
-async def likeliest(run: Run, ask: Ask, clauses: Sequence[Clause]) -> list[Clause]:
+async def likeliest(searcher: Searcher, ask: Ask, clauses: Sequence[Clause]) -> list[Clause]:
     """The clauses of one record that may bear on a question, best first."""
     own, lent = dict(ask.usage.weights), dict(ask.usage.lent)
     found = dict.fromkeys([*_best(clauses, _BY_WORDS, own), *_best(clauses, _BY_PEERS, lent, own)])
-    return await _by_meaning(run, ask, list(found), own, lent)
+    return await _by_meaning(searcher, ask, list(found), own, lent)
 
 
-async def signs_of(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> tuple[dict[str, float], Clause, float] | None:
+async def signs_of(
+    corpus: Corpus, ask: Ask, sentences: Sequence[Sentence]
+) -> tuple[dict[str, float], Clause, float] | None:
     """What speaks for the claim, the clause to quote, and the chance that it says the opposite."""
-    clauses = (await likeliest(run, ask, _naming(ask, clauses_of(sentences))))[:_JUDGED]
+    clauses = (await likeliest(corpus.searcher, ask, _naming(ask, clauses_of(sentences))))[:_JUDGED]
     if not clauses:
         return None
-    inferences = await run.encoders.judge.infer([(clause.text, wording.statement_for(ask)) for clause in clauses])
+    inferences = await corpus.encoders.judge.infer([(clause.text, wording.statement_for(ask)) for clause in clauses])
     own, lent = dict(ask.usage.weights), dict(ask.usage.lent)
     options = [
         {"yes": 1, "words": clause.share(own), "lent words": clause.share(lent), "supports": _odds(inference.supports)}
@@ -126,8 +131,8 @@ def _odds(chance: float) -> float:
     return math.log((chance + 1e-4) / (1 - chance + 1e-4)) / 5
 
 
-async def read_claim(run: Run, ask: Ask, sentences: Sequence[Sentence]) -> Reading:
-    if (found := await signs_of(run, ask, sentences)) is None:
+async def read_claim(corpus: Corpus, ask: Ask, sentences: Sequence[Sentence]) -> Reading:
+    if (found := await signs_of(corpus, ask, sentences)) is None:
         return Reading("not_stated", chance=0)
     signs, clause, denies = found
     chance, place = chances([signs, {}], CLAUSE)[0], clause.as_sentence().place

@@ -46,7 +46,7 @@ class ExtractiveReader:
         try:
             if ask.want == "quantity":
                 contexts = [await self.context(ask, sentences, _CONTEXT_CHARACTERS) for _, sentences in records]
-                return await read_amounts(self._run, ask, contexts)
+                return await read_amounts(self._run.corpus, ask, contexts)
             read = {"claim": self._claim, "text": self._text, "choice": self._choice}[ask.want]
             readings = await asyncio.gather(*(read(ask, record, sentences) for record, sentences in records))
             return by_shape(readings, [sentences for _, sentences in records]) if ask.want == "text" else readings
@@ -63,13 +63,13 @@ class ExtractiveReader:
             shares = shares[: _IN_SET_WORDS if ask.usage.is_set else 5]
         if ask.usage.is_set:  # words decide, and of two sentences with the same, the shorter says less else
             return [(share, 0, s) for share, s in sorted(shares, key=lambda pair: (-pair[0], len(pair[1].text)))]
-        cosines = await self._run.searcher.similarity(ask.topic, [sentence.text for _, sentence in shares])
+        cosines = await self._run.corpus.searcher.similarity(ask.topic, [sentence.text for _, sentence in shares])
         scored = [(share, cosine, sentence) for (share, sentence), cosine in zip(shares, cosines, strict=True)]
         return sorted(scored, key=lambda each: -(each[0] + each[1]))
 
     async def _claim(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         if ask.usage.is_long:
-            return await clauses.read_claim(self._run, ask, sentences)
+            return await clauses.read_claim(self._run.corpus, ask, sentences)
         if wording.lacks_a_name(ask, [record.name, *(sentence.text for sentence in sentences)]):
             return Reading("not_stated", chance=0)
         if codes := wording.names_only(ask):
@@ -77,7 +77,7 @@ class ExtractiveReader:
             plain = [s for s in having if not re.search(f"{en.DENIAL}|{en.FORMER}|{en.UNREAL}", s.text, re.IGNORECASE)]
             if plain:
                 return Reading("stated", True, plain[0].place, is_literal=True)
-        return await read_claim(self._run, ask, await self.ranked(ask, sentences))
+        return await read_claim(self._run.corpus, ask, await self.ranked(ask, sentences))
 
     async def _choice(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:
         """One of the choices holds, so the likeliest is taken where it is well ahead."""
@@ -90,7 +90,9 @@ class ExtractiveReader:
         """What the reader finds, each placed in the sentence where it starts."""
         context = " ".join(sentence.text for sentence in sentences)
         found = []
-        for extract in (await self._run.encoders.reader.read([(wording.question_for(ask), context)], most=60))[0]:
+        for extract in (await self._run.corpus.encoders.reader.read([(wording.question_for(ask), context)], most=60))[
+            0
+        ]:
             at = 0
             for sentence in sentences:
                 if at <= extract.start < at + len(sentence.text):
@@ -128,7 +130,7 @@ class ExtractiveReader:
 
     async def _best_clauses(self, ask: Ask, sentences: Sequence[Sentence], characters: int) -> list[Sentence]:
         every = clauses.clauses_of(sentences)
-        best = [every.index(clause) for clause in await clauses.likeliest(self._run, ask, every)]
+        best = [every.index(clause) for clause in await clauses.likeliest(self._run.corpus.searcher, ask, every)]
         kept: list[int] = []
         for n in dict.fromkeys([*best, *(n + step for n in best for step in (-1, 1))]):
             if 0 <= n < len(every) and (len(every[n].text) < characters or not kept):

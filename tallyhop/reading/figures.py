@@ -10,8 +10,8 @@ from tallyhop.ingest.figures.amounts import currency_in, scale_in
 from tallyhop.ingest.figures.tables import Cell, Line
 from tallyhop.reading import accounting
 from tallyhop.reading.accounting import Measure, plain_label
-from tallyhop.reading.shelf import Opened, shelf_of
-from tallyhop.run import Run
+from tallyhop.reading.reports import Opened, report_index_of
+from tallyhop.search.corpus import Corpus
 
 GENERIC = re.compile(r"(?:total |net )?(?:total|net|basic|diluted|basic and diluted|consolidated|group)")
 
@@ -51,11 +51,11 @@ def amount_of(opened: Opened, line: Line, cell: Cell, measure: Measure | None) -
     return Amount(number * (scale or 1), currency, scale or 1), doubts
 
 
-async def figure_records(run: Run) -> AsyncIterator[Record]:
+async def figure_records(corpus: Corpus) -> AsyncIterator[Record]:
     """A record for each cell that holds a number. All its fields have the span of the cell's row."""
-    shelf = await shelf_of(run)
-    for report in sorted(shelf.reports, key=lambda report: report.source_id):
-        opened = await shelf.open(run, report)
+    indexed = await report_index_of(corpus)
+    for report in sorted(indexed.reports, key=lambda report: report.source_id):
+        opened = await indexed.open(corpus.view, report)
         for n, line in enumerate(opened.lines):
             for place, cell in enumerate(line.cells):
                 if cell.printed.number is not None:

@@ -11,15 +11,15 @@ from tallyhop.core.quantities import find_quantities
 from tallyhop.core.results import Cell, Place
 from tallyhop.core.text import query_terms, sentences
 from tallyhop.reading.scan import phrase_pattern
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 from tallyhop.store.protocol import View
 
 
-async def mentioning(run: Run, kind: Kind, records: Sequence[Record], phrase: str) -> list[Cell]:
+async def mentioning(corpus: Corpus, kind: Kind, records: Sequence[Record], phrase: str) -> list[Cell]:
     groups = (*kind.groups, *kind.described_in)
     files = tuple(record.source_id for record in records if record.is_file and not record.group.startswith("file"))
     where = f.any_of(f.Equals(f.GROUP, groups), f.Equals(f.FILE, files)) if groups else f.EVERYTHING
-    found = await mentions(run.view, where, phrase, run.searcher.languages)
+    found = await mentions(corpus.view, where, phrase, corpus.searcher.languages)
     first_in = {place.span.source_id: place for place in reversed(found.values())}
     found |= {source: first_in[source] for source in files if source in first_in}
     places = (tuple(found[id_] for id_ in ids_of(record) if id_ in found)[:1] for record in records)

@@ -10,7 +10,7 @@ from statistics import median
 from tallyhop.core.text import STOPWORDS, words
 from tallyhop.reading import clauses, wording
 from tallyhop.reading.scan import Ask, Sentence, Usage
-from tallyhop.run import Run
+from tallyhop.search.searcher import Searcher
 
 LONG_RECORD = 24  # sentences
 AS_GOOD = 0.05  # of the topic's words; a sentence this close to the best says the same
@@ -30,10 +30,10 @@ def names_itself(sentence: Sentence) -> bool:
     return any(part.endswith(word) for part in words(sentence.place.record) for word in said)
 
 
-async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
+async def with_usage(searcher: Searcher, ask: Ask, records: Sequence[Sequence[Sentence]]) -> Ask:
     if ask.want == "claim" and records and median(sum(len(s.text) for s in own) for own in records) > clauses.LONG_TEXT:
         cut = await asyncio.to_thread(lambda: [clauses.clauses_of(own) for own in records])
-        return replace(ask, usage=await clauses.usage_of(run, ask, cut))
+        return replace(ask, usage=await clauses.usage_of(searcher, ask, cut))
     keyed = await asyncio.to_thread(lambda: [[(frozenset(wording.keys_in(s.text)), s) for s in own] for own in records])
     plain, total = wording.topic_keys(ask), sum(map(len, keyed))
     if not plain or not total:
@@ -55,6 +55,6 @@ async def with_usage(run: Run, ask: Ask, records: Sequence[Sequence[Sentence]]) 
     usage = replace(usage, is_foreign=len(plain) > 1 and 2 * sum(plain[key] for key in seen) < sum(plain.values()))
     usage = replace(usage, names_itself=len(tops) > 3 and sum(names_itself(s) for _, s in tops) >= _MOST * len(tops))
     if ask.want == "claim" and best >= _IN_ITS_WORDS and (alike > 1 or total > LONG_RECORD * len(records)):
-        odds = await run.searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]])
+        odds = await searcher.relevance(ask.topic, [sentence.text for _, sentence in tops[:12]])
         usage = replace(usage, is_set=max(odds) >= _ON_TOPIC, relevance=median(odds))
     return replace(ask, usage=usage)

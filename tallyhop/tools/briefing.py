@@ -18,7 +18,7 @@ from tallyhop.core.tokens import count_tokens, truncate
 from tallyhop.core.units import from_base
 from tallyhop.ingest.identity import TABULATED
 from tallyhop.query.tree import sql_name
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _ROWS, _ROWS_OF_ONE_TABLE = 3, 15
 _ALL_VALUES, _SOME_VALUES = 12, 3
@@ -72,17 +72,17 @@ async def _first(found: Any, most: int) -> list[Any]:
     return kept
 
 
-async def _described(run: Run, table: Table, rows: int, asked: set[str]) -> str:
+async def _described(corpus: Corpus, table: Table, rows: int, asked: set[str]) -> str:
     kind, columns = table.kind, [column for column in table.columns.values() if not column.is_hidden]
     more = len(columns) - _MOST_COLUMNS
     if more > 0:
         columns = sorted(columns, key=lambda column: asked.isdisjoint(content_stems(column.name)))[:_MOST_COLUMNS]
     lines = [
         f"Table {_name(table.name)}: {kind.count:,} rows",
-        *(_column(each, table, run.catalog) for each in columns),
+        *(_column(each, table, corpus.catalog) for each in columns),
     ]
     lines += [f"  and {more:,} more columns"] if more > 0 else []
-    records = cast("list[Record]", await _first(run.view.records(table.filter), rows if kind.has_rows else _ROWS))
+    records = cast("list[Record]", await _first(corpus.view.records(table.filter), rows if kind.has_rows else _ROWS))
     if kind.has_rows:
         lines.append("  First rows, as written:")
         cells = (
@@ -91,7 +91,7 @@ async def _described(run: Run, table: Table, rows: int, asked: set[str]) -> str:
         lines += [f"  {json.dumps([clip(cell, 80) for cell in row], ensure_ascii=False)}" for row in cells]
     elif records:
         lines.append(f"  _name: such as {', '.join(quoted(kind.name_of(record), 80) for record in records)}")
-        for passage in await _first(run.view.passages(f.Equals(f.ID, (records[0].id,))), 1):
+        for passage in await _first(corpus.view.passages(f.Equals(f.ID, (records[0].id,))), 1):
             lines.append(f"  Each has prose, such as {quoted(passage.text, 300)}")
     return "\n".join([*lines, *(f"  Doubtful: {clip(doubt, 200)}" for doubt in kind.doubts[:3])])
 
@@ -107,17 +107,17 @@ def _bearing(table: Table, question: str) -> float:
     return 3 * named + len(columns) + any(len(value) > 3 and f" {phrase_key(value)} " in said for value in values)
 
 
-async def briefing(run: Run, question: str, tokens: int, only: str = "") -> str:
+async def briefing(corpus: Corpus, question: str, tokens: int, only: str = "") -> str:
     """Where every table fits, the text is the same for any question, so that a provider can cache it."""
-    tables = run.derive(Tables)
+    tables = corpus.derive(Tables)
     if only and only.lower() not in tables.by_name:
         raise InputError(f"The collection has no table {clip(only, 80)!r}. Call catalog without one.")
-    listed = [tables.by_name[only.lower()]] if only else [tables.of_kind(kind.name) for kind in run.catalog.kinds]
+    listed = [tables.by_name[only.lower()]] if only else [tables.of_kind(kind.name) for kind in corpus.catalog.kinds]
     rows, asked = _ROWS_OF_ONE_TABLE if len(listed) == 1 else _ROWS, set(content_stems(question))
     texts: dict[Table, str] = {}
     room = tokens * 5 // 6
     for table in sorted(listed, key=lambda table: -_bearing(table, question)):
-        text = await _described(run, table, rows, asked)
+        text = await _described(corpus, table, rows, asked)
         if (room := room - count_tokens(text)) < 0:
             texts |= {} if texts else {table: truncate(text, tokens * 5 // 6)}
             break
@@ -127,8 +127,8 @@ async def briefing(run: Run, question: str, tokens: int, only: str = "") -> str:
     if others and not only:
         names = truncate(", ".join(map(_name, others)), tokens // 10)
         lines.append(f"{len(others):,} more tables, or parts of those above; `catalog` describes any: {names}")
-    lines += [] if only else [f"Table files: {run.catalog.files:,} rows; path, format, language"]
-    if not only and await run.view.count(f.Exists(TABULATED)):
+    lines += [] if only else [f"Table files: {corpus.catalog.files:,} rows; path, format, language"]
+    if not only and await corpus.view.count(f.Exists(TABULATED)):
         columns = ", ".join(
             column.name for column in tables.by_name["figures"].columns.values() if not column.is_hidden
         )
@@ -136,18 +136,18 @@ async def briefing(run: Run, question: str, tokens: int, only: str = "") -> str:
     return "\n".join(lines)
 
 
-async def named_in(run: Run, question: str) -> str:
+async def named_in(corpus: Corpus, question: str) -> str:
     """The values and records that a question seems to name."""
     said = words(question)
     spans = (said[at : at + n] for n in range(1, _LONGEST_VALUE + 1) for at in range(len(said) - n + 1))
     phrases = {" ".join(span) for span in spans if not STOPWORDS.issuperset(span)}
     found: dict[str, None] = {}
-    for kind in run.catalog.kinds:
+    for kind in corpus.catalog.kinds:
         for info in (info for key, info in kind.fields.items() if key[0] != "@" and not info.ordered):
             matches: Sequence[str] = [value for value in info.values if phrase_key(value) in phrases]
             found |= dict.fromkeys(f"{_name(kind.table)}.{_name(info.name)} = {quoted(value)}" for value in matches)
     names = f.Equals(f.NAME, tuple(sorted(phrase for phrase in phrases if not phrase.isdigit())))
-    for record in await _first(run.view.records(names), _MOST_MATCHES):
-        if (own := run.catalog.kind_of(record)) and not own.has_rows:
+    for record in await _first(corpus.view.records(names), _MOST_MATCHES):
+        if (own := corpus.catalog.kind_of(record)) and not own.has_rows:
             found[f"{_name(own.table)}._name = {quoted(own.name_of(record), 120)}"] = None
     return f"The question may name: {'; '.join(list(found)[:_MOST_MATCHES])}" if found else ""

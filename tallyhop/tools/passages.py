@@ -9,7 +9,7 @@ from tallyhop.core.data import Hit, Passage, Record
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip, fold, phrase_key
 from tallyhop.core.where import parse_where
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 from tallyhop.store.protocol import Mode
 from tallyhop.tools.arguments import Open
 
@@ -24,17 +24,17 @@ class Opened:
     """Those of the section, from the offset on."""
 
 
-async def search(run: Run, query: str, mode: Mode, k: int, conditions: Sequence[str]) -> tuple[Mode, list[Hit]]:
+async def search(corpus: Corpus, query: str, mode: Mode, k: int, conditions: Sequence[str]) -> tuple[Mode, list[Hit]]:
     """The conditions narrow the scope further; they cannot widen it."""
-    return await run.searcher.search(
-        query, mode, k, parse_where(conditions, run.catalog) if conditions else f.EVERYTHING
+    return await corpus.searcher.search(
+        query, mode, k, parse_where(conditions, corpus.catalog) if conditions else f.EVERYTHING
     )
 
 
-async def open_record(run: Run, given: Open) -> Opened:
-    records = await records_called(run, given.record)
+async def open_record(corpus: Corpus, given: Open) -> Opened:
+    records = await records_called(corpus, given.record)
     where = f.Equals(f.FILE, (records[0].source_id,)) if records[0].is_file else text_filter(records)
-    passages = [passage async for passage in run.view.passages(where)]
+    passages = [passage async for passage in corpus.view.passages(where)]
     sections = list(dict.fromkeys(passage.section for passage in passages if passage.section))
     if given.section:
         passages = [passage for passage in passages if fold(given.section) in fold(passage.section)]
@@ -44,13 +44,15 @@ async def open_record(run: Run, given: Open) -> Opened:
     return Opened(records[0], sections, passages[given.offset :])
 
 
-async def records_called(run: Run, name: str) -> list[Record]:
+async def records_called(corpus: Corpus, name: str) -> list[Record]:
     """The one record that has this id, name or file, in each place that describes it."""
-    catalog = run.catalog
+    catalog = corpus.catalog
     keys = [name, *(name[at + 1 :] for at, mark in enumerate(name) if mark == "#")]
-    files = tuple(each.id for each in await run.view.sources() if name in (each.id, catalog.path_of(each.id)))
+    files = tuple(each.id for each in await corpus.view.sources() if name in (each.id, catalog.path_of(each.id)))
     names = f.Equals(f.NAME, (phrase_key(name), phrase_key(name.rpartition("=")[2])))
-    near = [record async for record in run.view.records(f.any_of(f.keyed(keys), f.Equals(f.ID, (name, *files)), names))]
+    near = [
+        record async for record in corpus.view.records(f.any_of(f.keyed(keys), f.Equals(f.ID, (name, *files)), names))
+    ]
     counted = [record for record in near if catalog.counts(record)]
     found = [record for record in counted if catalog.id_of(record) == name] or [
         r for r in near if r.id in (name, *files)

@@ -7,7 +7,7 @@ import pytest
 from tallyhop import Collection
 from tallyhop.core.data import Hit, Passage
 from tallyhop.core.question import Words
-from tallyhop.core.results import Lead, Result
+from tallyhop.core.results import Chain, Result
 from tallyhop.finding.expected import misfit
 from tallyhop.finding.find import _starts
 from tallyhop.finding.follow import Pair
@@ -146,10 +146,10 @@ def test_a_linked_passage_does_not_keep_its_records_best_from_being_read():
 
 
 def test_a_sure_hop_is_not_given_up_for_a_far_rival():
-    sure, far = Lead("Ada", (), 0.9), Lead("Bo", (), 0.01)
+    sure, far = Chain("Ada", (), 0.9), Chain("Bo", (), 0.01)
     step = Find("Where was {0} born?", after=(0,))
     assert _starts(step, {0: Result(leads=[sure, far])}) == [(sure,)]
-    assert len(_starts(step, {0: Result(leads=[Lead("Ada", (), 0.9, ("faint",)), far])})) == 2
+    assert len(_starts(step, {0: Result(chains=[Chain("Ada", (), 0.9, ("faint",)), far])})) == 2
 
 
 def test_a_simple_question_takes_one_search(pages):
@@ -233,8 +233,8 @@ def test_hops_over_fields_are_answered_from_fields(collect, encoders):
 
 @pytest.mark.parametrize(("read", "value"), [("Bergen", "Bergen"), ("a village", "Tromvik")])
 def test_a_small_model_may_choose_a_rival_but_never_ends_the_doubt(read, value):
-    doubtful = Result(leads=[Lead("Tromvik", (), 0.4, ("faint",)), Lead("Bergen", (), 0.3, ("faint",))])
-    lead = _with_second_opinion(doubtful, Result(leads=[Lead(read, (), 1)])).leads[0]
+    doubtful = Result(chains=[Chain("Tromvik", (), 0.4, ("faint",)), Chain("Bergen", (), 0.3, ("faint",))])
+    lead = _with_second_opinion(doubtful, Result(chains=[Chain(read, (), 1)])).chains[0]
     assert (lead.text, lead.doubts[0]) == (value, "faint")
 
 

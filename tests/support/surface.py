@@ -17,7 +17,7 @@ from tallyhop.graphs import conversation
 from tallyhop.interfaces import cli
 from tallyhop.interfaces.http.app import app_of
 from tallyhop.interfaces.toolkit import Passages, toolkit
-from tallyhop.planning.run import Turn
+from tallyhop.planning.turn import Turn
 from tallyhop.prompts import VARIABLES
 from tallyhop.reports import reading
 from tallyhop.reports.render import RENDERERS

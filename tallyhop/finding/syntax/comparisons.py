@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tallyhop.core import english as en
 from tallyhop.core.text import is_plural, singular
 from tallyhop.core.units import DATE
-from tallyhop.finding.steps import Weighing
+from tallyhop.finding.steps import Comparing
 from tallyhop.finding.syntax.parts import Parts, at, has_content, is_name, is_noun, is_participle, is_person, skip_nouns
 
 _MARKERS = ("both", "either", "each", "also")
@@ -15,7 +15,7 @@ _OPENERS = ("between", "of", "out", "among", ",", ":")
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    op: Weighing
+    op: Comparing
     sides: tuple[tuple[str, Parts], ...]
     """Each name, and the question about it."""
 
@@ -94,14 +94,14 @@ def _owned(predicate: Parts) -> tuple[Parts, Parts]:
     ]
 
 
-def _measure(predicate: Parts, of_person: bool) -> tuple[Weighing, Parts, Parts] | None:
+def _measure(predicate: Parts, of_person: bool) -> tuple[Comparing, Parts, Parts] | None:
     """Whether the greater or the lesser wins, and the words around a subject that ask for its value."""
     scaled = [i for i, part in enumerate(predicate) if part in en.SCALES]
     if not scaled:
         return None
     word = predicate[scaled[-1] if predicate[scaled[-1]] in en.PLAIN_ADJECTIVES else scaled[0]]
     scale, rest = en.SCALES[word], predicate[: predicate.index("than")] if "than" in predicate else predicate
-    op: Weighing = "max" if scale.high == ("less" not in predicate or word == "less") else "min"
+    op: Comparing = "max" if scale.high == ("less" not in predicate or word == "less") else "min"
     rest = [part for i, part in enumerate(rest) if i not in scaled and not (part == "the" and i + 1 in scaled)]
     if at(predicate, scaled[0] - 1) == "the" and scale.dimensions == (DATE,) and all(map(is_noun, rest[1:])):
         rest = rest[:1]  # in "is the older firm" the noun is no verb

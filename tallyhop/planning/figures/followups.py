@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from tallyhop.planning.figures.expressions import without_marks
 from tallyhop.planning.figures.mentions import WHEN, WHO, mark
-from tallyhop.planning.run import Turn
+from tallyhop.planning.turn import Turn
 from tallyhop.reading.accounting import has_measure, key_of
-from tallyhop.reading.shelf import Report
+from tallyhop.reading.reports import Report
 
 _ELLIPSIS = re.compile(r"(?i)(?:(?:and )?(?:what|how) about|and|same for) (?!(?:what|who|how|why|which|when|where)\b)")
 

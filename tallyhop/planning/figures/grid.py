@@ -14,7 +14,7 @@ from tallyhop.planning.figures.mentions import WHEN, WHO, Marked, When, Who
 from tallyhop.planning.figures.request import Request
 from tallyhop.planning.figures.rows import find_cells
 from tallyhop.reading.accounting import key_of, measure_named
-from tallyhop.reading.shelf import Opened, Report
+from tallyhop.reading.reports import Opened, Report
 
 _MOST_CELLS = 200
 _MOST_NAMED = 10

@@ -8,7 +8,7 @@ from tallyhop.core.dates import find_dates
 from tallyhop.core.fiscal import Fiscal, find_fiscal
 from tallyhop.core.text import STOPWORDS
 from tallyhop.ingest.figures.columns import Column
-from tallyhop.reading.shelf import Report, squashed
+from tallyhop.reading.reports import Report, squashed
 
 WHO, WHEN = re.compile(r"@(\d+)"), re.compile(r"§(\d+)")
 COUNTS = {word: n for n, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)}

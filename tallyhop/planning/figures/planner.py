@@ -12,9 +12,9 @@ from tallyhop.planning.figures.mentions import Marked, Who, organisations
 from tallyhop.planning.figures.request import Request, read_request
 from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.grammar.vocabulary import Vocabulary
-from tallyhop.planning.run import AskRun
 from tallyhop.reading.accounting import has_measure, key_of, measure_named
-from tallyhop.reading.shelf import Report, Shelf
+from tallyhop.reading.reports import Report, ReportIndex
+from tallyhop.search.corpus import Corpus
 
 _MOST_OPENED = 60  # reports for one question; each takes about half a second to read the first time
 _RESTATED_FOR = 5  # years; a report's summary of earlier years goes no further back
@@ -24,27 +24,31 @@ _OPEN = (
 )
 
 
-async def plan_figures(run: AskRun, grounded: Grounded, shelf: Shelf, marked: Marked) -> p.Plan | None:
+async def plan_figures(corpus: Corpus, grounded: Grounded, indexed: ReportIndex, marked: Marked) -> p.Plan | None:
     """None unless every word of what is asked has a part in a formula over the reports' tables."""
     request = read_request(marked)
     key = key_of(without_marks(request.asked))
     if not key or re.match(_OPEN, request.asked) or not (marked.who or marked.when or has_measure(key)):
         return None
-    if not marked.who and await _is_about_other_records(run, grounded, shelf):
+    if not marked.who and await _is_about_other_records(corpus, grounded, indexed):
         return None
-    everyone = marked.who or organisations(shelf.reports)
+    everyone = marked.who or organisations(indexed.reports)
     reports = _reports_to_read(everyone, marked)
     if len(reports) > _MOST_OPENED:
         refusal = f"{len(reports):,} reports could hold this figure. Name an organisation, or narrow them with --where."
         return p.Plan(refusal=("unclear", refusal)) if measure_named(key) else None
-    grid = Grid(marked, request, {report: await shelf.open(run, report) for report in reports})
+    grid = Grid(marked, request, {report: await indexed.open(corpus.view, report) for report in reports})
     plan = grid.plan(everyone)
     if plan:
         return plan
     if strangers := _strangers(marked, request):
         is_figure = measure_named(key - key_of(" ".join(strangers))) and all(who.name for who in everyone)
         refusal = f"No report is from {strangers[0]}. There are reports from {names_of(everyone)}."
-        return p.Plan(refusal=("not_found", refusal)) if is_figure and len(shelf.reports) == run.catalog.files else None
+        return (
+            p.Plan(refusal=("not_found", refusal))
+            if is_figure and len(indexed.reports) == corpus.catalog.files
+            else None
+        )
     return None
 
 
@@ -58,13 +62,13 @@ def _strangers(marked: Marked, request: Request) -> list[str]:
     return [] if marked.who else [name for name in names if not has_measure(key_of(name))]
 
 
-async def _is_about_other_records(run: AskRun, grounded: Grounded, shelf: Shelf) -> bool:
+async def _is_about_other_records(corpus: Corpus, grounded: Grounded, indexed: ReportIndex) -> bool:
     """ "Revenue in 2023" beside a table of orders with a revenue column is a question about the orders."""
     tokens = [(i, grounded.words[i]) for i in grounded.words.content()]
-    ours = f.Equals(f.FILE, tuple(report.source_id for report in shelf.reports))
-    for index in run.derive(Vocabulary).kinds:
+    ours = f.Equals(f.FILE, tuple(report.source_id for report in indexed.reports))
+    for index in corpus.derive(Vocabulary).kinds:
         is_named = any(index is other for _, other in grounded.kinds) or any(n.score >= 1 for n in index.named(tokens))
-        if is_named and not await run.view.count(f.all_of(index.kind.filter, ours)):
+        if is_named and not await corpus.view.count(f.all_of(index.kind.filter, ours)):
             return True
     return False
 

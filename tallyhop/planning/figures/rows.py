@@ -13,7 +13,7 @@ from tallyhop.ingest.figures.tables import Cell, Line
 from tallyhop.reading import accounting
 from tallyhop.reading.accounting import SOFT, Key, Measure, key_of, measure_named, plain_label, row_rank
 from tallyhop.reading.figures import GENERIC, amount_of
-from tallyhop.reading.shelf import Opened
+from tallyhop.reading.reports import Opened
 
 # How well a label fits. A better class of fit outweighs any table's standing, except a measure's own statement.
 _EXACT, _QUALIFIED, _PARTIAL = 10.0, 6.0, 1.0

@@ -13,8 +13,8 @@ from tallyhop.planning.grammar.ground import Grounded
 from tallyhop.planning.grammar.scales import field_on_scale, fields_on_scale, guess_between
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Naming
 from tallyhop.planning.plan import Attribute, Measure, Plan
-from tallyhop.planning.run import AskRun
 from tallyhop.reading.scan import Ask
+from tallyhop.search.corpus import Corpus
 
 _SAME_MEANING = 0.45  # cosine between a phrase and a field's name
 _NAMES_ITS_VALUES = 0.3  # cosine between a phrase and the values of a field that has no name
@@ -24,8 +24,8 @@ _CLEAR_LEAD = 0.05  # over the next field's cosine; less is a guess
 
 
 class Attributes:
-    def __init__(self, run: AskRun, grounded: Grounded, index: KindIndex, plan: Plan, noun: str) -> None:
-        self.run, self.words, self.index, self.plan = run, grounded.words, index, plan
+    def __init__(self, corpus: Corpus, grounded: Grounded, index: KindIndex, plan: Plan, noun: str) -> None:
+        self.corpus, self.words, self.index, self.plan = corpus, grounded.words, index, plan
         self.anchors = Anchors(grounded, index)
         self.noun, self.unit = noun, ""
         self._accepted: list[Naming] = []
@@ -58,7 +58,7 @@ class Attributes:
                 if is_apart or is_value or i + 1 == head or self.anchors.namings([i]) or words.low(i) in en.OPERATIVE:
                     continue
                 phrase = words.say(sorted([i, *naming.tokens]))
-                [cosine] = await self.run.searcher.similarity(phrase, [naming.info.name])
+                [cosine] = await self.corpus.searcher.similarity(phrase, [naming.info.name])
                 self._took(phrase, naming.info, cosine < _SAME_FIELD)
                 words.use([i])
 
@@ -158,7 +158,7 @@ class Attributes:
             return None
         phrase = words.say(said)
         texts = [", ".join(list(info.values)[:6]) if info.key.startswith(LEAD) else info.name for info in fields]
-        scores = await self.run.searcher.similarity(phrase, texts)
+        scores = await self.corpus.searcher.similarity(phrase, texts)
         margins = [
             s - (_NAMES_ITS_VALUES if i.key.startswith(LEAD) else _SAME_MEANING)
             for s, i in zip(scores, fields, strict=True)
@@ -170,7 +170,7 @@ class Attributes:
             return None
         if ranked[0][0] >= 0:
             close = len(ranked) > 1 and ranked[1][0] >= 0 and ranked[0][0] - ranked[1][0] < _CLEAR_LEAD
-        elif len(unnamed) == 1 and is_one_noun and await self.run.searcher.occurs(phrase):
+        elif len(unnamed) == 1 and is_one_noun and await self.corpus.searcher.occurs(phrase):
             info, close = unnamed[0], True
         else:
             return None
@@ -187,7 +187,7 @@ class Attributes:
         (*mine, last), (*theirs, other) = phrase.lower().split(), info.key.rpartition(" > ")[2].split()
         if not (mine and theirs and singular(last) == singular(other)):
             return True
-        return (await self.run.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_QUALIFIER
+        return (await self.corpus.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_QUALIFIER
 
     def to_read(
         self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""

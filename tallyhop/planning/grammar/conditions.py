@@ -17,22 +17,22 @@ from tallyhop.planning.grammar.references import References
 from tallyhop.planning.grammar.relative import relative_in
 from tallyhop.planning.grammar.vocabulary import PARTLY, KindIndex
 from tallyhop.planning.plan import Condition, FieldTest, Plan, conjuncts
-from tallyhop.planning.run import AskRun
+from tallyhop.search.corpus import Corpus
 
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
 
 
 class Conditions:
-    def __init__(self, run: AskRun, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
-        self.run, self.grounded, self.index, self.plan = run, grounded, index, plan
+    def __init__(self, corpus: Corpus, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
+        self.corpus, self.grounded, self.index, self.plan = corpus, grounded, index, plan
         self.words = grounded.words
         self.anchors = Anchors(grounded, index)
         called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
         self.noun = next(called, index.kind.name)
-        self.references = References(run, self.anchors, plan, self._read_on)
+        self.references = References(corpus, self.anchors, plan, self._read_on)
 
     async def _read_on(self, index: KindIndex, within: range, head: int) -> Condition:
-        return await Conditions(self.run, self.grounded, index, self.plan).read(within, head)
+        return await Conditions(self.corpus, self.grounded, index, self.plan).read(within, head)
 
     async def read(self, within: range, head: int | None = None) -> Condition:
         """All conditions in the unused words. `head` is the noun for what is selected."""
@@ -44,7 +44,7 @@ class Conditions:
         if relative:
             opened = max((i for i in range(relative.at.start) if words.low(i) in en.JOINERS), default=within.start)
             joined += self._parts([relative], range(opened, relative.at.stop))
-        values = await values_in(words, within, self.index, self.run.view)
+        values = await values_in(words, within, self.index, self.corpus.view)
         bounds = bounds_in(self.grounded, self.index, within)
         joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
         parts = joined
@@ -76,7 +76,7 @@ class Conditions:
             or bound.limits[0][0] == "="
         ):
             return None
-        scores = await self.run.searcher.similarity(words.say(said), [info.name for info in fields])
+        scores = await self.corpus.searcher.similarity(words.say(said), [info.name for info in fields])
         info = fields[scores.index(max(scores))]
         reading = f'"{words.say(said)}" as {info.label}'
         if max(scores) >= RELATED:
@@ -197,7 +197,7 @@ class Conditions:
         # Nor is a word beside a field that has no value yet a restatement: it would be the condition, dropped.
         labels = [a.info.label for a in anchors if a.info and a.info.type != "date" and not a.is_bare]
         for i in [i for i in left if words.low(i) not in en.OPERATIVE]:
-            if labels and max(await self.run.searcher.similarity(words.low(i), labels)) >= RELATED:
+            if labels and max(await self.corpus.searcher.similarity(words.low(i), labels)) >= RELATED:
                 self.plan.notes.append(f'"{words[i].text}" as {labels[0]}')
                 words.use([i])
                 left.remove(i)

@@ -5,7 +5,7 @@ import re
 from tallyhop.core import english as en
 from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, identifiers, sentences
-from tallyhop.finding.steps import Find, Want, Weigh
+from tallyhop.finding.steps import Compare, Find, Want
 from tallyhop.finding.syntax.clauses import clauses_in
 from tallyhop.finding.syntax.comparisons import comparison_in
 from tallyhop.finding.syntax.descriptions import innermost
@@ -74,7 +74,7 @@ def _chain(question: Masked, parts: Parts, plan: Plan, want: Want, may_compare: 
         if may_compare and not (depth and found) and (compared := comparison_in(parts)):
             want = "yes_no" if compared.op in ("all", "likeliest") else "fact"
             sides = [(question.say([name]), _chain(question, own, plan, want)) for name, own in compared.sides]
-            return plan.add(Weigh(compared.op, tuple(sides)))
+            return plan.add(Compare(compared.op, tuple(sides)))
         if not found:
             break
         parts = [*parts[: found.start], f"{{{add(found.question, 'name')}}}", *parts[found.end :]]

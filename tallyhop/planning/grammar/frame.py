@@ -10,7 +10,7 @@ from tallyhop.planning.grammar.ground import Grounded, Name
 from tallyhop.planning.grammar.references import named_records
 from tallyhop.planning.grammar.subjects import Subject, asked_phrase
 from tallyhop.planning.plan import AllOf, Attribute, Compute, Extract, FieldTest, Plan, Reads, Select, leaves
-from tallyhop.planning.run import AskRun
+from tallyhop.search.corpus import Corpus
 
 _MODIFIERS = 2  # words that may stand between a number and its noun
 _LARGEST_SIZE = 100  # of "the ten newest"; a larger number is rather a year or an amount
@@ -20,13 +20,13 @@ _BORDERS = "of|for|across|among|over|in|on|from|per|by|between|with|that|which|w
 class Frame:
     """Each shape marks the words that it explains, and leaves the rest to be read as conditions."""
 
-    def __init__(self, run: AskRun, grounded: Grounded, subject: Subject, plan: Plan) -> None:
-        self.run, self.grounded, self.subject, self.out = run, grounded, subject, plan
+    def __init__(self, corpus: Corpus, grounded: Grounded, subject: Subject, plan: Plan) -> None:
+        self.corpus, self.grounded, self.subject, self.out = corpus, grounded, subject, plan
         self.words, self.index, self.kind = grounded.words, subject.index, subject.index.kind
         self.all = range(len(self.words))
         self.asked = asked_phrase(grounded)
-        self.conditions = Conditions(run, grounded, subject.index, plan)
-        self.attributes = Attributes(run, grounded, subject.index, plan, self.conditions.noun)
+        self.conditions = Conditions(corpus, grounded, subject.index, plan)
+        self.attributes = Attributes(corpus, grounded, subject.index, plan, self.conditions.noun)
         self.head = subject.head
         self.names: list[Name] = []
 

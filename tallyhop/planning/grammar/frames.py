@@ -23,7 +23,7 @@ from tallyhop.planning.plan import Compute, FieldTest, Op, Select, leaves
 async def plan_records(frame: Frame) -> bool:
     """False if the question is not about records after all."""
     words = frame.words
-    frame.names = await named_in(frame.run, frame.grounded, frame.index)
+    frame.names = await named_in(frame.corpus.view, frame.grounded, frame.index)
     frame.conditions.references.names = frame.names
     while words.take(en.ASIDES):
         pass
@@ -63,7 +63,7 @@ async def plan_records(frame: Frame) -> bool:
 
 def _is_a_tally_of_texts(frame: Frame) -> bool:
     """ "Which venue is the most common?" needs no noun for the records, where they are few and all of one kind."""
-    is_readable = not frame.kind.is_unnamed and 2 < frame.kind.count == frame.run.catalog.files <= READ_THROUGH
+    is_readable = not frame.kind.is_unnamed and 2 < frame.kind.count == frame.corpus.catalog.files <= READ_THROUGH
     return is_readable and bool(frame.words.find(f"{en.FREQUENT}$"))
 
 
@@ -178,7 +178,7 @@ async def _find_head(frame: Frame) -> None:
         return
     words = frame.words
     named = {i for name in frame.names for i in name.at}
-    values = await values_in(words, frame.all, frame.index, frame.run.view)
+    values = await values_in(words, frame.all, frame.index, frame.corpus.view)
     for value in sorted(values, key=lambda value: value.at[-1] not in frame.asked):
         last = value.at[-1]
         if frame.names and words.low(last + 1) == "of" and not words.find(en.COUNT):  # "the ratings of A and B"

@@ -15,7 +15,7 @@ from tallyhop.core.question import Words, plain_words, split_instructions
 from tallyhop.core.text import STOPWORDS, fold, identifiers, is_plural, phrase_key, singular, stem
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.grammar.vocabulary import LONGEST_PHRASE, KindIndex, Vocabulary
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 from tallyhop.search.searcher import Searcher
 from tallyhop.store.protocol import View
 
@@ -68,9 +68,9 @@ class Grounded:
         )
 
 
-async def ground(question: str, run: Run, nouns: Mapping[str, str] | None = None) -> Grounded:
+async def ground(question: str, corpus: Corpus, nouns: Mapping[str, str] | None = None) -> Grounded:
     """`nouns` has the catalog's word for each word by which the question calls the records."""
-    vocabulary, view, searcher = run.derive(Vocabulary), run.view, run.searcher
+    vocabulary, view, searcher = corpus.derive(Vocabulary), corpus.view, corpus.searcher
     asked, instructions = split_instructions(question)
     found = Grounded(plain_words(asked, nouns), instructions)
     words = found.words

@@ -112,7 +112,7 @@ async def plan_values(frame: Frame, of: int, op: Op) -> bool:
 async def _premise(frame: Frame) -> Condition:
     """Categories that the question takes for granted about a named record."""
     tests: list[Condition] = []
-    for value in await values_in(frame.words, frame.all, frame.index, frame.run.view):
+    for value in await values_in(frame.words, frame.all, frame.index, frame.corpus.view):
         anchor = frame.conditions.anchors.value(value, [])
         is_whole = anchor and anchor.info and any(whole for _, whole in value.options[anchor.info.key])
         if (
@@ -181,7 +181,7 @@ async def plan_lookup(frame: Frame) -> bool:
             unknown
             and len(unknown.split()) <= 2
             and frame.kind.fields[attribute.key or ""].count * 2 > frame.kind.count
-        ) and (not await frame.run.searcher.occurs(unknown) or unknown.isdigit()):
+        ) and (not await frame.corpus.searcher.occurs(unknown) or unknown.isdigit()):
             frame.out.refusal = ("not_found", f'No {frame.kind.name} is called "{unknown}".')
             return True
         if tests or frame.head is None:
@@ -194,7 +194,7 @@ async def _restates(frame: Frame, i: int, attribute: Attribute) -> bool:
     label = frame.kind.fields[attribute.key or ""].label
     return (
         not frame.words.is_proper(i)
-        and (await frame.run.searcher.similarity(frame.words.low(i), [label]))[0] >= RELATED
+        and (await frame.corpus.searcher.similarity(frame.words.low(i), [label]))[0] >= RELATED
     )
 
 

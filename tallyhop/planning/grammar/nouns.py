@@ -10,7 +10,8 @@ from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, values_in
 from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Condition, FieldTest, NameHas
-from tallyhop.planning.run import AskRun
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 _LONGEST_QUESTION = 22  # words; a longer one has too many nouns to choose from
 _SEARCHED = 500  # records; the text of a larger kind is not searched for a noun
@@ -62,10 +63,10 @@ def _is_by_chance(test: Condition, index: KindIndex) -> bool:
     return isinstance(test, NameHas) and index.kind.is_unnamed
 
 
-async def _is_explained(run: AskRun, grounded: Grounded, index: KindIndex, i: int) -> bool:
+async def _is_explained(view: View, grounded: Grounded, index: KindIndex, i: int) -> bool:
     """Whether a word is part of a name, a field or a value, or says what an amount counts."""
     words, anchors = grounded.words, Anchors(grounded, index)
-    for value in await values_in(words, range(max(i - 3, 0), i + 1), index, run.view):
+    for value in await values_in(words, range(max(i - 3, 0), i + 1), index, view):
         anchor = anchors.value(value, [], is_head=is_plural(words.low(i))) if i in value.at else None
         if anchor and not (len(value.at) == 1 and _is_by_chance(anchor.condition, index)):
             return True
@@ -76,26 +77,26 @@ async def _is_explained(run: AskRun, grounded: Grounded, index: KindIndex, i: in
     return is_counted or is_named or is_label
 
 
-async def _weighed(run: AskRun, index: KindIndex, words: Words, at: int) -> Noun:
+async def _weighed(corpus: Corpus, index: KindIndex, words: Words, at: int) -> Noun:
     kind, noun = index.kind, words.low(at)
     if kind.count <= _SEARCHED:
-        having = {passage.record_id async for passage in run.view.passages(kind.filter, query_terms(noun))}
+        having = {passage.record_id async for passage in corpus.view.passages(kind.filter, query_terms(noun))}
         if len(having) >= max(3, _NEARLY_ALL * kind.count):
             return Noun(at, 1, False)
     labels = [info for info in index.fields if info.key[0] != "@" and index.is_usual(info.key)]
     own = [*kind.nouns, *(info.name for info in labels if index.names_records(info))]
     texts: list[str] = []
-    async for passage in run.view.passages(kind.filter):
+    async for passage in corpus.view.passages(kind.filter):
         texts.append(passage.titled)
         if len(texts) == _SAMPLED:
             break
     others = [info.name for info in labels if info.name not in own]
-    scores = await run.searcher.similarity(noun, [*own, *texts, *others])
+    scores = await corpus.searcher.similarity(noun, [*own, *texts, *others])
     like_kind, like_field = max(scores[: len(own) + len(texts)]), max(scores[len(own) + len(texts) :], default=0)
     return Noun(at, like_kind, like_field > max(like_kind, _A_FIELD))
 
 
-async def nouns_for(run: AskRun, grounded: Grounded, index: KindIndex) -> list[Noun]:
+async def nouns_for(corpus: Corpus, grounded: Grounded, index: KindIndex) -> list[Noun]:
     """The words that may stand for the records of a kind whose fields say enough to answer from."""
     words = grounded.words
     sorting = [i for i in index.fields if i.key[0] != "@" and (i.ordered or 1 < len(i.values) < i.count * 0.8)]
@@ -105,7 +106,8 @@ async def nouns_for(run: AskRun, grounded: Grounded, index: KindIndex) -> list[N
     for i in range(len(words)):
         if _could_be_a_set(words, i) and not words.find(en.DISTINCT, range(max(i - 1, 0), i)):
             explained = [
-                await _is_explained(run, grounded, each, i) for each in run.derive(Vocabulary).kinds[:_MOST_KINDS]
+                await _is_explained(corpus.view, grounded, each, i)
+                for each in corpus.derive(Vocabulary).kinds[:_MOST_KINDS]
             ]
-            found += [] if any(explained) else [await _weighed(run, index, words, i)]
+            found += [] if any(explained) else [await _weighed(corpus, index, words, i)]
     return found

@@ -18,7 +18,8 @@ from tallyhop.planning.grammar.ground import Grounded, ground, kind_called
 from tallyhop.planning.grammar.subjects import find_subject
 from tallyhop.planning.grammar.vocabulary import READ_THROUGH, Vocabulary
 from tallyhop.planning.plan import Extract, FieldTest, Join, Mentions, Plan, Reads, Select, Step, leaves
-from tallyhop.planning.run import AskRun
+from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 _ASKED_EARLY = 8  # words; a question about a set says so near its start
 SECOND_QUESTION = re.compile(
@@ -26,7 +27,7 @@ SECOND_QUESTION = re.compile(
 )
 
 
-async def plan_by_grammar(run: AskRun, grounded: Grounded) -> Plan:
+async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
     plan = Plan(notes=list(grounded.notes), accounted=True)
     if run.settings.strategy != "agentic":
         plan_search(grounded, plan, split=False)
@@ -41,27 +42,27 @@ async def plan_by_grammar(run: AskRun, grounded: Grounded) -> Plan:
         or not all(len(part.split()) > 1 for part in parts)
         or not _stand_alone(parts)
     ):
-        await _plan_one(run, grounded, plan)
+        await _plan_one(run.corpus, grounded, plan)
         return plan
     joined = []
     for part in parts:
         if part.lower().startswith("the "):  # "..., and the total?" asks it of the same value
             part = f"What is {part.rstrip('?')} {' '.join(re.findall(r'the (.+?) of', parts[0])[:1])}"
-        own = await ground(part.rstrip("?") + "?", run)
+        own = await ground(part.rstrip("?") + "?", run.corpus)
         said = [i for i in own.words.content() if own.words.low(i) not in ("many", "much")]
         label = own.words.say(said or range(len(own.words)))
-        await _plan_one(run, own, plan)
+        await _plan_one(run.corpus, own, plan)
         joined.append((label if "total" not in part else f"total {label}", len(plan.steps) - 1))
     if not plan.refusal:
         plan.add(Join(tuple(joined)))
     return plan
 
 
-async def plan_hop(run: AskRun, question: str) -> Plan | None:
+async def plan_hop(corpus: Corpus, question: str) -> Plan | None:
     """A plan over records for one hop of a chain, if fields or a set of records are what it asks about."""
-    grounded, plan = await ground(question, run), Plan(accounted=True)
-    subject = await find_subject(run, grounded)
-    frame = Frame(run, grounded, subject, plan) if subject and not subject.assumed else None
+    grounded, plan = await ground(question, corpus), Plan(accounted=True)
+    subject = await find_subject(corpus, grounded)
+    frame = Frame(corpus, grounded, subject, plan) if subject and not subject.assumed else None
     if frame is None or not await plan_records(frame) or plan.refusal or _is_better_searched(frame, plan.steps):
         return None
     is_read = any(isinstance(s, Find) or (isinstance(s, Extract) and s.attribute.ask) for s in plan.steps)
@@ -77,7 +78,7 @@ def _is_another_thing(frame: Frame, described: Description) -> bool:
     """ "The team that Mira leads" is looked up first. "The law of Sweden" is part of what a text must say."""
     asked = described.question
     noun = singular(asked[asked.index("which") + 1]) if "which" in asked else ""
-    other = kind_called(noun, frame.run.derive(Vocabulary))
+    other = kind_called(noun, frame.corpus.derive(Vocabulary))
     is_named = any(map(is_name, asked))
     return other is not frame.index and bool(other or (is_named and (noun or asked[0] == "who")))
 
@@ -106,10 +107,10 @@ def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
     return is_read and kind.is_unnamed and (is_about_some or bool(frame.head is None and clauses_in(frame.words.text)))
 
 
-async def _plan_one(run: AskRun, grounded: Grounded, plan: Plan) -> None:
+async def _plan_one(corpus: Corpus, grounded: Grounded, plan: Plan) -> None:
     before = replace(plan, steps=list(plan.steps), doubts=list(plan.doubts), notes=list(plan.notes))
-    subject = await find_subject(run, grounded)
-    frame = Frame(run, grounded, subject, plan) if subject else None
+    subject = await find_subject(corpus, grounded)
+    frame = Frame(corpus, grounded, subject, plan) if subject else None
     if frame is None or not await plan_records(frame) or _is_better_searched(frame, plan.steps[len(before.steps) :]):
         plan.steps, plan.doubts, plan.notes, plan.refusal = before.steps, before.doubts, before.notes, before.refusal
         plan_search(grounded, plan)

@@ -10,15 +10,19 @@ from tallyhop.planning.grammar.connectives import Part, part_of
 from tallyhop.planning.grammar.ground import Name
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Condition, Named, Plan, Refers, Select
-from tallyhop.planning.run import AskRun
+from tallyhop.search.corpus import Corpus
 
 
 class References:
     def __init__(
-        self, run: AskRun, anchors: Anchors, plan: Plan, read: Callable[[KindIndex, range, int], Awaitable[Condition]]
+        self,
+        corpus: Corpus,
+        anchors: Anchors,
+        plan: Plan,
+        read: Callable[[KindIndex, range, int], Awaitable[Condition]],
     ) -> None:
         """`read` gives the conditions on a kind in some words, around its noun."""
-        self.run, self.anchors, self.plan, self.read = run, anchors, plan, read
+        self.corpus, self.anchors, self.plan, self.read = corpus, anchors, plan, read
         self.grounded, self.words, self.index = anchors.grounded, anchors.words, anchors.index
         self.names: list[Name] = []
         """The records of this kind that the question names, in full or in part."""
@@ -59,7 +63,7 @@ class References:
         words = self.words
         if head is None or head - 1 not in words.content(within):
             return []
-        for other in (index for index in self.run.derive(Vocabulary).kinds if index is not self.index):
+        for other in (index for index in self.corpus.derive(Vocabulary).kinds if index is not self.index):
             for naming in other.named([(i, words[i]) for i in (head - 1, head)]):
                 if naming.info.refers_to == self.index.kind.name and naming.score >= FULLY and len(naming.tokens) == 2:
                     words.use(naming.tokens)
@@ -90,7 +94,7 @@ class References:
         words, found = self.words, list[Anchor]()
         in_part = [n for n in self.names if all(set(n.at).isdisjoint(other.at) for other in self.grounded.names)]
         for name in (n for n in self.grounded.names + in_part if set(n.at) <= set(words.free(clause))):
-            theirs = self.run.catalog.kind_of(name.records[0])
+            theirs = self.corpus.catalog.kind_of(name.records[0])
             if theirs is None:
                 continue
             other, is_own = [i for i in clause if i not in name.at], theirs.name == self.index.kind.name
@@ -120,7 +124,7 @@ class References:
 
     def _referred_to(self, name: Name, theirs: Kind, beside: list[int]) -> list[Anchor]:
         """In "which team owns Billing", it is the named record that has the field."""
-        index = self.run.derive(Vocabulary).index(theirs.name)
+        index = self.corpus.derive(Vocabulary).index(theirs.name)
         links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
         named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= PARTLY]
         if not named and len(links) != 1:

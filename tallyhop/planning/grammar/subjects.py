@@ -13,7 +13,8 @@ from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, Name, phrases, same_noun, values_in
 from tallyhop.planning.grammar.nouns import AKIN, SYNONYM, is_verb, nouns_for
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, KindIndex, Vocabulary
-from tallyhop.planning.run import AskRun
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 _KINDS_TRIED = 3
 _SHORT = 20  # words
@@ -52,26 +53,28 @@ def asked_phrase(grounded: Grounded) -> range:
     return range(start, end)
 
 
-async def _referring_kind(run: AskRun, grounded: Grounded, noun: int, asked: KindIndex) -> KindIndex | None:
+async def _referring_kind(corpus: Corpus, grounded: Grounded, noun: int, asked: KindIndex) -> KindIndex | None:
     """In "which venues has Ann directed at", the conditions are on the records that refer to what is asked for."""
     if any(index is not asked for _, index in grounded.kinds) or grounded.names:
         return None
-    for index in run.derive(Vocabulary).kinds:
+    for index in corpus.derive(Vocabulary).kinds:
         if index is not asked and any(info.refers_to == asked.kind.name for info in index.fields):
-            ahead = await _evidence(run, grounded, index, noun) - await _evidence(run, grounded, asked, noun)
+            ahead = await _evidence(corpus.view, grounded, index, noun) - await _evidence(
+                corpus.view, grounded, asked, noun
+            )
             if ahead >= 0.8 or (ahead >= 0 and grounded.words.find(en.FREQUENT)):
                 return index
     return None
 
 
-async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
-    words, vocabulary = grounded.words, run.derive(Vocabulary)
+async def find_subject(corpus: Corpus, grounded: Grounded) -> Subject | None:
+    words, vocabulary = grounded.words, corpus.derive(Vocabulary)
     asked = asked_phrase(grounded)
     kinds = [
         (i, index)
         for i, index in grounded.kinds
         if singular(words.low(i)) not in en.FILE_NOUNS | {"section"}
-        or (len(vocabulary.kinds) == 1 and index.kind.count == run.catalog.files)
+        or (len(vocabulary.kinds) == 1 and index.kind.count == corpus.catalog.files)
     ]
     in_phrase = [pair for pair in kinds if pair[0] in asked]
     for i, index in kinds:  # "Which customer has the most orders?" is a question about orders
@@ -81,7 +84,7 @@ async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
         ):
             return Subject(index, i)
     if in_phrase:
-        if referring := await _referring_kind(run, grounded, *in_phrase[-1]):
+        if referring := await _referring_kind(corpus, grounded, *in_phrase[-1]):
             return Subject(referring)
         return Subject(in_phrase[-1][1], in_phrase[-1][0])
     if (
@@ -89,7 +92,7 @@ async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
     ) is not None:
         return Subject(vocabulary.files, file)
     evidence = sorted(
-        [(await _evidence(run, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)],
+        [(await _evidence(corpus.view, grounded, index), n, index) for n, index in enumerate(vocabulary.kinds)],
         key=lambda e: (-e[0], e[1]),
     )
     referrers = [
@@ -97,7 +100,7 @@ async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
         for each in evidence
         if any(info.refers_to == index.kind.name != each[2].kind.name for info in each[2].fields for _, index in kinds)
     ]
-    if referrers and len(kinds) == 1 and (subject := await _by_another_noun(run, grounded, referrers)):
+    if referrers and len(kinds) == 1 and (subject := await _by_another_noun(corpus, grounded, referrers)):
         return subject  # "the landlord of the dearest shop" is about whatever refers to landlords
     if kinds:
         scores = {index.kind.name: score for score, _, index in evidence}
@@ -119,11 +122,11 @@ async def find_subject(run: AskRun, grounded: Grounded) -> Subject | None:
                 return Subject(index, i)
     if evidence[0][0] >= 1 and len(words) < _SHORT and (at := words.find("(?:record|entry|entrie|row)s?")):
         return Subject(best, at.start)
-    return await _by_another_noun(run, grounded, evidence) or Subject(best, assumed=evidence[0][0] == 0)
+    return await _by_another_noun(corpus, grounded, evidence) or Subject(best, assumed=evidence[0][0] == 0)
 
 
 async def _by_another_noun(
-    run: AskRun, grounded: Grounded, evidence: Sequence[tuple[float, int, KindIndex]]
+    corpus: Corpus, grounded: Grounded, evidence: Sequence[tuple[float, int, KindIndex]]
 ) -> Subject | None:
     """The noun that is most like a kind. The more else points to the kind, the less like it the noun need be."""
     words, asked = grounded.words, asked_phrase(grounded)
@@ -134,13 +137,13 @@ async def _by_another_noun(
         named = Anchors(grounded, index).namings(range(len(words)))
         is_compared = words.find("than|same|before|after") or any(n.info.refers_to for n in named)
         is_summed = is_total and any(n.info.type == "number" and n.score >= CLEARLY for n in named)
-        for noun in await nouns_for(run, grounded, index):
+        for noun in await nouns_for(corpus, grounded, index):
             is_asked, is_many = noun.at in asked, is_plural(words.low(noun.at))
-            is_borne_out = score >= (0.5 if is_asked and is_many else 1)
+            is_supported = score >= (0.5 if is_asked and is_many else 1)
             if (is_about_one or (grounded.names and not is_asked)) and not (is_asked and is_many and is_compared):
                 continue
-            is_borne_out |= len(run.derive(Vocabulary).kinds) == 1 and is_asked and is_many and noun.fit >= AKIN / 2
-            if (noun.fit >= AKIN or is_borne_out) and not (is_asked and is_summed):
+            is_supported |= len(corpus.derive(Vocabulary).kinds) == 1 and is_asked and is_many and noun.fit >= AKIN / 2
+            if (noun.fit >= AKIN or is_supported) and not (is_asked and is_summed):
                 merit = noun.fit + 0.2 * min(score, 3) + 0.1 * is_many + 0.15 * (is_asked and not is_total)
                 options.append((merit - 0.3 * noun.is_like_a_field, noun, index))
     if not options:
@@ -151,7 +154,7 @@ async def _by_another_noun(
     return Subject(index, noun.at, assumed=noun.fit < SYNONYM)
 
 
-async def _evidence(run: AskRun, grounded: Grounded, index: KindIndex, without: int | None = None) -> float:
+async def _evidence(view: View, grounded: Grounded, index: KindIndex, without: int | None = None) -> float:
     """How much of the question is this kind's names, fields and values."""
     words, anchors = grounded.words, Anchors(grounded, index)
     everything, asked = range(len(words)), asked_phrase(grounded)
@@ -166,7 +169,7 @@ async def _evidence(run: AskRun, grounded: Grounded, index: KindIndex, without: 
         dimension = amount.value.dimension if isinstance(amount.value, Quantity) else ""
         if dimension and any(info.dimension == dimension for info in index.fields):
             scores[amount.at.start] = 1
-    for value in await values_in(words, everything, index, run.view):
+    for value in await values_in(words, everything, index, view):
         if anchor := anchors.value(value, everything, is_head=is_plural(words.low(value.at[-1]))):
             for i in value.at:
                 is_head = i == value.at[-1] and i in asked and is_plural(words.low(i))
@@ -182,7 +185,7 @@ def is_clear_name(grounded: Grounded, name: Name) -> bool:
     return any(map(words.is_proper, name.at)) or len(words.content(name.at)) > 1 or as_noun
 
 
-async def named_in(run: AskRun, grounded: Grounded, index: KindIndex) -> list[Name]:
+async def named_in(view: View, grounded: Grounded, index: KindIndex) -> list[Name]:
     """The records of a kind that the question names, in full or by words that only one name has."""
     words = grounded.words
     found = [
@@ -218,5 +221,5 @@ async def named_in(run: AskRun, grounded: Grounded, index: KindIndex) -> list[Na
             and not words.say(at).isdigit()
         ):
             where = f.all_of(index.kind.filter, f.Equals(f.NAME, (phrase_key(holders[0][0]),)))
-            found.append(Name(at, tuple([record async for record in run.view.records(where)])))
+            found.append(Name(at, tuple([record async for record in view.records(where)])))
     return sorted((name for name in found if name.records), key=lambda name: name.at.start)

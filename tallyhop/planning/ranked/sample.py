@@ -18,7 +18,8 @@ from tallyhop.core.results import Cell
 from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_addresses, words
 from tallyhop.core.values import label_unit
 from tallyhop.ingest.headers import NAME_WORDS
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 Sort: TypeAlias = Literal["text", "number", "date", "list"]
 MOST_ROWS = 3000
@@ -150,18 +151,18 @@ class Sample:
     views: dict[Sheet, Any] = field(default_factory=dict)
 
 
-async def sample_of(run: Run) -> Sample:
+async def sample_of(corpus: Corpus) -> Sample:
     """It is kept for as long as the catalog holds."""
-    if Sample not in run.derived:
-        run.derived[Sample] = await new_sample(run)
-    return cast("Sample", run.derived[Sample])
+    if Sample not in corpus.derived:
+        corpus.derived[Sample] = await new_sample(corpus)
+    return cast("Sample", corpus.derived[Sample])
 
 
-async def new_sample(run: Run) -> Sample:
-    tables, sheets = run.derive(Tables), {}
-    for kind in [kind for kind in run.catalog.kinds if kind.groups][:_MOST_TABLES]:
+async def new_sample(corpus: Corpus) -> Sample:
+    tables, sheets = corpus.derive(Tables), {}
+    for kind in [kind for kind in corpus.catalog.kinds if kind.groups][:_MOST_TABLES]:
         table = tables.of_kind(kind.name)
-        sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(run, table))
+        sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(corpus.view, table))
     for each in (attribute for sheet in sheets.values() for attribute in sheet.attributes):
         info = each.column.info
         if info and info.refers_to in sheets and each.sort != "list":
@@ -171,11 +172,11 @@ async def new_sample(run: Run) -> Sample:
     return Sample([sheet for sheet in sheets.values() if sheet.size])
 
 
-async def _first_records(run: Run, table: Table) -> Sequence[Record]:
+async def _first_records(view: View, table: Table) -> Sequence[Record]:
     if table.kind.is_joined:
-        return (await whole_records(run.view, table.kind))[:MOST_ROWS]
+        return (await whole_records(view, table.kind))[:MOST_ROWS]
     records = []
-    async with aclosing(cast("Any", run.view.records(table.filter))) as found:
+    async with aclosing(cast("Any", view.records(table.filter))) as found:
         async for record in found:
             records.append(record)
             if len(records) == MOST_ROWS:

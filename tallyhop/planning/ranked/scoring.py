@@ -13,7 +13,7 @@ from tallyhop.core.question import Words
 from tallyhop.planning.ranked.candidates import Candidate, Features, Proposal
 from tallyhop.planning.ranked.links import Linked, add_alike, add_alike_values, link, unlinked
 from tallyhop.planning.ranked.sample import Sample, sample_of
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 Weights = Mapping[str, float]
 _TRIED = 40  # candidates whose result is worked out
@@ -56,16 +56,16 @@ class Ranking:
         return not self.proposal.linked.words.text.islower()
 
 
-async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
+async def linked_to(corpus: Corpus, words: Words, sample: Sample) -> Linked:
     """The embedder is loaded only for a word that no spelling ties to a column."""
     linked = link(words, sample)
     said, columns = [words.low(i) for i in unlinked(linked)], list(linked.columns)[:_MOST_LABELS]
     categories = [each for each in columns if each.is_category][:_MOST_CATEGORIES]
     values = {value for each in categories for value in each.distinct}
-    vectors = run.derived.setdefault(Linked, {})
+    vectors = corpus.derived.setdefault(Linked, {})
     try:
         missing = sorted({*said, *values, *(each.label for each in columns)} - vectors.keys()) if said else []
-        vectors |= zip(missing, await run.encoders.embedder.passages(missing), strict=True)
+        vectors |= zip(missing, await corpus.encoders.embedder.passages(missing), strict=True)
     except ModelError:
         return linked
     add_alike_values(
@@ -75,11 +75,13 @@ async def linked_to(run: Run, words: Words, sample: Sample) -> Linked:
     return linked
 
 
-async def rank(run: Run, words: Words, weights: Weights | None = None, sample: Sample | None = None) -> Ranking | None:
-    sample = sample or await sample_of(run)
+async def rank(
+    corpus: Corpus, words: Words, weights: Weights | None = None, sample: Sample | None = None
+) -> Ranking | None:
+    sample = sample or await sample_of(corpus)
     if not sample.sheets or len(words) > _LONGEST_QUESTION:
         return None
-    proposal = Proposal(await linked_to(run, words, sample), sample)
+    proposal = Proposal(await linked_to(corpus, words, sample), sample)
     return ranked(proposal, sample, fitted()["ranker"] if weights is None else weights) if proposal.candidates else None
 
 

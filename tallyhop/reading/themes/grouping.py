@@ -17,6 +17,7 @@ from tallyhop.reading.themes.clusters import find_groups, names_of
 from tallyhop.reading.themes.texts import SAMPLED, Text, batches, sample_of, texts_of, vectors_of
 from tallyhop.reading.themes.topics import POSSIBLE, SURE, standings
 from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 
 FEWEST = 6  # different texts; fewer are better read than grouped
 _LEAST_COSINE = 0.3  # to its theme's centre; a text further off is about something else
@@ -48,16 +49,16 @@ async def themes(
     return cells, doubts
 
 
-async def background_of(run: Run, kind: Kind, texts: Sequence[Text], keys: Sequence[str]) -> Sequence[Text]:
+async def background_of(corpus: Corpus, kind: Kind, texts: Sequence[Text], keys: Sequence[str]) -> Sequence[Text]:
     """The texts in which themes are looked for."""
     if not len(texts) < min(_FEW, kind.count):
         return texts
     records, every, seen = [], kind.count // SAMPLED + 1, 0
-    async for record in run.view.records(kind.filter):
+    async for record in corpus.view.records(kind.filter):
         seen += 1
         if not seen % every:
             records.append(record)
-    return [*texts, *await texts_of(run, kind, records, keys)]
+    return [*texts, *await texts_of(corpus, kind, records, keys)]
 
 
 def _typical_first(own: Sequence[Text]) -> list[Text]:

@@ -15,6 +15,7 @@ from tallyhop.core.results import Place, Row
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.reading.themes.clusters import Matrix
 from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
 from tallyhop.store.protocol import cache
 
 SAMPLED = 2000  # texts; groups are found on so many, which show a theme of one text in two hundred
@@ -30,7 +31,7 @@ class Text:
     """The record, with the place of the text."""
 
 
-async def texts_of(run: Run, kind: Kind, given: Sequence[Record], keys: Sequence[str]) -> list[Text]:
+async def texts_of(corpus: Corpus, kind: Kind, given: Sequence[Record], keys: Sequence[str]) -> list[Text]:
     """The texts, from the fields named or else from each record's opening. A record may have none."""
     records = {record.id: record for record in given}
     found: dict[str, Text] = {}
@@ -39,9 +40,9 @@ async def texts_of(run: Run, kind: Kind, given: Sequence[Record], keys: Sequence
             place = Place.of(record, max(fields, key=lambda field: len(field.text)))
             found[record.id] = _text(kind, record, " ".join(field.text for field in fields), place)
     if not keys:
-        cut = [record for record in given if record.source_id in run.catalog.counted_whole and record.is_file]
+        cut = [record for record in given if record.source_id in corpus.catalog.counted_whole and record.is_file]
         whole = {record.id for record in cut}
-        async for passage in run.view.passages(f.any_of(kind.filter, text_filter(cut)) if cut else kind.filter):
+        async for passage in corpus.view.passages(f.any_of(kind.filter, text_filter(cut)) if cut else kind.filter):
             owner = passage.source_id if passage.source_id in whole else passage.record_id
             known = found.get(owner)
             if owner not in records or (known and len(known.text) > _LONGEST // 4):
@@ -90,7 +91,7 @@ async def vectors_of(run: Run, texts: Sequence[Text]) -> Matrix:
 
 async def _vectors(run: Run, texts: Sequence[Text]) -> Matrix:
     """A passage's own vector will not do: it also holds the row's id and its other columns."""
-    embedder = run.encoders.embedder
+    embedder = run.corpus.encoders.embedder
     sources = [text.row.places[0].span.source_id for text in texts]
     keys = [
         f"vector:{digest_of(embedder.name, source, text.text)}" for source, text in zip(sources, texts, strict=True)

@@ -26,7 +26,8 @@ async def standings(run: Run, texts: Sequence[Text], topics: Sequence[str]) -> M
     sample = await vectors_of(run, sample_of(texts))
     groups = await asyncio.to_thread(find_groups, sample)
     wanted = np.array(
-        await run.encoders.embedder.passages([re.sub(r"(?i)^(?:the|an?) ", "", each) for each in topics]), np.float32
+        await run.corpus.encoders.embedder.passages([re.sub(r"(?i)^(?:the|an?) ", "", each) for each in topics]),
+        np.float32,
     )
     parts, labels = [], []
     async for _, vectors in batches(run, texts):

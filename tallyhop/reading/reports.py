@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from datetime import date
 
 from tallyhop.core import filters as f
+from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Passage, Record, Span
 from tallyhop.core.fiscal import Fiscal, find_fiscal, year_ending
 from tallyhop.ingest import identity
 from tallyhop.ingest.figures.amounts import Habits, habits_of
 from tallyhop.ingest.figures.columns import UNDATED, Column
 from tallyhop.ingest.figures.tables import Line, find_tables, lines_of
-from tallyhop.run import Run
+from tallyhop.search.corpus import Corpus
+from tallyhop.store.protocol import View
 
 _MOST_KEPT = 64  # documents whose tables stay in memory between questions
 _WHITE_SPACE = 4  # characters between two passages; a wider gap may hold text that is out of scope
@@ -79,35 +81,35 @@ class Opened:
     passages: list[Passage]
 
 
-class Shelf:
+class ReportIndex:
     """Kept for as long as the catalog holds, and so for one revision and one scope."""
 
     def __init__(self, reports: list[Report]) -> None:
         self.reports = sorted(reports, key=lambda report: report.order, reverse=True)
         self._opened: OrderedDict[str, Opened] = OrderedDict()
 
-    async def open(self, run: Run, report: Report) -> Opened:
-        opened = self._opened.pop(report.source_id, None) or await _read(run, report)
+    async def open(self, view: View, report: Report) -> Opened:
+        opened = self._opened.pop(report.source_id, None) or await _read(view, report)
         self._opened[report.source_id] = opened
         if len(self._opened) > _MOST_KEPT:
             self._opened.popitem(last=False)
         return opened
 
 
-async def shelf_of(run: Run) -> Shelf:
-    if Shelf not in run.derived:
+async def report_index_of(corpus: Corpus) -> ReportIndex:
+    if ReportIndex not in corpus.derived:
         records: dict[str, tuple[Record, list[str]]] = {}
-        if any(identity.TABULATED in kind.fields for kind in run.catalog.kinds):
-            async for record in run.view.records(f.Exists(identity.TABULATED)):
+        if any(identity.TABULATED in kind.fields for kind in corpus.catalog.kinds):
+            async for record in corpus.view.records(f.Exists(identity.TABULATED)):
                 first, ids = records.get(record.source_id, (record, []))
                 records[record.source_id] = (record if record.id == record.source_id else first, ids)
                 ids.append(record.id)
-        run.derived[Shelf] = Shelf([_report(run, *each) for each in records.values()])
-    shelf: Shelf = run.derived[Shelf]
-    return shelf
+        corpus.derived[ReportIndex] = ReportIndex([_report(corpus.catalog, *each) for each in records.values()])
+    indexed: ReportIndex = corpus.derived[ReportIndex]
+    return indexed
 
 
-def _report(run: Run, record: Record, ids: list[str]) -> Report:
+def _report(catalog: Catalog, record: Record, ids: list[str]) -> Report:
     def value(key: str) -> str:
         return next((field.text for field in record.all(key)), "")
 
@@ -116,7 +118,7 @@ def _report(run: Run, record: Record, ids: list[str]) -> Report:
     days = [
         date.fromordinal(int(x.number)) for x in record.all(identity.PERIOD_END) if x.number and x.dimension == "date"
     ]
-    name = record.name if record.id == record.source_id else run.catalog.path_of(record.source_id)
+    name = record.name if record.id == record.source_id else catalog.path_of(record.source_id)
     is_row = record.group.startswith("rows") and not periods  # then a column of that name is the row's own
     organisation = "" if is_row else identity.short_name(value(identity.ORGANISATION))
     aliases = tuple(filter(None, [identity.name_in_path(path)])) if organisation else ()
@@ -126,9 +128,9 @@ def _report(run: Run, record: Record, ids: list[str]) -> Report:
     )  # fmt: skip
 
 
-async def _read(run: Run, report: Report) -> Opened:
+async def _read(view: View, report: Report) -> Opened:
     """The text comes through the passages in scope, so that no table outside it is read."""
-    passages = [passage async for passage in run.view.passages(f.Equals(f.FILE, (report.source_id,)))]
+    passages = [passage async for passage in view.passages(f.Equals(f.FILE, (report.source_id,)))]
     passages.sort(key=lambda passage: passage.start)
     spans: list[Span] = []
     for passage in passages:
@@ -137,7 +139,7 @@ async def _read(run: Run, report: Report) -> Opened:
         else:
             spans.append(passage.span)
     text = ""
-    for span, piece in zip(spans, await run.view.cut(spans), strict=True):
+    for span, piece in zip(spans, await view.cut(spans), strict=True):
         text += "\n" * (span.start - len(text)) + piece
 
     def parse() -> Opened:

@@ -13,16 +13,16 @@ from tallyhop.core.results import Result, Row
 from tallyhop.core.text import STOPWORDS, words
 from tallyhop.core.units import DATE
 from tallyhop.finding.expected import YEAR
-from tallyhop.finding.steps import Weigh
+from tallyhop.finding.steps import Compare
 from tallyhop.finding.support import agree
-from tallyhop.run import Run
+from tallyhop.models.encoders import Encoders
 
 _ADJECTIVES = ("an", "ish", "ese", "ch", "ic")
 _STEM = 3  # letters
 _CLEAR = 0.8  # probability from which the judge is believed
 
 
-async def weigh(run: Run, step: Weigh, results: Mapping[int, Result]) -> Result:
+async def compare(encoders: Encoders, step: Compare, results: Mapping[int, Result]) -> Result:
     step = replace(step, parts=tuple((_named(label, results), number) for label, number in step.parts))
     sides = [results[number] for _, number in step.parts]
     found = [(label, side) for (label, _), side in zip(step.parts, sides, strict=True) if side.value is not None]
@@ -40,12 +40,14 @@ async def weigh(run: Run, step: Weigh, results: Mapping[int, Result]) -> Result:
         case "all":
             return replace(result, value=True)
         case "likeliest":
-            label, best = max(found, key=lambda pair: pair[1].leads[0].chance if pair[1].leads else pair[1].value or 0)
+            label, best = max(
+                found, key=lambda pair: pair[1].chains[0].chance if pair[1].chains else pair[1].value or 0
+            )
             is_alone = [side.value for side in sides].count(True) == 1
             doubts = best.doubts if is_alone else ["The passages do not tell the two apart clearly."]
             return replace(result, value=label, doubts=doubts)
         case "same":
-            return await _same(run, result)
+            return await _same(encoders, result)
         case "shared":
             return _shared(result, sides)
     return _ordered(step, result)
@@ -57,14 +59,14 @@ def _named(label: str, results: Mapping[int, Result]) -> str:
     return str(results[int(earlier[1])].value or "one of the two") if earlier else label
 
 
-async def _same(run: Run, result: Result) -> Result:
+async def _same(encoders: Encoders, result: Result) -> Result:
     first, second = (str(row.value) for row in result.rows)
     if agree(first, second):
         return replace(result, value=True)
     # "Peru" and "Peruvian" say the same of a thing, and the judge knows that.
     claims = [f"It is {'' if text.endswith(_ADJECTIVES) else 'from '}{text}." for text in (first, second)]
     try:
-        inferences = await run.encoders.judge.infer([(claims[0], claims[1]), (claims[1], claims[0])])
+        inferences = await encoders.judge.infer([(claims[0], claims[1]), (claims[1], claims[0])])
     except ModelError as error:
         return replace(result, doubts=[*result.doubts, f"The two could not be compared. {error}"])
     supports, denies = max(each.supports for each in inferences), min(each.denies for each in inferences)
@@ -79,13 +81,13 @@ async def _same(run: Run, result: Result) -> Result:
 
 def _shared(result: Result, sides: Sequence[Result]) -> Result:
     """The best supported answer that holds for both: one that both give, or else the words that their answers share."""
-    options = sorted(product(*(side.leads for side in sides)), key=lambda pair: -pair[0].chance * pair[1].chance)
+    options = sorted(product(*(side.chains for side in sides)), key=lambda pair: -pair[0].chance * pair[1].chance)
     for first, second in options:
         common = [word for word in first.text.split() if set(words(word)) & set(words(second.text)) - STOPWORDS]
         if common:
             rows = [
-                replace(r, value=lead.text, places=lead.places)
-                for r, lead in zip(result.rows, (first, second), strict=True)
+                replace(r, value=chain.text, places=chain.places)
+                for r, chain in zip(result.rows, (first, second), strict=True)
             ]
             value = min(first.text, second.text, key=len) if agree(first.text, second.text) else " ".join(common)
             return replace(result, rows=rows, value=value, doubts=[*first.doubts, *second.doubts])
@@ -102,7 +104,7 @@ def _extent(text: str, unit: str) -> tuple[str, float, float] | None:
     return (quantity.dimension, quantity.base, quantity.base) if quantity else None
 
 
-def _ordered(step: Weigh, result: Result) -> Result:
+def _ordered(step: Compare, result: Result) -> Result:
     first, second = (_extent(str(row.value), row.unit) for row in result.rows)
     if first and second and {first[0], second[0]} == {DATE, ""}:  # one of two plain numbers looked like a year
         first, second = (("", q.base, q.base) for row in result.rows for q in find_quantities(str(row.value))[:1])

@@ -1,10 +1,8 @@
-"""What planning adds to a run: the thread."""
+"""One question and its answer, as the next question of a thread sees them."""
 
-from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from tallyhop.core.answer import Value
-from tallyhop.run import Run
 
 
 class Turn(TypedDict):
@@ -22,11 +20,3 @@ class Turn(TypedDict):
     """The records that the question was itself kept to."""
     sql: NotRequired[str]
     text: NotRequired[str]
-
-
-@dataclass(slots=True)
-class AskRun(Run):
-    earlier: Turn | None = None
-    """The turn before, in a thread."""
-    turn: Turn | None = None
-    """Set when the answer is written, unless it leaves nothing to follow up."""
