@@ -19,7 +19,7 @@ from planner.sets import Set, every_set
 
 from tallyhop.planning import ranked
 
-_CALIBRATED = {"wtq": 3, "spider": 30, "written": 75}  # questions of each collection
+_CALIBRATED = {"wtq": 5, "spider": 60, "written": 75}  # questions of each collection
 
 
 def is_held_out(given: Set) -> bool:

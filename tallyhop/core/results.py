@@ -71,6 +71,8 @@ class Cell:
     places: tuple[Place, ...] = ()
     is_unread: bool = False
     """It is unsure because a budget was spent before its turn."""
+    is_skimmed: bool = False
+    """A chat model found no value, but was shown less than half of the record."""
     weight: float = 0
     """How typical of its theme the text is."""
     by: Author = "reader"

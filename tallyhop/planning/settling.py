@@ -46,7 +46,7 @@ _AHEAD = (
     0.5  # of the chance of a search or a reading; a figure or a ranking so far ahead is given, though it drops a word
 )
 _WORTH_OFFERING = 0.04
-_OUTVOTED, _REPLACED = 0.7, 0.4  # chances that a model's query beats, if it is among the readings and if not
+_DRAFTS_CHANCE = 0.33  # on tables of the fit, the local model was right about so often where it differed
 _MOST_ALTERNATIVES = 2
 UNSURE_READING = "The question can be read in other ways too, so check how it was understood."
 
@@ -88,19 +88,20 @@ def _is_a_plain_table(kind: Kind) -> bool:
 
 
 async def _with_a_draft(run: Run, contest: Contest, chosen: p.Plan) -> p.Plan:
-    """Two weak planners that agree are not sure, so the model's query can win, but never ends the doubt."""
+    """The model's query wins over an unlikely plan, and over one that the ranker is against too."""
     ranking, signs = contest.ranking, contest.signs()
     if not run.caller or not (draft := await drafted(run, run.caller, ranking)):
         return chosen
-    sql, result = draft.sql, draft.result
-    best, ours = ranking.readings[0].candidate, max(chance_of(signs, fitted()[x]) for x in ("ranked", "grammar"))
-    shared = next((each for each in ranking.readings if agrees(each.candidate.result, result)), None)
-    if shared is ranking.readings[0] and not chosen.refusal:
+    shared = next((each for each in ranking.readings if agrees(each.candidate.result, draft.result)), None)
+    is_grammars = not chosen.refusal and chosen.steps == contest.plan.steps
+    is_seconded = shared is ranking.readings[0]
+    if is_seconded and not chosen.refusal and (contest.is_agreed or not is_grammars):
         return chosen
-    if ours > (_OUTVOTED if shared else _REPLACED) and not chosen.refusal:
-        return replace(chosen, alternatives=[sql, *chosen.alternatives][:_MOST_ALTERNATIVES])
+    chance = chance_of(signs, fitted()["grammar" if is_grammars else "ranked"])
+    if chance > _DRAFTS_CHANCE and not (chosen.refusal or is_seconded):
+        return replace(chosen, alternatives=[draft.sql, *chosen.alternatives][:_MOST_ALTERNATIVES])
     others = _others(contest, besides=shared.candidate if shared else None)
-    step = p.Sql(sql, best.selection.view.sheet.table.kind.name)
+    step = p.Sql(draft.sql, contest.best.selection.view.sheet.table.kind.name)
     return p.Plan([step], [UNSURE_READING], accounted=True, alternatives=others)
 
 
@@ -126,7 +127,8 @@ async def _chosen(run: Run, contest: Contest) -> p.Plan:
         return kept
     is_likelier = theirs >= ours and (unused or not has_idle_test(plan))
     if contest.route == "fields" and (contest.is_agreed or is_likelier or uses_more(contest)):
-        if (max(ours, theirs) if contest.is_agreed else theirs) >= SURE and not is_a_toss_up(contest):
+        chance = max(ours, theirs) if contest.is_agreed else theirs
+        if chance >= SURE and not (plan.doubts or is_a_toss_up(contest)):
             return plan
         others = _others(contest, besides=contest.shared.candidate if contest.shared else None)
         return replace(plan, doubts=plan.doubts or [UNSURE_READING], alternatives=others)

@@ -158,7 +158,7 @@ def _qualified(tree: exp.Query, columns: dict[str, dict[str, Column]]) -> exp.Qu
     except SqlglotError as error:
         name = str(error).removeprefix("Unknown column: ")
         if name != str(error):
-            raise _no_column(name, columns.values()) from None
+            raise _not_in_its_table(name, columns) from None
         raise InputError(f"The query's names cannot be resolved: {clip(str(error), 200)}.") from None
     seen = {name for own in listed.values() for name in own} - {NAME}
     hidden = {name for own in columns.values() for name in own} - seen
@@ -166,6 +166,14 @@ def _qualified(tree: exp.Query, columns: dict[str, dict[str, Column]]) -> exp.Qu
         tests = t.conjuncts(join.args.get("on"))
         join.set("on", t.all_of(test for test in tests if test.args.get("expression", test).name not in hidden))
     return tree
+
+
+def _not_in_its_table(name: str, columns: dict[str, dict[str, Column]]) -> InputError:
+    if owners := [table for table, own in columns.items() if name in own]:
+        return InputError(
+            f"The column {name!r} is not in the table that is named before it, but in {', '.join(owners)}."
+        )
+    return _no_column(name, columns.values())
 
 
 def _no_column(name: str, among: Iterable[dict[str, Column]], more: Iterable[str] = ()) -> InputError:

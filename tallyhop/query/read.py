@@ -84,6 +84,10 @@ class Reader:
             cells.is_compared, cells.is_claim = bool(bounds), is_claim or bool(bounds)
             await frame.store(self._database, cells)
         self._made[key] = cells
+        if skimmed := sum(cells.notes[n].is_skimmed for n in indexes):
+            self.doubts.append(
+                f"In {skimmed:,} long records the model saw only the likeliest passages, which do not say."
+            )
         if is_claim:
             self._doubt_silence(whole, [cells.notes[n] for n in indexes])
         made = t.column(call.subject.table, cells.name)

@@ -134,7 +134,8 @@ def _dated(reading: Reading, ask: Ask) -> Cell:
 def _cell(reading: Reading, unit: str) -> Cell:
     """With what there is to show of a reading, and no value yet."""
     value = reading.value
-    cell = Cell(places=(reading.place,) if reading.place else (), is_unread=reading.state == "unread", by=reading.by)
+    places = (reading.place,) if reading.place else ()
+    cell = Cell(places=places, is_unread=reading.state == "unread", is_skimmed=reading.is_skimmed, by=reading.by)
     if not isinstance(value, Quantity):
         return replace(cell, shown=value)
     unit = unit if unit and Quantity(1, unit).dimension == value.dimension else value.unit

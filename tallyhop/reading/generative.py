@@ -26,7 +26,7 @@ _SMALL_WHOLE = 1300  # characters; a small model reads a record this short whole
 _SMALL_EXCERPT = 700
 _LARGE_EXCERPT = 8000
 _SHORT_RECORD = 1500  # characters; records this short share a call
-_MOST_SHARING = 10
+_MOST_SHARING, _MOST_AMOUNTS = 10, 12
 _DOUBTFUL_YES = (1 / 3, 2 / 3)  # neither answer is twice as likely as the other
 _SETTLED = 0.97  # the encoders' chance from which a small model is no more often right than they are
 _FIRM_YES = 0.9
@@ -106,6 +106,9 @@ class ModelReader:
         if self._caller.is_small and ask.want == "claim":
             first = await self._extractive.read(ask, records)
             settled = {i: pooled(reading, first[i]) for i, reading in settled.items()}
+        for i, excerpt in excerpts.items():
+            if settled[i].state == "not_stated" and 2 * _length(excerpt.sentences) < _length(records[i][1]):
+                settled[i] = replace(settled[i], is_skimmed=True)
         readings = [settled[i] for i in range(len(records))]
         if ask.want == "text" and self._caller.is_small and all(reading.state != "unread" for reading in readings):
             return by_shape(readings, [sentences for _, sentences in records])
@@ -114,11 +117,7 @@ class ModelReader:
     async def _excerpt(self, ask: Ask, sentences: list[Sentence]) -> list[Sentence]:
         size = _LARGE_EXCERPT
         if self._caller.is_small:
-            size = (
-                _SMALL_WHOLE
-                if sum(len(sentence.text) + 1 for sentence in sentences) <= _SMALL_WHOLE
-                else _SMALL_EXCERPT
-            )
+            size = _SMALL_WHOLE if _length(sentences) <= _SMALL_WHOLE else _SMALL_EXCERPT
         room = self._room(ask, several=False)
         while True:
             kept = await self._extractive.context(ask, sentences, size) or sentences[:2]
@@ -196,12 +195,9 @@ class ModelReader:
             shown[:] = fitting(lines, room - count_tokens(name + question))
             return {"text": "\n".join([name, *shown]).lstrip(), "question": question}
 
-        amounts: list[str] = []
-        if self._caller.is_small and ask.want == "quantity":  # left free, it answers with amounts of other things
-            found = [c.quantity for c in candidates_in(ask, excerpts[0].sentences)]
-            likely = [q for q in found if not ask.unit or is_comparable(q, Quantity(1, ask.unit))]
-            amounts = [show_value(q.amount, q.unit) for q in likely or found]
-        schema = schema_for(ask, quotes=self._quotes, several=several, amounts=list(dict.fromkeys(amounts))[:12])
+        is_chosen = self._caller.is_small and ask.want == "quantity"  # left free, it gives amounts of other things
+        amounts = _amounts_in(ask, excerpts[0].sentences) if is_chosen else []
+        schema = schema_for(ask, quotes=self._quotes, several=several, amounts=amounts)
         said = await self._caller.reply("read", fill, self._reply_tokens * len(excerpts), schema, form)
         reply = parse_object(said.text)
         if not several:
@@ -217,6 +213,18 @@ class ModelReader:
             and isinstance(row.get("text"), int)
             and texts[row["text"] - 1 : row["text"]] == shown[row["text"] - 1 : row["text"]]
         }
+
+
+def _length(sentences: Sequence[Sentence]) -> int:
+    return sum(len(sentence.text) + 1 for sentence in sentences)
+
+
+def _amounts_in(ask: Ask, sentences: Sequence[Sentence]) -> list[str]:
+    """Those that could be the value."""
+    found = [each.quantity for each in candidates_in(ask, sentences)]
+    has_unit = bool(ask.unit) or wording.counts_things(ask)
+    likely = [each for each in found if not has_unit or is_comparable(each, Quantity(1, ask.unit))]
+    return list(dict.fromkeys(show_value(each.amount, each.unit) for each in likely or found))[:_MOST_AMOUNTS]
 
 
 def _numbered(excerpt: Excerpt) -> list[str]:

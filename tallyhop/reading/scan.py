@@ -97,6 +97,8 @@ class Reading:
     """Every quantity that it could be, with its chance. What is left is the chance that the record does not say."""
     is_faint: bool = False
     """A "yes" that is only likely, or a "no" that shows that the text does not say so, but not the opposite."""
+    is_skimmed: bool = False
+    """A chat model found nothing, but was shown less than half of the record."""
     is_by_clause: bool = False
     is_weighed: bool = False
     """`chance` is that of a yes, and decided the state."""

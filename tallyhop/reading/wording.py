@@ -18,6 +18,7 @@ _CLAUSE_BREAK = re.compile(
 _TIME_OF_DAY = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?![\d:]| ?[ap]\.?m\b)")
 _OFFSET = re.compile(r" (?:(?P<less>short of|shy of|less than)|more than) ", re.IGNORECASE)
 _POUNDS = re.compile(r"\bpounds?$", re.IGNORECASE)
+_PRONOUN = re.compile(r"one\b(?!-(?!off)\w| hundred| thousand| million)", re.IGNORECASE)
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _YES_NO = re.compile(
     rf"(?P<verb>{'|'.join(sorted(en.AUXILIARIES))}) "
@@ -115,7 +116,7 @@ def quantities_in(text: str, dimensions: Sequence[str], before: str = "") -> lis
         found = [replace(q, unit="GBP") if _POUNDS.search(text[q.start : q.end]) else q for q in found]
     found += elapsed_in(text, before) + multiple_in(text, before)
     if not dimensions:
-        return [q for q in found if q.unit or text[q.start : q.end].lower() != "one"]
+        return [q for q in found if q.unit or not _PRONOUN.match(text, q.start)]
     return [q for q in found if q.dimension in dimensions or (q.unit in CURRENCIES and en.MONEY in dimensions)]
 
 
@@ -139,6 +140,12 @@ def names_only(ask: Ask) -> list[str]:
     codes = [match[0] for match in identifiers(ask.topic)]
     rest = words(re.sub("|".join(map(re.escape, codes)), " ", ask.topic)) if codes else []
     return codes if all(word in en.LIGHT for word in rest) else []
+
+
+def counts_things(ask: Ask) -> bool:
+    """Whether the value is a number of things, such as "rooms", and so has no unit."""
+    last = ask.topic.rpartition(" ")[2].lower()
+    return ask.want == "quantity" and not any(ask.dimensions) and is_plural(last) and not re.search(en.OF_MONEY, last)
 
 
 def question_for(ask: Ask) -> str:
@@ -165,7 +172,7 @@ def question_for(ask: Ask) -> str:
         parts.pop(0)
     if is_repeated:
         return f"How often is the {' '.join(parts).rpartition('between ')[2].removesuffix(' interval')} due?"
-    if ask.want == "quantity" and not any(ask.dimensions) and len(parts) < 3 and is_plural(parts[-1].lower()):
+    if counts_things(ask) and len(parts) < 3:
         return f"How many {' '.join(parts)} are there?"
     if (
         ask.want == "quantity"

@@ -288,3 +288,10 @@ def test_other_providers_plan_and_read(collect, server, provider, monkeypatch):
     docs = collect(PUMPS, model=f"{provider}:scripted", base_url=server.options["base_url"].removesuffix("/v1"))
     answer = docs.ask(COUNT)
     assert (answer.status, names(answer), answer.usage.output_tokens) == ("answered", LEAKING, 14 * 7)
+
+
+def test_silence_in_a_small_part_of_a_long_record_is_a_doubt(ask, server):
+    server.script["read"] = reading(lambda sentences: ("yes", 1) if "P-0" in sentences[0] else ("not stated", 0))
+    answer = ask(COUNT, {path: text + PADDING * 15 for path, text in list(PUMPS.items())[:3]})
+    assert answer.status == "partial"
+    assert any("saw only the likeliest passages" in warning for warning in answer.warnings)

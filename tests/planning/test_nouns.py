@@ -74,3 +74,26 @@ def test_a_question_about_a_set_of_texts_is_no_search_whatever_it_calls_them(col
         f"How many {noun} allow audits?"
     )
     assert (answer.value, answer.coverage.total) == (2, 4)
+
+
+BOATS = {
+    "heron.md": "# The Heron\n\nAnn Roe repaired this boat in May. The boat has a price of £900.\n",
+    "plover.md": "# Plover of Leith\n\nBo Li repaired the boat in June. Its price is twelve hundred pounds.\n",
+    "tern.md": "# Little Tern\n\nAnn Roe repaired the boat in July. The price of the boat is £400.\n",
+}
+
+
+def test_a_ranking_of_texts_that_nothing_names_is_no_search(collect, encoders):
+    answer = collect(BOATS).ask("Which boat has the highest price?")
+    assert (answer.value, answer.coverage.total) == ("Plover of Leith", 3)
+
+
+@pytest.mark.parametrize(
+    ("question", "claim"),
+    [
+        ("Which boats did Ann Roe repair?", "Did Ann Roe repair it?"),
+        ("On how many boats did the mast break?", "Did the mast break?"),
+    ],
+)
+def test_a_clause_with_its_own_subject_is_put_to_each_record_as_a_question(collect, encoders, question, claim):
+    assert f"'{claim}')" in collect(BOATS).ask(question).sql

@@ -130,7 +130,9 @@ def test_chat_takes_another_reading_by_its_number(run, write, encoders, monkeypa
 
 
 def test_a_model_with_no_tools_drafts_a_query_and_may_mend_it_once(server, write):
-    drafts = iter(["SELECT nothing FROM orders", "```sql\nSELECT sum(quantity * freight) - 1 FROM orders;\n```"])
+    drafts = iter(
+        ["SELECT nothing FROM orders", "SELECT sum(`quantity` * freight) - 1 FROM orders\n\nIt adds them up."]
+    )
     server.script |= {"agent": Fault(400, "this model does not support tools"), "sql": lambda call: next(drafts)}
     with Collection("store", vectors=False, **server.options) as shop:
         shop.ingest(write(SHOP))

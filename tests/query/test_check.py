@@ -43,6 +43,7 @@ from tests.support import ORDERS
         ("SELECT wieght FROM orders", "no column 'wieght'. The nearest: weight"),
         ("SELECT o.wieght FROM orders o", "The nearest: weight"),
         ("SELECT x.weight FROM orders o", "No table is called 'x'"),
+        ("SELECT l.weight FROM lines l, orders o", "not in the table that is named before it, but in orders"),
         ("SELECT order_id FROM orders, lines", "orders.order_id or lines.order_id"),
         ("SELECT status, weight FROM orders GROUP BY status", "must appear in the GROUP BY"),
         ("SELECT holds(x, 'red') FROM orders o", r"holds\(t, 'claim'\)"),
