@@ -6,6 +6,7 @@ python benchmarks/questions.py spider cases --misses
 
 import argparse
 from pathlib import Path
+from statistics import median
 
 from harness import make_parser, print_line, print_misses, read_cases, store_of
 
@@ -20,10 +21,11 @@ SCHEMAS = {"northwind": Path(__file__).with_name("northwind.yaml")}
 
 def run_folder(args: argparse.Namespace, name: str, folder: Path) -> Evaluation:
     store = store_of(args, f"{name}-{folder.name}")
+    cases = read_cases(folder / "questions.jsonl")[: args.first]
     with Collection(store, args.model, vectors=name == "cases" and not args.no_vectors) as collection:
         if not args.no_sync:
             collection.ingest(folder / "docs", schema=SCHEMAS.get(name))
-        return evaluate(collection, read_cases(folder / "questions.jsonl")[: args.first], limits=Limits(parallel=1))
+        return evaluate(collection, cases, limits=Limits(parallel=1))
 
 
 def main() -> None:
@@ -37,8 +39,9 @@ def main() -> None:
         print_misses(args, result)
         sure, misleading = result.figures["sure"], result.figures["misleading"]
         trusted = sure / (sure + misleading) if sure else 0
-        measures = ("right", "sure", "misleading", "denied", "member_precision", "member_recall", "seconds")
-        print_line(name, "agentic", result, measures, trusted=trusted)
+        measures = ("right", "sure", "misleading", "denied", "member_precision", "member_recall")
+        seconds = median(verdict.measures["seconds"] for verdict in result.verdicts)
+        print_line(name, "agentic", result, measures, trusted=trusted, median_seconds=seconds)
 
 
 if __name__ == "__main__":
