@@ -53,7 +53,8 @@ async def make_plan(run: Run, grounded: Grounded, earlier: Turn | None) -> tuple
         return grounded, replace(plan, question=question, among=among)
     asked, dates = relative.written_out(question, run.corpus.catalog, run.settings.today or date.today())
     called = await called_in(run.corpus, grounded.words) if run.settings.strategy == "agentic" else Called()
-    if dates or called.nouns:
+    if dates or called.nouns or called.who:
+        asked = f"{called.who} {asked.partition(' ')[2]}" if called.who else asked
         grounded = await _reworded(run.corpus, grounded, asked, called.nouns)
     plan = await _planned(run, grounded, among, earlier)
     doubts = () if any(isinstance(step, Find) for step in plan.steps) else called.doubts

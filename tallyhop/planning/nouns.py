@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tallyhop.core import english as en
 from tallyhop.core.question import Words
 from tallyhop.core.text import is_plural, singular, stem
 from tallyhop.core.units import unit_named
-from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym
+from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym, is_of_many
 from tallyhop.planning.grammar.nouns import is_verb
 from tallyhop.planning.grammar.vocabulary import READ_THROUGH
 from tallyhop.planning.ranked.links import Linked, link
@@ -23,6 +24,7 @@ _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out som
 _SYNONYM = 0.5  # cosine
 _LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
+_OF_A_SET = r"^(?:how many|which|list|count|name)(?: all)?(?: of)?(?: the| our)?"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
 
 
@@ -31,6 +33,8 @@ class Called:
     nouns: dict[str, str] = field(default_factory=dict)
     """The catalog's word for each of the question's."""
     doubts: tuple[str, ...] = ()
+    who: str = ""
+    """What to say for an opening "who" that asks for one of the records."""
 
 
 async def called_in(corpus: Corpus, words: Words) -> Called:
@@ -42,14 +46,22 @@ async def called_in(corpus: Corpus, words: Words) -> Called:
     if (sheet := _main_sheet(sample.sheets)) is None:
         return Called()
     kind, linked = sheet.table.kind, link(words, sample)
+    is_of_a_set = not _has_fields(sheet) and not _names_one(linked, sheet)
+    is_of_a_set = is_of_a_set and (_titled(sheet, kind.name) >= _MAIN or await is_of_many(corpus, kind, words))
+    if is_of_a_set and words.low(0) == "who" and linked.cues["top"]:
+        return Called(who=f"Which {kind.name}")
     asked, nouns, doubts = set(_asked_for(linked)), {}, []
+    subject = _subject_of(linked) if is_of_a_set else None
     if at := words.find(r"(?:show|list|give|find)(?: me| us)? (?:every|any)thing"):
         nouns[words.low(at[-1])] = kind.plural
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
         word = words.low(i)
         evidence = await evidence_of(corpus, kind, words[i].text)
         is_last = is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
-        if await _fits(corpus.searcher, linked, sheet, i, evidence, is_asked=(i in asked or is_last) and not nouns):
+        is_asked = (i in asked or is_last) and not nouns
+        if (i == subject and not _is_a_sort(sheet, word)) or await _fits(
+            corpus.searcher, linked, sheet, i, evidence, is_asked=is_asked
+        ):
             nouns[word] = kind.plural if is_plural(word) else kind.name
             if not evidence or (evidence == "used" and not _has_fields(sheet)):
                 doubts.append(
@@ -67,8 +79,7 @@ async def _fits(
         return is_asked or (_has_fields(sheet) and linked.roles[i] != "column")
     if sheet.table.kind.is_unnamed and not _has_fields(sheet):  # a ranking of them is no one search
         return is_asked and bool(evidence) and not is_plural(word)
-    titled = {value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}
-    if _A_SORT[0] <= len(titled) / sheet.size < _A_SORT[1] and not (evidence and is_acronym(linked.words[i].text)):
+    if _is_a_sort(sheet, word) and not (evidence and is_acronym(linked.words[i].text)):
         return False
     if any(x.strength >= 0.9 for x in linked.tables[sheet]):  # "Which trip had the most pupils?"
         is_asked = is_asked and _has_fields(sheet) and linked.words.low(i - 1) not in ("most", "fewest")
@@ -80,6 +91,34 @@ async def _fits(
         linked, sheet
     )  # "How many guests came to the Spring Fair?"
     return is_asked and not is_a_figure and not await _is_like_a_column(searcher, sheet, word)
+
+
+def _titled(sheet: Sheet, word: str) -> float:
+    """The share of the records that have a word in their names."""
+    return len({value for value, _ in sheet.attributes[0].phrases.get(stem(word), ())}) / sheet.size
+
+
+def _is_a_sort(sheet: Sheet, word: str) -> bool:
+    return _A_SORT[0] <= _titled(sheet, word) < _A_SORT[1]
+
+
+def _subject_of(linked: Linked) -> int | None:
+    """The noun that is counted, listed, ranked or averaged over, unless the kind's own name comes first."""
+    words = linked.words
+    if opening := words.find(_OF_A_SET):
+        is_ranked = words.low(0) == "which" and bool(linked.cues["top"])
+        for i in takewhile(lambda i: words[i].is_content, range(opening.stop, min(opening.stop + 3, len(words)))):
+            if linked.roles[i] == "table" or is_verb(words, i):
+                return None
+            is_last = i + 1 == len(words) or not words[i + 1].is_content or words.low(i + 1).endswith("ed")
+            if is_plural(words.low(i)) or (is_ranked and is_last):
+                return (
+                    None if words.find("^(?:do|does|is|are) (?:an?|there|i|you|one)", range(i + 1, len(words))) else i
+                )
+    if linked.cue("avg", "sum", "median") and "table" not in linked.roles:
+        plurals = (i for i in words.content() if is_plural(words.low(i)) and words.low(i - 1) in ("the", "all", "our"))
+        return max(plurals, default=None)
+    return None
 
 
 def _names_one(linked: Linked, sheet: Sheet) -> bool:

@@ -148,7 +148,7 @@ def test_a_linked_passage_does_not_keep_its_records_best_from_being_read():
 def test_a_sure_hop_is_not_given_up_for_a_far_rival():
     sure, far = Chain("Ada", (), 0.9), Chain("Bo", (), 0.01)
     step = Find("Where was {0} born?", after=(0,))
-    assert _starts(step, {0: Result(leads=[sure, far])}) == [(sure,)]
+    assert _starts(step, {0: Result(chains=[sure, far])}) == [(sure,)]
     assert len(_starts(step, {0: Result(chains=[Chain("Ada", (), 0.9, ("faint",)), far])})) == 2
 
 

@@ -97,3 +97,19 @@ def test_a_ranking_of_texts_that_nothing_names_is_no_search(collect, encoders):
 )
 def test_a_clause_with_its_own_subject_is_put_to_each_record_as_a_question(collect, encoders, question, claim):
     assert f"'{claim}')" in collect(BOATS).ask(question).sql
+
+
+@pytest.mark.parametrize(
+    ("question", "part"),
+    [
+        ("How many singers were turned down?", "WHERE holds(a, 'were turned down')"),
+        ("Which singers did Ann Roe audition?", "WHERE holds(a, 'Did Ann Roe audition it?')"),
+        ("Which singers did not get an offer?", "holds(a, 'get an offer') = false"),
+        ("Who asked for the lowest fee?", "QUALIFY rank()"),
+    ],
+)
+def test_those_whom_like_texts_are_each_about_are_a_set(collect, encoders, question, part):
+    text = "Audition of {}\n\nAnn Roe heard two songs. The fee was to be £{}, and we said no.\n"
+    fees = {"Cy Dunn": 300, "Di Vos": 200, "Ed Moss": 500, "Flo Kerr": 400}
+    answer = collect({f"{name}.txt": text.format(name, fee) for name, fee in fees.items()}).ask(question)
+    assert (part in answer.sql, answer.coverage.total) == (True, 4)

@@ -177,6 +177,9 @@ class Conditions:
         own = {*kind.nouns, *stems(" ".join([*kind.nouns, *self.index.label_nouns]))}
         heeded = en.NEGATORS | (en.SOLELY if any(a.info and a.info.type == "list" for a in anchors) else set())
         left = [i for i in words.content(clause) if i not in amounts and words.low(i) not in heeded]
+        if not anchors and self.index.kind.groups and not self.index.kind.has_rows:  # "an offer" is no light verb
+            last = [i for i in words.free(clause) if words[i].is_word][-1:]
+            left += [i for i in last if words.low(i) in en.LIGHT and words.low(i - 1) in ("a", "an")]
         left = [
             i for i in left if not {singular(words.low(i)), words[i].stem} & own and words.low(i) not in en.EXCEPTING
         ]

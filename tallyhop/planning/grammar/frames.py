@@ -45,6 +45,7 @@ async def plan_records(frame: Frame) -> bool:
     for name in frame.names:
         words.take("named|titled|called", range(max(name.at.start - 1, 0), name.at.start))
     own = [i for i, index in frame.grounded.kinds if index is frame.index and not _in_value(frame, i)]
+    own = [i for i in own if i == frame.head or not _is_a_verb(frame, i)]
     # A noun that was only guessed from the text may name a part of a record, and then it is part of a condition.
     guessed = set(frame.kind.hints) - {frame.kind.name}
     words.use(i for i in own if words.low(i) not in guessed or not words.content([max(i - 1, 0)]))
@@ -59,6 +60,12 @@ async def plan_records(frame: Frame) -> bool:
             return False
         frame.subject.assumed = False
     return await _choose_shape(frame, asks_for_records, related)
+
+
+def _is_a_verb(frame: Frame, i: int) -> bool:
+    """As "review" is in "Which papers did Ann review?", though the records be reviews."""
+    words = frame.words
+    return words.is_proper(i - 1) and not is_plural(words.low(i)) and bool(words.find("did|does", range(i - 1)))
 
 
 def _is_a_tally_of_texts(frame: Frame) -> bool:

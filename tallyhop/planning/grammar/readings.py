@@ -11,6 +11,7 @@ from tallyhop.planning.grammar.connectives import Part
 from tallyhop.planning.plan import Negated, Reads
 from tallyhop.reading.scan import Ask
 
+_KEPT_LAST = {"every", "down", "up", "out", "off"}  # "turned down" is not "turned"
 _VOWEL = re.compile(r"(?!one\b|uni|use|eu)[aeiou]")
 
 
@@ -36,7 +37,7 @@ def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_
         words.low(said[0]) in en.JOINERS | {"do", "does", "did", "of", "the"} or not words[said[0]].is_word
     ):
         said.pop(0)
-    while said and (words.low(said[-1]) in STOPWORDS - {"every"} or not words[said[-1]].is_word):
+    while said and (words.low(said[-1]) in STOPWORDS - _KEPT_LAST or not words[said[-1]].is_word):
         said.pop()
     words.use(clause)
     topic = re.sub(en.HEARSAY, "", words.say(said))
