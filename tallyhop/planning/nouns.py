@@ -46,12 +46,11 @@ async def called_in(corpus: Corpus, words: Words) -> Called:
     if (sheet := _main_sheet(sample.sheets)) is None:
         return Called()
     kind, linked = sheet.table.kind, link(words, sample)
-    is_of_a_set = not _has_fields(sheet) and not _names_one(linked, sheet)
-    is_of_a_set = is_of_a_set and (_titled(sheet, kind.name) >= _MAIN or await is_of_many(corpus, kind, words))
+    subject = _subject_of(linked)
+    is_of_a_set = await _is_of_a_set(corpus, linked, sheet, subject)
     if is_of_a_set and words.low(0) == "who" and linked.cues["top"]:
         return Called(who=f"Which {kind.name}")
     asked, nouns, doubts = set(_asked_for(linked)), {}, []
-    subject = _subject_of(linked) if is_of_a_set else None
     if at := words.find(r"(?:show|list|give|find)(?: me| us)? (?:every|any)thing"):
         nouns[words.low(at[-1])] = kind.plural
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
@@ -59,7 +58,7 @@ async def called_in(corpus: Corpus, words: Words) -> Called:
         evidence = await evidence_of(corpus, kind, words[i].text)
         is_last = is_plural(word) and evidence == "used" and i == len(words) - 1 and linked.roles[i - 1] == "value"
         is_asked = (i in asked or is_last) and not nouns
-        if (i == subject and not _is_a_sort(sheet, word)) or await _fits(
+        if (is_of_a_set and i == subject and not _is_a_sort(sheet, word)) or await _fits(
             corpus.searcher, linked, sheet, i, evidence, is_asked=is_asked
         ):
             nouns[word] = kind.plural if is_plural(word) else kind.name
@@ -91,6 +90,17 @@ async def _fits(
         linked, sheet
     )  # "How many guests came to the Spring Fair?"
     return is_asked and not is_a_figure and not await _is_like_a_column(searcher, sheet, word)
+
+
+async def _is_of_a_set(corpus: Corpus, linked: Linked, sheet: Sheet, subject: int | None) -> bool:
+    """The texts are of one pattern, or none has the noun for a search to find, or many speak of the matter."""
+    if _has_fields(sheet) or _names_one(linked, sheet):
+        return False
+    kind = sheet.table.kind
+    if _titled(sheet, kind.name) >= _MAIN:
+        return True
+    is_foreign = subject is not None and not await corpus.searcher.occurs(linked.words.low(subject))
+    return is_foreign or await is_of_many(corpus, kind, linked.words)
 
 
 def _titled(sheet: Sheet, word: str) -> float:
@@ -126,7 +136,7 @@ def _names_one(linked: Linked, sheet: Sheet) -> bool:
     is_compared = linked.cue("more", "next", "same") or any(
         x.strength >= 0.5 for own in linked.columns.values() for x in own
     )
-    return not is_compared and any(all(map(linked.words.is_proper, x.at)) for x in names)
+    return not is_compared and any(linked.words.is_proper(x.at[0]) and linked.words.is_proper(x.at[-1]) for x in names)
 
 
 def _main_sheet(sheets: list[Sheet]) -> Sheet | None:

@@ -105,6 +105,7 @@ def test_a_clause_with_its_own_subject_is_put_to_each_record_as_a_question(colle
         ("How many singers were turned down?", "WHERE holds(a, 'were turned down')"),
         ("Which singers did Ann Roe audition?", "WHERE holds(a, 'Did Ann Roe audition it?')"),
         ("Which singers did not get an offer?", "holds(a, 'get an offer') = false"),
+        ("How much did we promise in total across all the singers?", "sum(read(a, 'promise', 'number'))"),
         ("Who asked for the lowest fee?", "QUALIFY rank()"),
     ],
 )
@@ -113,3 +114,9 @@ def test_those_whom_like_texts_are_each_about_are_a_set(collect, encoders, quest
     fees = {"Cy Dunn": 300, "Di Vos": 200, "Ed Moss": 500, "Flo Kerr": 400}
     answer = collect({f"{name}.txt": text.format(name, fee) for name, fee in fees.items()}).ask(question)
     assert (part in answer.sql, answer.coverage.total) == (True, 4)
+
+
+def test_a_noun_that_no_text_has_means_the_records_unless_one_is_named(collect, encoders):
+    boats = collect(BOATS | {"ebb.md": "# Ebb and Flow\n\nSix hands repaired it in March.\n"})
+    assert boats.ask("How many vessels sank?").coverage.total == 4
+    assert boats.ask("How many hands repaired Ebb and Flow?").value == 6

@@ -109,6 +109,8 @@ async def _measured(frame: Frame, at: range) -> Attribute:
     is_tally = found and not frame.kind.fields[found.key or ""].unit
     if is_tally and words.low(1) == "many" and frame.head not in frame.asked:
         words.use(frame.asked)  # in "how many students are enrolled" the noun only says what the field counts
+    if not (found or words.content(phrase)) and (asked := words.find("^how much (?:did|do|does|was|were|has|have)")):
+        phrase = range(asked.stop, max(asked.stop, min(at.start, frame.head or at.start)))  # "did we spend in total"
     return found or await frame.attribute(phrase, numeric=True)
 
 
