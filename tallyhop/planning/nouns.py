@@ -11,6 +11,7 @@ from tallyhop.core.units import unit_named
 from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym, is_of_many
 from tallyhop.planning.grammar.nouns import is_verb
 from tallyhop.planning.grammar.vocabulary import READ_THROUGH
+from tallyhop.planning.ranked.cues import union
 from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
 from tallyhop.planning.ranked.terms import PERIODS
@@ -24,7 +25,7 @@ _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out som
 _SYNONYM = 0.5  # cosine
 _LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
-_OF_A_SET = r"^(?:how many|which|list|count|name)(?: all)?(?: of)?(?: the| our)?"
+_OF_A_SET = r"^(?:how many|which|list|count|name)(?: all)?(?: of)?(?: the| our|(?: \w+){1,2} 's)?"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
 
 
@@ -115,17 +116,18 @@ def _is_a_sort(sheet: Sheet, word: str) -> bool:
 def _subject_of(linked: Linked) -> int | None:
     """The noun that is counted, listed, ranked or averaged over, unless the kind's own name comes first."""
     words = linked.words
+    named = union(x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9)
     if opening := words.find(_OF_A_SET):
         is_ranked = words.low(0) == "which" and bool(linked.cues["top"])
         for i in takewhile(lambda i: words[i].is_content, range(opening.stop, min(opening.stop + 3, len(words)))):
-            if linked.roles[i] == "table" or is_verb(words, i):
+            if named >> i & 1 or is_verb(words, i):
                 return None
             is_last = i + 1 == len(words) or not words[i + 1].is_content or words.low(i + 1).endswith("ed")
             if is_plural(words.low(i)) or (is_ranked and is_last):
                 return (
                     None if words.find("^(?:do|does|is|are) (?:an?|there|i|you|one)", range(i + 1, len(words))) else i
                 )
-    if linked.cue("avg", "sum", "median") and "table" not in linked.roles:
+    if linked.cue("avg", "sum", "median") and not named:
         plurals = (i for i in words.content() if is_plural(words.low(i)) and words.low(i - 1) in ("the", "all", "our"))
         return max(plurals, default=None)
     return None

@@ -120,3 +120,10 @@ def test_a_noun_that_no_text_has_means_the_records_unless_one_is_named(collect, 
     boats = collect(BOATS | {"ebb.md": "# Ebb and Flow\n\nSix hands repaired it in March.\n"})
     assert boats.ask("How many vessels sank?").coverage.total == 4
     assert boats.ask("How many hands repaired Ebb and Flow?").value == 6
+
+
+def test_a_noun_of_two_words_that_the_texts_use_means_the_records(collect, encoders):
+    text = "# {}\n\nThis loan is for a van. The application came in May, and the loan was {}. It is closed.\n"
+    ends = {"Wren Cafe": "approved", "Oak Dairy": "declined", "Elm Cycles": "approved", "Ash Linen": "declined"}
+    memos = collect({f"{name}.md": text.format(name, end) for name, end in ends.items()})
+    assert memos.ask("How many loan applications were approved?").coverage.total == 4
