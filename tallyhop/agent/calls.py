@@ -9,7 +9,8 @@ from pydantic import Field, ValidationError
 
 from tallyhop.agent import summarising
 from tallyhop.agent.claims import MARK, marked
-from tallyhop.answering.deriving import FIRST_PAGE, Queried, run_query
+from tallyhop.answering.deriving import FIRST_PAGE, Queried
+from tallyhop.answering.running import run_query
 from tallyhop.core.answer import Table
 from tallyhop.core.data import Hit, Passage
 from tallyhop.core.errors import InputError

@@ -5,7 +5,8 @@ from functools import partial
 
 from tallyhop.agent import figure_working as working
 from tallyhop.agent.figure_cells import find_figure
-from tallyhop.answering.deriving import FIRST_PAGE, Queried, joined_cell, run_query
+from tallyhop.answering.deriving import FIRST_PAGE, Queried, joined_cell
+from tallyhop.answering.running import run_query
 from tallyhop.core.answer import Column, Table, Value
 from tallyhop.core.results import Chain, CitedTable, Place, Result, Row
 from tallyhop.core.text import clip

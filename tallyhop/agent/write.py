@@ -10,7 +10,8 @@ from tallyhop.agent.describe import describe
 from tallyhop.answering import themes
 from tallyhop.answering.citing import MOST_EVIDENCE, Citer, evidence_of
 from tallyhop.answering.composing import absence, fill, finish, text_of, warn_about
-from tallyhop.answering.deriving import Queried, tried
+from tallyhop.answering.deriving import Queried
+from tallyhop.answering.running import tried
 from tallyhop.answering.wording import Wording, inert
 from tallyhop.core.answer import Alternative, Answer, Evidence, Notice
 from tallyhop.core.catalog import Catalog

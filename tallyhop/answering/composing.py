@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from tallyhop.answering import themes
 from tallyhop.answering.citing import Citer
-from tallyhop.answering.deriving import Page, Queried, run_query
+from tallyhop.answering.deriving import Page, Queried
 from tallyhop.answering.duplicates import warn_of_duplicates
+from tallyhop.answering.running import run_query
 from tallyhop.answering.summary import Summary
 from tallyhop.answering.wording import Wording
 from tallyhop.core.answer import Answer, Notice

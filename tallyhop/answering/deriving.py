@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import get_args
@@ -11,15 +10,13 @@ from tallyhop.core.answer import Bounds, Code, Column, Outcome, Table, Value
 from tallyhop.core.catalog import Kind
 from tallyhop.core.data import Record
 from tallyhop.core.errors import InputError
-from tallyhop.core.memory import in_bulk
 from tallyhop.core.results import CitedTable, Place, Result, Row
 from tallyhop.core.units import unit_label
 from tallyhop.query import cite
-from tallyhop.query.engine import MOST_LISTED, Executed, execute
+from tallyhop.query.engine import MOST_LISTED, Executed
 from tallyhop.query.frame import Cells, Frame
 from tallyhop.query.output import Cell, Output, shown
 from tallyhop.reading.themes import OTHER, QUOTES
-from tallyhop.run import Run
 
 _MOST_SILENT = 20_000  # records that are named; the coverage counts them all
 _ANY_RECORD = Kind(name="record", nouns=[], hints=[], groups=[], count=0, fields={}, names=[], aliases=[])
@@ -72,31 +69,10 @@ class Queried(Result):
     """How many rows there are. It is more than `rows` has where those are only a page."""
 
 
-async def run_query(run: Run, sql: str, page: Page, *, quotes_totals: bool) -> Queried:
-    """With `quotes_totals`, the members of a sum or a share are quoted as those of a count are."""
-    own = copy(run)  # queries may run side by side, and each must know its own notices
-    own.notices = {}
-    executed = await execute(own, sql, page.offset, page.limit, page.outcome)
-    own.notices |= {notice.text: notice.code for notice in executed.doubts}
-    run.notices |= own.notices
-    with in_bulk():
-        deriver = _Deriver(executed, page, quotes_totals)
-        result = deriver.result()
-        result.notices = own.notices
-        run.records.update((record.id, record) for record in deriver.named.values())
-    total = len(executed.output.rows)
-    summary = f"{total:,} {'row' if total == 1 else 'rows'}" if result.value is None else str(result.value)[:100]
-    unsure = f", {len(result.unsure):,} unsure" if result.unsure else ""
-    run.report("query", " and ".join(executed.tools) or "metadata", executed.description.whole, summary + unsure)
-    return result
-
-
-async def tried(run: Run, sql: str) -> Queried | None:
-    """A query's result, with no step or notice left behind. None if it is refused."""
-    try:
-        return await run_query(run.aside(), sql, FIRST_PAGE, quotes_totals=False)
-    except InputError:
-        return None
+def derived(executed: Executed, page: Page, *, quotes_totals: bool) -> tuple[Queried, list[Record]]:
+    """The result, and the records that it names."""
+    deriver = _Deriver(executed, page, quotes_totals)
+    return deriver.result(), list(deriver.named.values())
 
 
 def joined_cell(cell: Cell) -> Value:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tallyhop.answering.composing import absence
-from tallyhop.answering.deriving import Queried, tried
+from tallyhop.answering.deriving import Queried
+from tallyhop.answering.running import tried
 from tallyhop.core import english as en
 from tallyhop.core.question import Words
 from tallyhop.core.text import phrase_key, words

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from tallyhop.answering.composing import absence
-from tallyhop.answering.deriving import FIRST_PAGE, Queried, run_query
+from tallyhop.answering.deriving import FIRST_PAGE, Queried
+from tallyhop.answering.running import run_query
 from tallyhop.core.errors import InputError
 from tallyhop.models.budget import BudgetSpent
 from tallyhop.models.caller import Caller, NoReply

@@ -5,7 +5,7 @@ from dataclasses import replace
 import sqlglot
 from sqlglot import exp
 
-from tallyhop.answering.deriving import tried
+from tallyhop.answering.running import tried
 from tallyhop.catalog.tables import Tables
 from tallyhop.core.catalog import Kind
 from tallyhop.core.question import Words

@@ -166,8 +166,7 @@ async def plan_lookup(frame: Frame) -> bool:
             return False
         if (attributes.unit or how) and words.content():
             scale = en.SCALES[en.HOW[words.low(how[-1])]] if how else None
-            is_a_clause = bool(words.find("(?:do|does|did) .* (?:have|need|want) to"))  # no name for the value is left
-            attribute = attributes.to_read(frame.all, True, scale, words.text if is_a_clause else "")
+            attribute = attributes.to_read(frame.all, True, scale)
             return frame.finish(Compute("value", frame.out.add(Extract(chosen, attribute))))
         plan_search(frame.grounded, frame.out, chosen)
         return True
