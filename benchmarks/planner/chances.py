@@ -57,7 +57,7 @@ async def outcomes_of(given: Set, stores: Path, weights: Weights, most: int) -> 
                 grounded = await ground(case["question"], run.corpus)
                 if nouns := (await called_in(run.corpus, grounded.words)).nouns:
                     grounded = await ground(case["question"], run.corpus, nouns)
-                plan = await plan_by_grammar(run, grounded.fresh())
+                plan = await plan_by_grammar(run, grounded)
                 if contest := await contest_of(run, grounded.words, plan, weights):
                     best = contest.ranking.readings[0].candidate
                     is_right = "route" not in case and any(

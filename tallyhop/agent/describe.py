@@ -45,5 +45,5 @@ def _step(plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
 
 
 def describe(plan: p.Plan, number: int, results: Mapping[int, Result]) -> str:
-    taken = f"; took {', '.join(dict.fromkeys(plan.notes + plan.dates))}" if plan.notes or plan.dates else ""
+    taken = f"; took {', '.join(dict.fromkeys([*plan.notes, *plan.dates]))}" if plan.notes or plan.dates else ""
     return _step(plan, number, results) + taken if plan.steps else ""

@@ -1,9 +1,9 @@
-"""A question as words, each marked once something accounts for it. What stays unmarked is never dropped."""
+"""A question as words."""
 
 import re
-from collections.abc import Iterable, Mapping
-from copy import copy
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Final
 
 from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT, PHRASAL
 from tallyhop.core.text import WORD, bare, sentences, stem
@@ -13,13 +13,12 @@ _NO_APOSTROPHE = r"(?:do|does|did|is|are|was|were|has|have)nt"
 _SHORTENED = {"ca": "can", "wo": "will"}
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Token:
     text: str
     low: str
     start: int
     end: int
-    used: bool = False
 
     @property
     def stem(self) -> str:
@@ -48,22 +47,23 @@ def split_instructions(question: str) -> tuple[str, str]:
     return asked.strip(), " ".join(told)
 
 
-class Words:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.tokens: list[Token] = []
-        for match in _TOKEN.finditer(text):
-            low = "not" if match["negation"] else bare(match[0]).replace("’", "'").rstrip(".")
-            low = "not" if re.fullmatch(_NO_APOSTROPHE, low) else low
-            if text[match.end() : match.end() + 2] in ("n'", "n’"):
-                low = _SHORTENED.get(low, low)
-            self.tokens.append(Token(match[0], low or "_", *match.span()))
+def _tokens(text: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
+        low = "not" if match["negation"] else bare(match[0]).replace("’", "'").rstrip(".")
+        low = "not" if re.fullmatch(_NO_APOSTROPHE, low) else low
+        if text[match.end() : match.end() + 2] in ("n'", "n’"):
+            low = _SHORTENED.get(low, low)
+        yield Token(match[0], low or "_", *match.span())
 
-    def fresh(self) -> "Words":
-        """A copy in which no word is used."""
-        own = copy(self)
-        own.tokens = [replace(token, used=False) for token in self.tokens]
-        return own
+
+class Words:
+    def __init__(self, text: str, tokens: Iterable[Token] | None = None) -> None:
+        self.text: Final = text
+        self.tokens: Final = tuple(_tokens(text) if tokens is None else tokens)
+
+    def read_as(self, lows: Mapping[int, str]) -> "Words":
+        """The same words, with some of them read as others."""
+        return Words(self.text, (replace(t, low=lows[i]) if i in lows else t for i, t in enumerate(self.tokens)))
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -80,33 +80,19 @@ class Words:
         return range(inside[0], inside[-1] + 1) if inside else range(0)
 
     def find(self, pattern: str, within: range | None = None) -> range | None:
-        """The first unused words that match a pattern."""
+        """The first words that match a pattern."""
         indexes = range(len(self.tokens)) if within is None else within
-        line = " ".join("·" if self.tokens[i].used else self.tokens[i].low for i in indexes)
+        free = set(self.free(indexes))
+        line = " ".join(self.tokens[i].low if i in free else "·" for i in indexes)
         match = re.search(rf"(?<![^ ])(?:{pattern})(?![^ ])", line)
         if not match:
             return None
         first = indexes.start + line.count(" ", 0, match.start())
         return range(first, first + match[0].count(" ") + 1)
 
-    def take(self, pattern: str, within: range | None = None) -> range | None:
-        if found := self.find(pattern, within):
-            self.use(found)
-        return found
-
-    def use(self, indexes: Iterable[int], used: bool = True) -> None:
-        for i in indexes:
-            self.tokens[i].used = used
-
-    def marks(self) -> list[bool]:
-        return [token.used for token in self.tokens]
-
-    def restore(self, marks: list[bool]) -> None:
-        for token, used in zip(self.tokens, marks, strict=True):
-            token.used = used
-
     def free(self, indexes: Iterable[int] | None = None) -> list[int]:
-        return [i for i in (range(len(self.tokens)) if indexes is None else indexes) if not self.tokens[i].used]
+        """The words that `find` and `content` look at. A parser overrides this, to pass over those that it has used."""
+        return list(range(len(self.tokens)) if indexes is None else indexes)
 
     def content(self, indexes: Iterable[int] | None = None) -> list[int]:
         return [i for i in self.free(indexes) if self.tokens[i].is_content]
@@ -140,8 +126,8 @@ def plain_words(text: str, instead: Mapping[str, str] | None = None) -> Words:
     """With each phrasal verb read as a plain one, and some words read as others."""
     words = Words(text)
     for pattern, verb in PHRASAL.items():
-        for n, i in enumerate(words.find(pattern) or ()):
-            words[i].low = "so" if n else verb
-    for token in words.tokens if instead else ():
-        token.low = (instead or {}).get(token.low, token.low)
-    return words
+        if at := words.find(pattern):
+            words = words.read_as({i: verb if i == at.start else "so" for i in at})
+    if not instead:
+        return words
+    return words.read_as({i: instead[token.low] for i, token in enumerate(words.tokens) if token.low in instead})

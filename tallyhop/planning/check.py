@@ -6,17 +6,16 @@ from tallyhop.core.english import SOLELY
 from tallyhop.core.quantities import Quantity, find_quantities
 from tallyhop.core.text import fold, phrase_key, stems, words
 from tallyhop.core.units import CURRENCIES
-from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
 from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.plan import FieldTest
 
 
 def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
-    """What is wrong with a plan: steps that cannot run, invented literals, types that disagree, unused numbers."""
+    """What is wrong with a plan: steps that cannot run, invented literals, and types that disagree."""
     if plan.refusal:
         return []
-    problems = [] if plan.steps else plan.doubts or ["The plan has no steps."]
+    problems = [] if plan.steps else list(plan.doubts) or ["The plan has no steps."]
     for number, step in enumerate(plan.steps):
         if any(not 0 <= earlier < number for earlier in p.inputs_of(step)):
             return [f"Step {number + 1} uses a step that does not come before it."]
@@ -24,18 +23,15 @@ def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
         if isinstance(step, p.Select):
             if step.kind != kind.name:
                 return [f'There is no kind of record called "{step.kind}".']
-            problems += [
-                problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question, plan.accounted))
-            ]
+            problems += [problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question))]
         elif isinstance(step, p.Extract) and step.attribute.key is not None and step.attribute.key not in kind.fields:
             problems.append(f'No {kind.name} has a field called "{step.attribute.key}".')
         elif isinstance(step, p.Compute) and not problems:
             problems += _arithmetic(step, plan, kind)
-    return problems or _unused_numbers(plan, question)
+    return problems
 
 
-def _leaf(leaf: p.Leaf, kind: Kind, question: str, is_accounted: bool) -> str | None:
-    """A value that the field lacks is the user's own in an accounted plan. In a model's, it is worth a second try."""
+def _leaf(leaf: p.Leaf, kind: Kind, question: str) -> str | None:
     amounts = {quantity.amount for quantity in find_quantities(question.replace("-", " ").replace("–", " "))}
     amounts |= {quantity.amount for quantity in find_quantities(question)}
     bases = {quantity.base for quantity in find_quantities(question) if quantity.unit}
@@ -79,10 +75,6 @@ def _leaf(leaf: p.Leaf, kind: Kind, question: str, is_accounted: bool) -> str | 
         for text in operand:
             if fold(text) not in known and phrase_key(text) not in phrase_key(question):
                 return f'"{text}" is neither in the question nor a value of {info.label}.'
-            if fold(text) not in known and info.complete and info.type != "version" and not is_accounted:
-                return (
-                    f'No {kind.name} has {info.label} "{text}"; its values include {", ".join(list(info.values)[:8])}.'
-                )
     return None
 
 
@@ -98,24 +90,3 @@ def _arithmetic(step: p.Compute, plan: p.Plan, kind: Kind) -> list[str]:
     info = kind.fields[source.attribute.key]
     fits = source.attribute.measure == "length" or info.type == "number" or (info.ordered and op in ("max", "min"))
     return [] if fits else [f"{info.label} holds {info.type}, which has no {op}."]
-
-
-def _unused_numbers(plan: p.Plan, question: str) -> list[str]:
-    """A number in a question is nearly always a condition, so each must turn up somewhere in the plan."""
-    if any(isinstance(step, Find) for step in plan.steps) or plan.accounted:
-        return []
-    literals = [
-        *(step.n for step in plan.steps if isinstance(step, p.Compute)),
-        *(step.where for step in plan.steps if isinstance(step, p.Select)),
-        *(step.attribute for step in plan.steps if isinstance(step, p.Extract)),
-    ]
-    written = phrase_key(repr(literals)).split()
-    used = {float(word) for word in written if word.replace(".", "", 1).isdecimal()}
-    dated = find_dates(question)
-    return [
-        f'The plan does not use "{question[q.start : q.end]}".'
-        for q in find_quantities(question)
-        if question[q.start].isdigit()
-        and not {q.amount + slip * (q.amount > 1000) for slip in (-1, 0, 1)} & used
-        and not any(d.start <= q.start < d.end for d in dated)
-    ]

@@ -73,17 +73,16 @@ async def _planned(run: Run, grounded: Grounded, among: Among | None, earlier: T
         plan := await plan_defined(run.corpus, asked, among) or await plan_periods(run.corpus, grounded.words)
     ):
         return _reported(run, "built-in", plan)
-    themes = await plan_themes(run, grounded.fresh()) if is_agentic else None
-    parsed = grounded.fresh()
-    plan = themes or await plan_by_grammar(run, parsed)
-    plan = replace(plan, shows_ids=goes_by_ids(parsed, plan))
+    themes = await plan_themes(run, grounded) if is_agentic else None
+    plan = themes or await plan_by_grammar(run, grounded)
+    plan = replace(plan, shows_ids=goes_by_ids(grounded, plan))
     if earlier and among:
         plan = followup.narrowed(plan, among, earlier["unsure"])
     if themes:
         return _reported(run, "themes", plan)
     if is_agentic and not among and (whole := await with_a_whole_claim(run.corpus, grounded, plan)):
         return _reported(run, "built-in", whole)
-    return _reported(run, "built-in", await settled(run, grounded.words.fresh(), plan) if is_agentic else plan)
+    return _reported(run, "built-in", await settled(run, grounded.words, plan) if is_agentic else plan)
 
 
 def looks_like_sql(question: str) -> bool:
@@ -99,7 +98,7 @@ def _written_as_sql(corpus: Corpus, question: str, earlier: Turn | None) -> Plan
     except InputError:  # the documents may be about SQL
         return None
     step = Sql(question, next(iter(tables.values())).kind.name if tables else "")
-    return Plan([step], accounted=True, question=earlier["question"] if earlier else question)
+    return Plan([step], question=earlier["question"] if earlier else question)
 
 
 async def is_a_figure(corpus: Corpus, question: str, earlier: Turn | None) -> bool:
@@ -120,8 +119,8 @@ async def _plan_on_reports(run: Run, grounded: Grounded) -> Plan | None:
         return None
     told = grounded.instructions
     marked = mark(f"{grounded.words.text.rstrip('.')}. {told}" if told else grounded.words.text, indexed.reports)
-    plan = await plan_figures(run.corpus, grounded.fresh(), indexed, marked)
-    plan = plan or await plan_within(run.corpus, grounded.fresh(), indexed, mark(grounded.words.text, indexed.reports))
+    plan = await plan_figures(run.corpus, grounded, indexed, marked)
+    plan = plan or await plan_within(run.corpus, grounded, indexed, mark(grounded.words.text, indexed.reports))
     return _reported(run, "reports", plan) if plan else None
 
 

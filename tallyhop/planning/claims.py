@@ -5,6 +5,7 @@
 Cut at "without", "that" or "or", each part would be borne out by some clause of nearly every text.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -71,7 +72,7 @@ def _is_only_of_the_text(words: Words, plan: p.Plan) -> bool:
     )
 
 
-def _of_a_date(words: Words, said: range, amounts: list[Amount]) -> str:
+def _of_a_date(words: Words, said: range, amounts: Sequence[Amount]) -> str:
     """ "Were signed before 2010": the date is read, and code compares it."""
     amount, *others = amounts
     cued = comparisons_at(words, amount.at)

@@ -71,4 +71,4 @@ async def plan_defined(corpus: Corpus, question: str, among: p.Among | None) -> 
         .sql("duckdb", normalize_functions="lower")
     )
     doubts = unused_in(replace(ranking, readings=using), best) or ([] if using[0].chance >= SURE else [UNSURE_READING])
-    return p.Plan([p.Sql(sql, best.selection.view.sheet.table.kind.name)], doubts, accounted=True)
+    return p.Plan([p.Sql(sql, best.selection.view.sheet.table.kind.name)], doubts)

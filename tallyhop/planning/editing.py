@@ -62,7 +62,7 @@ async def edited(corpus: Corpus, words: Words, earlier: Turn) -> p.Plan | None:
     is_sure = readings[0].chance >= SURE * sum(each.chance for each in readings)
     doubts = unused_in(ranking, best) or ([] if is_sure else [UNSURE_READING])
     step = p.Sql(select.sql("duckdb", normalize_functions="lower"), earlier["kind"])
-    return p.Plan([step], doubts, accounted=True, question=earlier["question"])
+    return p.Plan([step], doubts, question=earlier["question"])
 
 
 def _split(select: exp.Select, key: exp.Expr) -> exp.Select:

@@ -10,7 +10,6 @@ from tallyhop.core.results import Result
 from tallyhop.core.text import proper_names
 from tallyhop.finding.steps import Find
 from tallyhop.planning import plan as p
-from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Grounded, ground, values_in
 from tallyhop.planning.grammar.vocabulary import Vocabulary
 from tallyhop.planning.turn import Turn
@@ -118,7 +117,7 @@ async def _slots(corpus: Corpus, grounded: Grounded, within: range, kind: str) -
     for value in await values_in(words, within, index, corpus.view):
         for key in value.options:
             slots.setdefault("name" if key == f.NAME else f"value {key}", value.at)
-    for naming in Anchors(grounded, index).namings(within)[:1]:
+    for naming in index.named_by(words, within)[:1]:
         slots["field"] = range(min(naming.tokens), max(naming.tokens) + 1)
     if ranked := words.find("|".join(en.SUPERLATIVES), within):
         slots["rank"] = ranked

@@ -54,15 +54,15 @@ async def plan_within(corpus: Corpus, grounded: Grounded, indexed: ReportIndex, 
     ids = tuple(id_ for report in reports for id_ in report.record_ids)
     if not await corpus.view.count(f.all_of(kinds[0].filter, f.Equals(f.ID, ids))):
         return None
-    plan = p.Plan(dates=list(marked.notes), doubts=list(marked.doubts), accounted=True)
-    within = plan.add(p.Select(kinds[0].name, p.Named(ids, tuple(report.name for report in reports))))
+    select = p.Select(kinds[0].name, p.Named(ids, tuple(report.name for report in reports)))
     is_plain = len(reports) == 1 and not marked.notes and _is_own(marked, reports[0])
-    plan.add(Find(_without_filter(marked) if is_plain else question, want=want_of(question), within=within))
-    if _ASKS_AMOUNT.search(question) and has_measure(key_of(marked.text)) and want_of(question) == "fact":
-        plan.doubts.append("No table has a row for all the words of the question, so this is only what a passage says.")
-    elif len(reports) > 1 and want_of(question) == "fact":
-        plan.doubts.append(f"{len(reports)} reports were searched, and others of them may differ. Name a period.")
-    return plan
+    find = Find(_without_filter(marked) if is_plain else question, want=want_of(question), within=0)
+    doubts = list(marked.doubts)
+    if _ASKS_AMOUNT.search(question) and has_measure(key_of(marked.text)) and find.want == "fact":
+        doubts.append("No table has a row for all the words of the question, so this is only what a passage says.")
+    elif len(reports) > 1 and find.want == "fact":
+        doubts.append(f"{len(reports)} reports were searched, and others of them may differ. Name a period.")
+    return p.Plan([select, find], doubts, dates=marked.notes)
 
 
 async def wary_of_tables(run: Run, result: Result) -> Result:

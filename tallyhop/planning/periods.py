@@ -96,4 +96,4 @@ async def plan_periods(corpus: Corpus, words: Words) -> p.Plan | None:
     used |= union(m.tokens for m in linked.tables[sheet])
     left = [i for i in words.content() if not used >> i & 1 and not words.low(i).startswith(("month", "quarter"))]
     doubts = [_UNNAMED.format(words.say(left))] if left else []
-    return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts, accounted=True) if sql and len(left) < 3 else None
+    return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts) if sql and len(left) < 3 else None

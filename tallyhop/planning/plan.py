@@ -1,7 +1,7 @@
 """A plan: a small typed program whose steps refer to earlier steps by number."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tallyhop.core.dates import Period
@@ -17,6 +17,7 @@ Op: TypeAlias = Literal[
     "difference", "value",
 ]  # fmt: skip
 Measure: TypeAlias = Literal["value", "length", "year", "month"]
+Refusal: TypeAlias = tuple[Literal["not_found", "unclear"], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -281,31 +282,25 @@ class Among:
     """The same, by the ids that users see."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Plan:
     """The last step gives the answer."""
 
-    steps: list[Step] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    steps: Sequence[Step] = ()
+    doubts: Sequence[str] = ()
     """What of the question the plan does not express, or only guesses at. Each makes the answer partial."""
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     """How words of the question were taken."""
-    dates: list[str] = field(default_factory=list)
+    dates: Sequence[str] = ()
     """What words such as "latest" were taken to mean. The answer's text shows these."""
-    accounted: bool = False
-    """Its planner kept track of every word, so `check` need not look for dropped ones."""
     shows_ids: bool = False
     """The question goes by IDs, so each record is shown with its own."""
-    alternatives: list[str] = field(default_factory=list)
+    alternatives: Sequence[str] = ()
     """The SQL of other readings."""
-    refusal: tuple[Literal["not_found", "unclear"], str] | None = None
+    refusal: Refusal | None = None
     question: str = ""
     """As it was planned: a follow-up is written out."""
     among: Among | None = None
-
-    def add(self, step: Step) -> int:
-        self.steps.append(step)
-        return len(self.steps) - 1
 
     def kind_of(self, number: int) -> str | None:
         """The kind of record that a step's rows are about."""

@@ -240,7 +240,7 @@ def left_to_the_text(contest: Contest, chance: float, is_sure: bool, has_unused:
         and not is_of_groups
     ):
         text = linked.words.text
-        return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)], accounted=True)
+        return p.Plan([Find(text, tool_for(text), want_of(text), widen=True)])
     noun = next((i for i in linked.words.content() if i > linked.asking), 0)
     is_of_a_set = is_plural(linked.words.low(noun)) and is_the_noun(linked.words, noun, linked.asking)
     is_of_a_set &= linked.opening in ("which", "what", "how many", "tell") and noun <= linked.asking + 3

@@ -93,7 +93,7 @@ async def _with_a_draft(run: Run, contest: Contest, chosen: p.Plan) -> p.Plan:
     if not run.caller or not (draft := await drafted(run, run.caller, ranking)):
         return chosen
     shared = next((each for each in ranking.readings if agrees(each.candidate.result, draft.result)), None)
-    is_grammars = not chosen.refusal and chosen.steps == contest.plan.steps
+    is_grammars = not chosen.refusal and tuple(chosen.steps) == tuple(contest.plan.steps)
     is_seconded = shared is ranking.readings[0]
     if is_seconded and not chosen.refusal and (contest.is_agreed or not is_grammars):
         return chosen
@@ -102,7 +102,7 @@ async def _with_a_draft(run: Run, contest: Contest, chosen: p.Plan) -> p.Plan:
         return replace(chosen, alternatives=[draft.sql, *chosen.alternatives][:_MOST_ALTERNATIVES])
     others = _others(contest, besides=shared.candidate if shared else None)
     step = p.Sql(draft.sql, contest.best.selection.view.sheet.table.kind.name)
-    return p.Plan([step], [UNSURE_READING], accounted=True, alternatives=others)
+    return p.Plan([step], [UNSURE_READING], alternatives=others)
 
 
 async def _chosen(run: Run, contest: Contest) -> p.Plan:
@@ -166,7 +166,7 @@ async def _as_ranked(run: Run, contest: Contest, chance: float, unused: list[str
         return None
     others = [*([contest.sql] if contest.route == "fields" else []), *_others(contest, besides=best)]
     alternatives = others[:_MOST_ALTERNATIVES] if doubts else []
-    return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts, accounted=True, alternatives=alternatives)
+    return p.Plan([p.Sql(sql, sheet.table.kind.name)], doubts, alternatives=alternatives)
 
 
 def _unclear(contest: Contest) -> p.Plan:

@@ -1,11 +1,13 @@
 """Plan a question about themes or a topic. The grammar plans whatever else it says, as a filter."""
 
 import re
+from dataclasses import replace
 
 from tallyhop.core.catalog import FieldInfo, Kind
 from tallyhop.core.question import Words
 from tallyhop.core.text import singular, stems, words, wordset
 from tallyhop.planning import plan as p
+from tallyhop.planning.builder import going_on_from
 from tallyhop.planning.figures.mentions import COUNT, COUNTS
 from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
@@ -157,15 +159,16 @@ async def plan_themes(run: Run, grounded: Grounded) -> p.Plan | None:
     if all(_is_value(index, each) for each in topics or names) and (topics or names):
         return None
     rest = _ASKS_COUNT.sub(" ", rest[:1].lower() + rest[1:])
-    plan = await _filter(
+    narrowed = await _filter(
         run,
         index,
         keys,
         re.sub(r"\bcategor\w+|\bfall\b", " ", _IDLE.sub(" ", rest)),
         is_strict=not theme and not categories,
     )
-    if plan is None:
+    if narrowed is None:
         return None
+    plan = going_on_from(narrowed)
     chosen = whole = len(plan.steps) - 1
     is_contrast = len(topics) > 1 and re.search(r" (?:vs\.?|versus) |,", low[about.start() :] if about else "")
     if topics and not is_contrast:
@@ -177,7 +180,7 @@ async def plan_themes(run: Run, grounded: Grounded) -> p.Plan | None:
             if counting["share"]
             else p.Compute("count" if counting["count"] else "list", chosen)
         )
-        return plan
+        return plan.built()
     size = re.search(rf"\binto ({COUNT}) |\b(?:(?:{_LEADING}) ({COUNT})\b|({COUNT}) (?:{_LEADING})\b)", low)
     n = max(int(COUNTS.get(size[size.lastindex or 0]) or size[size.lastindex or 0]), 1) if size else None
     is_k = bool(size and size[1])
@@ -195,7 +198,7 @@ async def plan_themes(run: Run, grounded: Grounded) -> p.Plan | None:
             wants_largest,
         )
     )
-    return plan
+    return plan.built()
 
 
 def _listed(text: str, conjunctions: str = "and|or") -> tuple[str, ...]:
@@ -235,7 +238,7 @@ async def _filter(run: Run, index: KindIndex, keys: tuple[str, ...], text: str, 
         kept,
     )
     left = Words(kept)
-    everything = p.Plan([p.Select(kind.name)], accounted=True)
+    everything = p.Plan([p.Select(kind.name)])
     if not left.content():
         return everything
     plan = await plan_by_grammar(run, await ground(f"List the {kind.plural} {kept}", run.corpus))
@@ -246,12 +249,11 @@ async def _filter(run: Run, index: KindIndex, keys: tuple[str, ...], text: str, 
     if not isinstance(select, p.Select) or select.kind != kind.name or select is not plan.steps[-2]:
         plan, tests, unread = everything, [], [kept]
     else:
-        plan.steps.pop()
         tests = [test for test in p.conjuncts(select.where) if not any(isinstance(x, p.Reads) for x in p.leaves(test))]
         unread = [leaf.ask.topic for leaf in p.leaves(select.where) if isinstance(leaf, p.Reads)]
-        plan.steps[-1] = p.Select(kind.name, p.AllOf(tuple(tests)), select.among)
+        plan = replace(plan, steps=[*plan.steps[:-2], replace(select, where=p.AllOf(tuple(tests)))])
     is_named = any(isinstance(leaf, p.Named) for test in tests for leaf in p.leaves(test))
     if is_named or (unread and (is_strict or len(Words(" ".join(unread)).content()) > _MOST_LEFT_OVER)):
         return None
-    plan.doubts += [f'No field says "{each}", so the {kind.plural} were not narrowed by it.' for each in unread]
-    return plan
+    doubts = [f'No field says "{each}", so the {kind.plural} were not narrowed by it.' for each in unread]
+    return replace(plan, doubts=[*plan.doubts, *doubts])

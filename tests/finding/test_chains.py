@@ -13,9 +13,9 @@ from tallyhop.finding.find import _starts
 from tallyhop.finding.follow import Pair
 from tallyhop.finding.hop import _contexts, _with_second_opinion
 from tallyhop.finding.steps import Find
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.facts import plan_search
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.plan import Plan
 
 PAGES = {
     "Harlow Bridge": "Harlow Bridge is a steel bridge in Norway. It was designed by Ingrid Vasse and opened in 1962.",
@@ -71,7 +71,7 @@ def finds(answer):
     ],
 )
 def test_a_question_is_split_by_its_syntax(question, steps):
-    plan_search(Grounded(Words(question)), plan := Plan())
+    plan_search(Grounded(Words(question)), plan := PlanBuilder())
     assert [getattr(step, "question", None) or step.op for step in plan.steps] == steps
 
 

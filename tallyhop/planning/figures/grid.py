@@ -9,6 +9,7 @@ from tallyhop.core.fiscal import Fiscal
 from tallyhop.core.formula import Formula, Input, Operation, Percent, inputs_in, renumbered
 from tallyhop.ingest.figures.columns import UNDATED
 from tallyhop.planning import plan as p
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.figures.expressions import DIRECTED, Parser, Scope, Wanted, trimmed, without_marks
 from tallyhop.planning.figures.mentions import WHEN, WHO, Marked, When, Who
 from tallyhop.planning.figures.request import Request
@@ -162,7 +163,7 @@ class Grid:
         return trimmed(without_marks(words), also="%()")
 
     def _steps(self, cells: list[_Cell], pick: str) -> p.Plan:
-        request, plan = self.request, p.Plan(accounted=True)
+        request, plan = self.request, PlanBuilder()
         named = self.marked.when[request.document].periods[0] if request.document is not None else None
         placed: dict[p.Figure, int] = {}
         parts, is_test = [], len(cells) == 1 and bool(re.match(_YES_OR_NO, request.asked))
@@ -194,10 +195,9 @@ class Grid:
             measure = measure_named(key_of(without_marks(part)))
             if key_of(measure.name if measure else part) not in used:
                 self.doubts.append(f'The formula does not use "{part.strip()}".')
-        plan.dates = self.notes
         plan.notes = [f'{name} as "{formula}"' for name, formula in self.parser.derived.items()]
         plan.doubts += self.doubts + [f'This was not applied: "{clause}".' for clause in request.unheeded]
-        return plan
+        return replace(plan.built(), dates=self.notes)
 
 
 def _is_difference(formula: Formula) -> bool:

@@ -12,7 +12,8 @@ from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import fold, stem
 from tallyhop.core.units import CURRENCIES, DATE
 from tallyhop.planning.grammar.bounds import YEARS, Bound
-from tallyhop.planning.grammar.ground import Grounded, Value
+from tallyhop.planning.grammar.ground import Value
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.scales import (
     dates_of_records,
     fields_on_scale,
@@ -48,8 +49,8 @@ class Anchor:
 
 
 class Anchors:
-    def __init__(self, grounded: Grounded, index: KindIndex) -> None:
-        self.grounded, self.words, self.index = grounded, grounded.words, index
+    def __init__(self, parse: Parse, index: KindIndex) -> None:
+        self.parse, self.words, self.index = parse, parse.words, index
 
     def namings(self, within: Sequence[int]) -> list[Naming]:
         return self.index.named_by(self.words, within)
@@ -142,7 +143,7 @@ class Anchors:
         """A test on the likeliest field for some words. `earlier` has those that the clause has given so far."""
         words, at = self.words, value.at
         claimed = {i for anchor in earlier for i in anchor.naming}
-        choice = choose_field(self.grounded, self.index, value, clause, is_head, claimed)
+        choice = choose_field(self.parse, self.index, value, clause, is_head, claimed)
         if choice is None:
             return None
         for anchor in (anchor for anchor in earlier if anchor.info and anchor.info.key in value.options):
@@ -151,7 +152,7 @@ class Anchors:
             if anchor.info and is_listed and (choice.rivals or claimed.intersection(choice.naming)):
                 choice = Choice(anchor.info.key, anchor.naming)  # in "to Hull or York", one word governs both
         info, held = self.index.kind.fields.get(choice.key), value.options[choice.key]
-        is_telling = is_written_as_name(self.grounded, at) or is_head or (len(at) > 1 and any(w for _, w in held))
+        is_telling = is_written_as_name(self.parse, at) or is_head or (len(at) > 1 and any(w for _, w in held))
         doubt = guess_between(words.say(at), [info, *choice.rivals]) if info else ""
         if info and (narrower := narrower_values(words, at, info, held)):
             doubt = doubt or f'I took "{words.say(at)}" to leave out "{narrower[0]}".'
@@ -176,7 +177,7 @@ class Anchors:
         for naming in self.namings(clause):
             info, first, last = naming.info, min(naming.tokens), max(naming.tokens)
             is_category = info.type == "text" and not info.refers_to and info.count * 2 > self.index.kind.count
-            nouns = {i for i, index in self.grounded.kinds if index is self.index}
+            nouns = {i for i, index in self.parse.kinds if index is self.index}
             said = [
                 i
                 for i in words.content(clause)
@@ -195,7 +196,7 @@ class Anchors:
                 continue
             # "A known owner" and "an owner assigned" may only say that there is one.
             is_plain = (
-                is_written_as_name(self.grounded, at)
+                is_written_as_name(self.parse, at)
                 or (is_after and bool(between))
                 or words.low(min(first, at.start) - 1) not in ("a", "an", "any", "no")
             )

@@ -8,11 +8,12 @@ from tallyhop.core.catalog import FieldInfo
 from tallyhop.core.text import STOPWORDS, singular
 from tallyhop.core.units import DATE, dimension_of, unit_named
 from tallyhop.ingest.leads import LEAD
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.anchors import Anchors
-from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.scales import field_on_scale, fields_on_scale, guess_between
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Naming
-from tallyhop.planning.plan import Attribute, Measure, Plan
+from tallyhop.planning.plan import Attribute, Measure
 from tallyhop.reading.scan import Ask
 from tallyhop.search.corpus import Corpus
 
@@ -24,9 +25,9 @@ _CLEAR_LEAD = 0.05  # over the next field's cosine; less is a guess
 
 
 class Attributes:
-    def __init__(self, corpus: Corpus, grounded: Grounded, index: KindIndex, plan: Plan, noun: str) -> None:
-        self.corpus, self.words, self.index, self.plan = corpus, grounded.words, index, plan
-        self.anchors = Anchors(grounded, index)
+    def __init__(self, corpus: Corpus, parse: Parse, index: KindIndex, plan: PlanBuilder, noun: str) -> None:
+        self.corpus, self.words, self.index, self.plan = corpus, parse.words, index, plan
+        self.anchors = Anchors(parse, index)
         self.noun, self.unit = noun, ""
         self._accepted: list[Naming] = []
 

@@ -6,7 +6,8 @@ from tallyhop.core import english as en
 from tallyhop.core import filters as f
 from tallyhop.core.dates import Period
 from tallyhop.core.quantities import Quantity
-from tallyhop.planning.grammar.ground import Amount, Grounded
+from tallyhop.planning.grammar.ground import Amount
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.vocabulary import KindIndex
 
 YEARS = range(1500, 2200)
@@ -23,9 +24,9 @@ class Bound:
     word: str = ""
 
 
-def bounds_in(grounded: Grounded, index: KindIndex, within: range) -> list[Bound]:
-    words = grounded.words
-    amounts = [a for a in grounded.amounts if a.at.start in within and len(words.free(a.at)) == len(a.at)]
+def bounds_in(parse: Parse, index: KindIndex, within: range) -> list[Bound]:
+    words = parse.words
+    amounts = [a for a in parse.amounts if a.at.start in within and len(words.free(a.at)) == len(a.at)]
     amounts = [a for a in amounts if words.say(a.at).lower() != "one" or words.low(a.at.start - 1) in en.BEFORE_ONE]
     found = []
     while amounts:
@@ -44,14 +45,14 @@ def bounds_in(grounded: Grounded, index: KindIndex, within: range) -> list[Bound
                 Bound(range(start, last.at.stop), [(">=", _with_unit(first, last)), ("<=", _with_unit(last, first))])
             )
         else:
-            found.append(_bound(grounded, index, first, within))
+            found.append(_bound(parse, index, first, within))
     return found
 
 
-def _bound(grounded: Grounded, index: KindIndex, amount: Amount, within: range) -> Bound:
-    words, at = grounded.words, amount.at
+def _bound(parse: Parse, index: KindIndex, amount: Amount, within: range) -> Bound:
+    words, at = parse.words, amount.at
     before = range(max(within.start, at.start - _REACH), at.start)
-    later = [other.at.start for other in grounded.amounts if other.at.start >= at.stop]
+    later = [other.at.start for other in parse.amounts if other.at.start >= at.stop]
     after = range(at.stop, min(within.stop, at.stop + _REACH, *later))
     is_date = isinstance(amount.value, Period) or (not amount.value.unit and amount.value.amount in YEARS)
     if is_date and words.take("by(?: the end of)?$", before):

@@ -5,10 +5,12 @@ from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural, label_key, singular, stems
 from tallyhop.ingest.leads import LEAD
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.anchors import Anchor, Anchors
 from tallyhop.planning.grammar.bounds import Bound, bounds_in
 from tallyhop.planning.grammar.connectives import Part, combine, part_of
-from tallyhop.planning.grammar.ground import Grounded, Value, values_in
+from tallyhop.planning.grammar.ground import Value, values_in
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.particles import end_denial, heed_only, unheeded
 from tallyhop.planning.grammar.phrases import named_section, phrase_tests
 from tallyhop.planning.grammar.predicates import predicates_in
@@ -16,23 +18,23 @@ from tallyhop.planning.grammar.readings import reading_test
 from tallyhop.planning.grammar.references import References
 from tallyhop.planning.grammar.relative import relative_in
 from tallyhop.planning.grammar.vocabulary import PARTLY, KindIndex
-from tallyhop.planning.plan import Condition, FieldTest, Plan, conjuncts
+from tallyhop.planning.plan import Condition, FieldTest, conjuncts
 from tallyhop.search.corpus import Corpus
 
 RELATED = 0.42  # cosine above which a loose word is taken to restate the field or value beside it
 
 
 class Conditions:
-    def __init__(self, corpus: Corpus, grounded: Grounded, index: KindIndex, plan: Plan) -> None:
-        self.corpus, self.grounded, self.index, self.plan = corpus, grounded, index, plan
-        self.words = grounded.words
-        self.anchors = Anchors(grounded, index)
-        called = (singular(self.words.low(i)) for i, named in grounded.kinds if named is index)
+    def __init__(self, corpus: Corpus, parse: Parse, index: KindIndex, plan: PlanBuilder) -> None:
+        self.corpus, self.parse, self.index, self.plan = corpus, parse, index, plan
+        self.words = parse.words
+        self.anchors = Anchors(parse, index)
+        called = (singular(self.words.low(i)) for i, named in parse.kinds if named is index)
         self.noun = next(called, index.kind.name)
         self.references = References(corpus, self.anchors, plan, self._read_on)
 
     async def _read_on(self, index: KindIndex, within: range, head: int) -> Condition:
-        return await Conditions(self.corpus, self.grounded, index, self.plan).read(within, head)
+        return await Conditions(self.corpus, self.parse, index, self.plan).read(within, head)
 
     async def read(self, within: range, head: int | None = None) -> Condition:
         """All conditions in the unused words. `head` is the noun for what is selected."""
@@ -45,7 +47,7 @@ class Conditions:
             opened = max((i for i in range(relative.at.start) if words.low(i) in en.JOINERS), default=within.start)
             joined += self._parts([relative], range(opened, relative.at.stop))
         values = await values_in(words, within, self.index, self.corpus.view)
-        bounds = bounds_in(self.grounded, self.index, within)
+        bounds = bounds_in(self.parse, self.index, within)
         joints = set(words.free(within))  # where "or" joins conditions, and is not part of "or more"
         parts = joined
         only = [i for i in joints if words.low(i) in en.SOLELY]
@@ -91,7 +93,7 @@ class Conditions:
         self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[Part]
     ) -> list[Part]:
         words = self.words
-        if found := phrase_tests(self.grounded, clause):
+        if found := phrase_tests(self.parse, clause):
             return [part_of(words, anchor, clause) for anchor in found]
         anchors = self.references.named(clause) or named_section(words, self.index.kind, clause)
         loose: list[Bound] = []
@@ -131,7 +133,7 @@ class Conditions:
             return self._parts(anchors, clause)
         kept = [anchor for anchor in anchors if is_modifier or not anchor.weak]
         for anchor in (anchor for anchor in anchors if anchor not in kept):
-            words.use([*anchor.at, *anchor.naming], used=False)
+            words.release([*anchor.at, *anchor.naming])
             loose += [bound for bound in bounds if bound.at == anchor.at]
         noun = singular(words.low(head)) if head is not None and self.index.kind.is_unnamed else self.noun
         read = reading_test(words, noun, clause, loose, is_modifier)

@@ -17,7 +17,7 @@ async def plan_extreme(frame: Frame, asks_for_records: bool) -> bool | None:
     ordinal = words.take(rf"(?:{'|'.join(en.ORDINALS)}|[2-9](?:nd|rd|th))(?= (?:{'|'.join(en.SUPERLATIVES)}))")
     done = await _plan_top(frame, asks_for_records)
     if ordinal and done is None:
-        words.use(ordinal, used=False)
+        words.release(ordinal)
     elif ordinal:
         place = en.ORDINALS.get(words.low(ordinal.start)) or int(words.low(ordinal.start)[0])
         for number, step in enumerate(frame.out.steps[first:], first):
@@ -32,7 +32,7 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
     adjectives = en.SUPERLATIVES | (en.COMPARATIVES if comparing else set())
     at = words.find(rf"(?<!at )(?:{'|'.join(adjectives)})(?! \d{{4}})")
     in_name = at and any(at.start in n.tokens and n.score >= FULLY for n in frame.conditions.anchors.namings(frame.all))
-    in_name = in_name or (at and any(at.start in amount.at for amount in frame.grounded.amounts))
+    in_name = in_name or (at and any(at.start in amount.at for amount in frame.parse.amounts))
     is_verb = (
         at
         and words.low(at.start) in ("last", "first")
@@ -87,7 +87,7 @@ async def _plan_top(frame: Frame, asks_for_records: bool) -> bool | None:
     values = frame.out.add(Extract(await frame.select(), attribute))
     top = Compute("max" if high else "min", values, n=n)
     if further:
-        words.use(further, used=False)
+        words.release(further)
         op: Op = "count" if words.take(en.COUNT, further) or words.text.lower().startswith("how many") else "list"
         return frame.finish(Compute(op, await frame.select(further, frame.out.add(top))))
     if wanted and link:  # "the size of the oldest shop's neighbour"
@@ -173,7 +173,7 @@ async def _outer(frame: Frame, within: range, at: range) -> Attribute | None:
 
 async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: int) -> bool:
     """ "Which region has the highest total sales?" and "... the most beds?" rank groups by a figure."""
-    words, marks = frame.words, frame.words.marks()
+    words, marks = frame.words, frame.words.used
     if words.low(frame.asked.start - 1) not in ("which", "what") and words.low(0) != "who":
         return False
     by = frame.attributes.field(range(frame.asked.stop or at.start), least=CLEARLY)
@@ -191,7 +191,7 @@ async def _top_total(frame: Frame, at: range, after: range, scale: en.Scale, n: 
             return frame.finish(
                 Compute("max" if scale.high != runs_backwards(measured.key, word) else "min", groups, n=n)
             )
-    words.restore(marks)
+    words.used = marks
     return False
 
 
@@ -219,11 +219,11 @@ async def _ranked_by(frame: Frame, after: range, scale: en.Scale, word: str) -> 
             words.take("date|time", phrase)
             return found
     dated = frame.date_words() if scale.nouns.startswith("date") else []
-    bounded = any(abs(i - amount.at.start) < 4 for i in dated for amount in frame.grounded.amounts)
+    bounded = any(abs(i - amount.at.start) < 4 for i in dated for amount in frame.parse.amounts)
     if dated and not bounded and (found := attributes.field(dated, numeric=True)):
         words.take("date|time", range(max(dated), min(max(dated) + 2, len(words))))
         return found
-    is_noun = any(i == after.start and index is frame.index for i, index in frame.grounded.kinds)
+    is_noun = any(i == after.start and index is frame.index for i, index in frame.parse.kinds)
     is_bare = not words.content(after) or frame.head == after.stop or is_noun
     if is_bare and (
         found := attributes.on_scale(scale, word) or attributes.field(frame.all, numeric=True, least=CLEARLY)

@@ -10,8 +10,8 @@ from tallyhop.finding.syntax.clauses import clauses_in
 from tallyhop.finding.syntax.comparisons import comparison_in
 from tallyhop.finding.syntax.descriptions import innermost
 from tallyhop.finding.syntax.parts import Masked, Parts
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.ground import Grounded
-from tallyhop.planning.plan import Plan
 from tallyhop.store.protocol import Mode
 
 _DEEPEST = 4
@@ -47,10 +47,10 @@ def want_of(text: str) -> Want:
     )
 
 
-def plan_search(grounded: Grounded, plan: Plan, within: int | None = None, split: bool = True) -> int:
+def plan_search(grounded: Grounded, plan: PlanBuilder, within: int | None = None) -> int:
     text = grounded.words.text
     want = want_of(text)
-    if not split or within is not None:
+    if within is not None:
         return plan.add(Find(text, tool_for(text), want, within))
     question = masked(grounded)
     clauses = tuple(clauses_in(text))
@@ -59,7 +59,7 @@ def plan_search(grounded: Grounded, plan: Plan, within: int | None = None, split
     return plan.add(Find(text, tool_for(text), want, widen=want == "fact", clauses=clauses))
 
 
-def _chain(question: Masked, parts: Parts, plan: Plan, want: Want, may_compare: bool = False) -> int:
+def _chain(question: Masked, parts: Parts, plan: PlanBuilder, want: Want, may_compare: bool = False) -> int:
     """Look each description up, from the inside out, and put its answer in its place.
 
     Once two names or answers stand side by side in a comparison, each gets a chain of its own.

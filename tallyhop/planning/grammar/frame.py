@@ -1,15 +1,19 @@
 """What every shape of question shares: its words, its subject, and the plan so far."""
 
+from dataclasses import replace
+
 from tallyhop.core import english as en
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.attributes import Attributes
 from tallyhop.planning.grammar.bounds import YEARS, Bound, bounds_in
 from tallyhop.planning.grammar.conditions import Conditions
-from tallyhop.planning.grammar.ground import Grounded, Name
+from tallyhop.planning.grammar.ground import Name
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.references import named_records
 from tallyhop.planning.grammar.subjects import Subject, asked_phrase
-from tallyhop.planning.plan import AllOf, Attribute, Compute, Extract, FieldTest, Plan, Reads, Select, leaves
+from tallyhop.planning.plan import AllOf, Attribute, Compute, Extract, FieldTest, Reads, Select, leaves
 from tallyhop.search.corpus import Corpus
 
 _MODIFIERS = 2  # words that may stand between a number and its noun
@@ -20,13 +24,16 @@ _BORDERS = "of|for|across|among|over|in|on|from|per|by|between|with|that|which|w
 class Frame:
     """Each shape marks the words that it explains, and leaves the rest to be read as conditions."""
 
-    def __init__(self, corpus: Corpus, grounded: Grounded, subject: Subject, plan: Plan) -> None:
-        self.corpus, self.grounded, self.subject, self.out = corpus, grounded, subject, plan
-        self.words, self.index, self.kind = grounded.words, subject.index, subject.index.kind
+    def __init__(self, corpus: Corpus, parse: Parse, subject: Subject, plan: PlanBuilder) -> None:
+        if subject.called:
+            kinds = [*parse.kinds, *((i, subject.index) for i in subject.called)]
+            parse = replace(parse, kinds=sorted(kinds, key=lambda pair: pair[0]))
+        self.corpus, self.parse, self.subject, self.out = corpus, parse, subject, plan
+        self.words, self.index, self.kind = parse.words, subject.index, subject.index.kind
         self.all = range(len(self.words))
-        self.asked = asked_phrase(grounded)
-        self.conditions = Conditions(corpus, grounded, subject.index, plan)
-        self.attributes = Attributes(corpus, grounded, subject.index, plan, self.conditions.noun)
+        self.asked = asked_phrase(parse)
+        self.conditions = Conditions(corpus, parse, subject.index, plan)
+        self.attributes = Attributes(corpus, parse, subject.index, plan, self.conditions.noun)
         self.head = subject.head
         self.names: list[Name] = []
 
@@ -66,18 +73,18 @@ class Frame:
 
     def bound_on_records(self) -> Bound | None:
         """In "more than 3 late orders", the amount is a number of records."""
-        marks = self.words.marks()
-        for amount in self.grounded.amounts if self.head is not None else ():
+        marks = self.words.used
+        for amount in self.parse.amounts if self.head is not None else ():
             between = range(amount.at.stop, self.head or 0)
             is_plain = isinstance(amount.value, Quantity) and not amount.value.unit and amount.value.amount not in YEARS
             is_before = amount.at.stop <= (self.head or 0) and len(between) <= _MODIFIERS
             if is_plain and is_before and not any(self.words.low(i) in STOPWORDS for i in between):
                 fields = self.conditions.anchors.namings(between)
-                bounds = bounds_in(self.grounded, self.index, range(self.asked.stop, amount.at.stop))
+                bounds = bounds_in(self.parse, self.index, range(self.asked.stop, amount.at.stop))
                 if len(bounds) == 1 and not any(n.info.ordered for n in fields):
                     self.words.use(bounds[0].at)
                     return bounds[0]
-                self.words.restore(marks)
+                self.words.used = marks
         return None
 
     def phrase_after(self, start: int) -> range:
@@ -93,10 +100,10 @@ class Frame:
                 words.low(end) == "of"
                 and words.low(end + 1) not in en.DETERMINERS
                 and end + 1 != self.head
-                and not words[min(end + 1, len(words) - 1)].used
+                and min(end + 1, len(words) - 1) not in words.used
             )
             is_place = words.low(end) == "at" and words.low(end + 1) in en.DETERMINERS  # unlike "age at death"
-            if (is_border and not is_inside) or is_place or any(end in amount.at for amount in self.grounded.amounts):
+            if (is_border and not is_inside) or is_place or any(end in amount.at for amount in self.parse.amounts):
                 break
             end += 1
         return range(start, end)
@@ -112,7 +119,7 @@ class Frame:
 
     def take_size(self) -> int | None:
         """The number in "the three newest" or "the two pumps"."""
-        for amount in self.grounded.amounts:
+        for amount in self.parse.amounts:
             value, following = amount.value, range(amount.at.stop, amount.at.stop + 4)
             if not isinstance(value, Quantity) or value.unit or value.ordinal:
                 continue

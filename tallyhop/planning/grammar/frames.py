@@ -1,5 +1,7 @@
 """The shapes of question about records, and the order in which they are tried."""
 
+from dataclasses import replace
+
 from tallyhop.core import english as en
 from tallyhop.core import filters as f
 from tallyhop.core.text import is_plural, singular
@@ -23,7 +25,7 @@ from tallyhop.planning.plan import Compute, FieldTest, Op, Select, leaves
 async def plan_records(frame: Frame) -> bool:
     """False if the question is not about records after all."""
     words = frame.words
-    frame.names = await named_in(frame.corpus.view, frame.grounded, frame.index)
+    frame.names = await named_in(frame.corpus.view, frame.parse, frame.index)
     frame.conditions.references.names = frame.names
     while words.take(en.ASIDES):
         pass
@@ -44,7 +46,7 @@ async def plan_records(frame: Frame) -> bool:
     words.use(i for name in frame.names for i in name.at)
     for name in frame.names:
         words.take("named|titled|called", range(max(name.at.start - 1, 0), name.at.start))
-    own = [i for i, index in frame.grounded.kinds if index is frame.index and not _in_value(frame, i)]
+    own = [i for i, index in frame.parse.kinds if index is frame.index and not _in_value(frame, i)]
     own = [i for i in own if i == frame.head or not _is_a_verb(frame, i)]
     # A noun that was only guessed from the text may name a part of a record, and then it is part of a condition.
     guessed = set(frame.kind.hints) - {frame.kind.name}
@@ -58,7 +60,7 @@ async def plan_records(frame: Frame) -> bool:
     if frame.head is None and not frame.names and related is None and not _has_fields(frame):
         if not _is_a_tally_of_texts(frame):
             return False
-        frame.subject.assumed = False
+        frame.subject = replace(frame.subject, assumed=False)
     return await _choose_shape(frame, asks_for_records, related)
 
 
@@ -124,8 +126,8 @@ def _take_owner(frame: Frame) -> None:
 
 def _names_no_record(frame: Frame) -> bool:
     """ "Invoice 99", where invoices are numbered and none has that number."""
-    words, named = frame.words, {i for name in frame.grounded.names for i in name.at}
-    for i, index in frame.grounded.kinds:
+    words, named = frame.words, {i for name in frame.parse.names for i in name.at}
+    for i, index in frame.parse.kinds:
         is_numbered = sum(
             alias.lower().startswith(f"{words.low(i)} ") for alias in (*index.kind.names, *index.kind.aliases)
         ) * 2 > len(index.kind.names)
@@ -192,8 +194,8 @@ async def _find_head(frame: Frame) -> None:
             continue
         naming = frame.conditions.anchors.namings([last + 1] if last + 1 in frame.asked else [])
         if is_plural(words.low(last + 1)) and any(n.info.key in value.options for n in naming) and words.find(en.COUNT):
-            frame.head = frame.subject.head = last + 1  # "EU members" are the records that have it
-            frame.subject.assumed = False
+            frame.head = last + 1  # "EU members" are the records that have it
+            frame.subject = replace(frame.subject, head=frame.head, assumed=False)
             return
         is_asked = last in frame.asked and (is_plural(words.low(last)) or words.find("|".join(en.SUPERLATIVES)))
         is_subject = (
@@ -208,5 +210,5 @@ async def _find_head(frame: Frame) -> None:
                 anchor.info or (is_plural(words.low(last)) and frame.kind.complete and frame.kind.count < MANY)
             ):
                 frame.head = last
-                frame.subject.assumed = False
+                frame.subject = replace(frame.subject, assumed=False)
                 return

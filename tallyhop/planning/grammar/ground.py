@@ -1,8 +1,8 @@
 """Tag a question against the catalog before anything plans: quantities, dates, kinds, names and values."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from tallyhop.core import english as en
@@ -45,44 +45,45 @@ class Value:
     options: dict[str, list[tuple[str, bool]]]
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Grounded:
     words: Words
     instructions: str = ""
-    quotes: list[range] = field(default_factory=list)
-    amounts: list[Amount] = field(default_factory=list)
-    names: list[Name] = field(default_factory=list)
-    kinds: list[tuple[int, KindIndex]] = field(default_factory=list)
+    quotes: Sequence[range] = ()
+    amounts: Sequence[Amount] = ()
+    names: Sequence[Name] = ()
+    kinds: Sequence[tuple[int, KindIndex]] = ()
     """Where a kind is named, and which."""
-    notes: list[str] = field(default_factory=list)
-
-    def fresh(self) -> "Grounded":
-        """A copy for one planner, which marks the words that it uses."""
-        return replace(
-            self,
-            words=self.words.fresh(),
-            kinds=list(self.kinds),
-            names=list(self.names),
-            notes=list(self.notes),
-            amounts=list(self.amounts),
-        )
+    notes: Sequence[str] = ()
 
 
 async def ground(question: str, corpus: Corpus, nouns: Mapping[str, str] | None = None) -> Grounded:
     """`nouns` has the catalog's word for each word by which the question calls the records."""
-    vocabulary, view, searcher = corpus.derive(Vocabulary), corpus.view, corpus.searcher
+    vocabulary = corpus.derive(Vocabulary)
     asked, instructions = split_instructions(question)
-    found = Grounded(plain_words(asked, nouns), instructions)
-    words = found.words
-    found.quotes = quotes_in(words)
-    await _mend_spelling(found, vocabulary, searcher)
-    found.names = await _names(words, view, vocabulary.catalog)
-    named = {i for name in found.names if len(name.at) > 1 for i in name.at}
-    found.amounts = [amount for amount in amounts_in(words) if not named & set(amount.at)]
+    written = plain_words(asked, nouns)
+    quotes = quotes_in(written)
+    slips = await _slips(written, quotes, vocabulary, corpus.searcher)
+    words = written.read_as(slips)
+    names = await _names(words, corpus.view, vocabulary.catalog)
+    named = {i for name in names if len(name.at) > 1 for i in name.at}
+    return Grounded(
+        words,
+        instructions,
+        quotes=quotes,
+        amounts=[amount for amount in amounts_in(words) if named.isdisjoint(amount.at)],
+        names=names,
+        kinds=_kinds(words, named, vocabulary),
+        notes=[f'"{words[i].text}" as "{meant}"' for i, meant in slips.items()],
+    )
+
+
+def _kinds(words: Words, in_names: set[int], vocabulary: Vocabulary) -> list[tuple[int, KindIndex]]:
+    found, named = [], set(in_names)
     for at in (range(i, i + n) for n in (3, 2) for i in range(len(words) - n + 1)):  # "order details" are no orders
         noun = " ".join([*(words.low(i) for i in at[:-1]), singular(words.low(at[-1]))])
         if named.isdisjoint(at) and (index := kind_called(noun, vocabulary)):
-            found.kinds.append((at[-1], index))
+            found.append((at[-1], index))
             named |= set(at)
     for i, token in enumerate(words.tokens):
         is_label = any(f"{token.low} {words.low(i + 1)}" in kind.fields for kind in vocabulary.catalog.kinds)
@@ -90,15 +91,16 @@ async def ground(question: str, corpus: Corpus, nouns: Mapping[str, str] | None 
         counted = index.kind.fields.get(token.low) if index and is_plural(token.low) else None
         is_label |= counted is not None and counted.type == "number"
         if i not in named and not is_label and index:
-            found.kinds.append((i, index))
-    found.kinds.sort(key=lambda pair: pair[0])
+            found.append((i, index))
+    found.sort(key=lambda pair: pair[0])
     for i, token in enumerate(words.tokens):
+        if i in named or i in dict(found):
+            continue
         called = [index for index in vocabulary.kinds if singular(token.low) in index.label_nouns]
-        is_label = singular(words.low(i + 1)) in en.OF_A_RECORD
-        if called and not is_label and i not in named and i not in dict(found.kinds):
-            found.kinds.append((i, called[0]))
-        elif i not in named and i not in dict(found.kinds):
-            found.kinds += [(i, index) for index in vocabulary.kinds if index.is_no_value(token)][:1]
+        if called and singular(words.low(i + 1)) not in en.OF_A_RECORD:
+            found.append((i, called[0]))
+        else:
+            found += [(i, index) for index in vocabulary.kinds if index.is_no_value(token)][:1]
     return found
 
 
@@ -117,9 +119,10 @@ def same_noun(first: str, second: str) -> bool:
     return plain[0] == plain[1]
 
 
-async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Searcher) -> None:
+async def _slips(words: Words, quotes: Sequence[range], vocabulary: Vocabulary, searcher: Searcher) -> dict[int, str]:
     """A word that no document has, and that is one slip from a word of the catalog, is that word."""
-    for i, token in enumerate(found.words.tokens):
+    meant = {}
+    for i, token in enumerate(words.tokens):
         ordinary = token.low in en.LIGHT | en.OPERATORS or token.low in en.SCALES or token.stem in en.SYNONYMS
         ordinary = ordinary or token.low in MONTHS or bool(re.fullmatch(en.COMPARE, token.low))
         if len(token.low) < 5 or not token.low.isalpha() or ordinary or kind_called(singular(token.low), vocabulary):
@@ -131,11 +134,10 @@ async def _mend_spelling(found: Grounded, vocabulary: Vocabulary, searcher: Sear
 
         known = sorted({word for index in vocabulary.kinds for word in index.spellings if word[0] == token.low[0]})
         close = process.extract(token.low, known, scorer=OSA.distance, score_cutoff=1 + (len(token.low) > 8), limit=2)
-        if (close and (len(close) == 1 or close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0]))) and (
-            not any(i in quote for quote in found.quotes)
-        ):
-            found.notes += [f'"{token.text}" as "{close[0][0]}"'] * (close[0][0] != token.low)
-            token.low = close[0][0]
+        is_clear = len(close) == 1 or (close and (close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0])))
+        if is_clear and close[0][0] != token.low and not any(i in quote for quote in quotes):
+            meant[i] = close[0][0]
+    return meant
 
 
 def _longer_periods(text: str) -> list[Period]:

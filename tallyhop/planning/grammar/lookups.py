@@ -42,11 +42,11 @@ async def plan_comparison(frame: Frame) -> bool:
         about = range(0)
     said = about or [i for i in frame.all if i not in where]
     is_claim = words.low(0) in en.AUXILIARIES and op == "compare"
-    marks = words.marks()
+    marks = words.used
     attribute = None if is_claim else frame.attributes.field(said)
     if attribute and len(words.content(said)) > 1 and frame.names:
         attribute = None
-        words.restore(marks)
+        words.used = marks
     if attribute is None and scale and not words.content(said):
         attribute = frame.attributes.on_scale(scale, word)
     if attribute is None and not is_claim:
@@ -73,7 +73,7 @@ def _compare_everything(frame: Frame) -> bool:
     """With no attribute named, the records' own sentences are the comparison."""
     if not frame.names:
         return False
-    plan_search(frame.grounded, frame.out, frame.out.add(Select(frame.kind.name, named_records(frame.names))))
+    plan_search(frame.parse, frame.out, frame.out.add(Select(frame.kind.name, named_records(frame.names))))
     return True
 
 
@@ -134,7 +134,7 @@ async def plan_open(frame: Frame) -> bool:
     if not frame.names or frame.kind.count < 2:
         return False
     chosen = frame.out.add(Select(frame.kind.name, AllOf((named_records(frame.names), await _premise(frame)))))
-    plan_search(frame.grounded, frame.out, chosen)
+    plan_search(frame.parse, frame.out, chosen)
     return True
 
 
@@ -155,7 +155,7 @@ async def plan_lookup(frame: Frame) -> bool:
     if frame.names:
         attribute = attribute or await attributes.by_meaning(frame.all)
         chosen = frame.out.add(Select(frame.kind.name, named_records(frame.names)))
-        quoted = {i for at in frame.grounded.quotes for i in at}
+        quoted = {i for at in frame.parse.quotes for i in at}
         left = [i for i in words.content() if i not in quoted and not words.find(en.IN_NAME, range(i, i + 1))]
         absent = attribute and not any(r.all(attribute.key or "") for name in frame.names for r in name.records)
         if attribute and attribute.key in frame.kind.borrowed:  # one verb may say how the other record is related
@@ -168,7 +168,7 @@ async def plan_lookup(frame: Frame) -> bool:
             scale = en.SCALES[en.HOW[words.low(how[-1])]] if how else None
             attribute = attributes.to_read(frame.all, True, scale)
             return frame.finish(Compute("value", frame.out.add(Extract(chosen, attribute))))
-        plan_search(frame.grounded, frame.out, chosen)
+        plan_search(frame.parse, frame.out, chosen)
         return True
     if attribute is None:
         return False

@@ -7,7 +7,8 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, is_plural, query_terms, singular
 from tallyhop.core.units import unit_named
 from tallyhop.planning.grammar.anchors import Anchors
-from tallyhop.planning.grammar.ground import Grounded, values_in
+from tallyhop.planning.grammar.ground import values_in
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.vocabulary import CLEARLY, PARTLY, KindIndex, Vocabulary
 from tallyhop.planning.plan import Condition, FieldTest, NameHas
 from tallyhop.search.corpus import Corpus
@@ -63,15 +64,15 @@ def _is_by_chance(test: Condition, index: KindIndex) -> bool:
     return isinstance(test, NameHas) and index.kind.is_unnamed
 
 
-async def _is_explained(view: View, grounded: Grounded, index: KindIndex, i: int) -> bool:
+async def _is_explained(view: View, parse: Parse, index: KindIndex, i: int) -> bool:
     """Whether a word is part of a name, a field or a value, or says what an amount counts."""
-    words, anchors = grounded.words, Anchors(grounded, index)
+    words, anchors = parse.words, Anchors(parse, index)
     for value in await values_in(words, range(max(i - 3, 0), i + 1), index, view):
         anchor = anchors.value(value, [], is_head=is_plural(words.low(i))) if i in value.at else None
         if anchor and not (len(value.at) == 1 and _is_by_chance(anchor.condition, index)):
             return True
-    is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in grounded.amounts)
-    is_named = any(i in name.at for name in grounded.names) or i in dict(grounded.kinds)
+    is_counted = any(a.at.stop == i and words.low(a.at.start - 1) not in ("the", "which") for a in parse.amounts)
+    is_named = any(i in name.at for name in parse.names) or i in dict(parse.kinds)
     fields = [n for n in anchors.namings([i]) if n.score >= PARTLY and not index.names_records(n.info)]
     is_label = any(n.score >= CLEARLY or not n.info.refers_to for n in fields)
     return is_counted or is_named or is_label
@@ -96,9 +97,9 @@ async def _weighed(corpus: Corpus, index: KindIndex, words: Words, at: int) -> N
     return Noun(at, like_kind, like_field > max(like_kind, _A_FIELD))
 
 
-async def nouns_for(corpus: Corpus, grounded: Grounded, index: KindIndex) -> list[Noun]:
+async def nouns_for(corpus: Corpus, parse: Parse, index: KindIndex) -> list[Noun]:
     """The words that may stand for the records of a kind whose fields say enough to answer from."""
-    words = grounded.words
+    words = parse.words
     sorting = [i for i in index.fields if i.key[0] != "@" and (i.ordered or 1 < len(i.values) < i.count * 0.8)]
     if len(words) > _LONGEST_QUESTION or not any(index.is_usual(info.key) for info in sorting):
         return []
@@ -106,7 +107,7 @@ async def nouns_for(corpus: Corpus, grounded: Grounded, index: KindIndex) -> lis
     for i in range(len(words)):
         if _could_be_a_set(words, i) and not words.find(en.DISTINCT, range(max(i - 1, 0), i)):
             explained = [
-                await _is_explained(corpus.view, grounded, each, i)
+                await _is_explained(corpus.view, parse, each, i)
                 for each in corpus.derive(Vocabulary).kinds[:_MOST_KINDS]
             ]
             found += [] if any(explained) else [await _weighed(corpus, index, words, i)]

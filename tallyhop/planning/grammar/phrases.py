@@ -5,16 +5,15 @@ import re
 from tallyhop.core import english as en
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Kind
-from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, phrase_key
 from tallyhop.planning.grammar.anchors import Anchor
-from tallyhop.planning.grammar.ground import Grounded
+from tallyhop.planning.grammar.parse import Parse, Scanner
 from tallyhop.planning.plan import Condition, FieldTest, Mentions, NameHas
 
 
-def phrase_tests(grounded: Grounded, clause: range) -> list[Anchor]:
+def phrase_tests(parse: Parse, clause: range) -> list[Anchor]:
     """ "mention X", "have X in their name" and "have a section on X"."""
-    words = grounded.words
+    words = parse.words
     for pattern in (en.MENTION, en.HAS_SECTION, en.IN_NAME):
         marker = words.find(pattern, clause)
         if not marker:
@@ -25,7 +24,7 @@ def phrase_tests(grounded: Grounded, clause: range) -> list[Anchor]:
         follows |= pattern == en.IN_NAME and len(marker) == 1 and not words.is_glued(marker.start)
         side = words.free(range(marker.stop, clause.stop) if follows else range(clause.start, marker.start))
         found: list[Anchor] = []
-        for phrase in _listed(grounded, side):
+        for phrase in _listed(parse, side):
             text, at = (
                 re.sub(rf"^(?:{'|'.join(en.MEASURES)}) of ", "", words.say(phrase)),
                 range(phrase[0], phrase[-1] + 1),
@@ -40,7 +39,7 @@ def phrase_tests(grounded: Grounded, clause: range) -> list[Anchor]:
     return []
 
 
-def named_section(words: Words, kind: Kind, clause: range) -> list[Anchor]:
+def named_section(words: Scanner, kind: Kind, clause: range) -> list[Anchor]:
     """ "Have a warranty section", where some record has a heading with those words."""
     info = kind.fields.get(f.SECTION)
     marker = words.find(en.SECTION, clause)
@@ -54,10 +53,10 @@ def named_section(words: Words, kind: Kind, clause: range) -> list[Anchor]:
     return [Anchor(at, FieldTest(f.SECTION, "~", words.say(at)))]
 
 
-def _listed(grounded: Grounded, indexes: list[int]) -> list[list[int]]:
+def _listed(parse: Parse, indexes: list[int]) -> list[list[int]]:
     """The phrases in "A, B or C", each without the function words around it."""
-    words = grounded.words
-    quoted = [list(at) for at in grounded.quotes if at.start in indexes]
+    words = parse.words
+    quoted = [list(at) for at in parse.quotes if at.start in indexes]
     runs: list[list[int]] = [[]]
     for i in indexes:
         if words.low(i) in ("and", "or", "nor", ","):

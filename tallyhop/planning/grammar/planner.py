@@ -11,10 +11,12 @@ from tallyhop.finding.syntax.clauses import clauses_in
 from tallyhop.finding.syntax.descriptions import Description, innermost
 from tallyhop.finding.syntax.parts import is_name
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
-from tallyhop.planning.grammar.facts import masked, plan_search
+from tallyhop.planning.builder import PlanBuilder, going_on_from
+from tallyhop.planning.grammar.facts import masked, plan_search, tool_for, want_of
 from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.frames import plan_records
 from tallyhop.planning.grammar.ground import Grounded, ground, kind_called
+from tallyhop.planning.grammar.parse import parse_of
 from tallyhop.planning.grammar.subjects import find_subject
 from tallyhop.planning.grammar.vocabulary import READ_THROUGH, Vocabulary
 from tallyhop.planning.plan import Extract, FieldTest, Join, Mentions, Plan, Reads, Select, Step, leaves
@@ -28,13 +30,9 @@ SECOND_QUESTION = re.compile(
 
 
 async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
-    plan = Plan(notes=list(grounded.notes), accounted=True)
     if run.settings.strategy != "agentic":
-        plan_search(grounded, plan, split=False)
-        plan.steps = [replace(s, widen=run.settings.strategy == "graph") for s in plan.steps if isinstance(s, Find)]
-        if grounded.words.find(f"{en.COUNT}|{en.LIST}|{'|'.join(en.AGGREGATES.values())}"):
-            plan.doubts.append("This strategy reads a few passages and counts nothing. Use the default to count.")
-        return plan
+        return _plain_search(grounded, widen=run.settings.strategy == "graph")
+    plan = Plan(notes=grounded.notes)
     parts = SECOND_QUESTION.split(grounded.words.text)
     if (
         len(parts) == 1
@@ -42,8 +40,7 @@ async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
         or not all(len(part.split()) > 1 for part in parts)
         or not _stand_alone(parts)
     ):
-        await _plan_one(run.corpus, grounded, plan)
-        return plan
+        return await _with_question(run.corpus, grounded, plan)
     joined = []
     for part in parts:
         if part.lower().startswith("the "):  # "..., and the total?" asks it of the same value
@@ -51,22 +48,27 @@ async def plan_by_grammar(run: Run, grounded: Grounded) -> Plan:
         own = await ground(part.rstrip("?") + "?", run.corpus)
         said = [i for i in own.words.content() if own.words.low(i) not in ("many", "much")]
         label = own.words.say(said or range(len(own.words)))
-        await _plan_one(run.corpus, own, plan)
+        plan = await _with_question(run.corpus, own, plan)
         joined.append((label if "total" not in part else f"total {label}", len(plan.steps) - 1))
-    if not plan.refusal:
-        plan.add(Join(tuple(joined)))
-    return plan
+    return plan if plan.refusal else replace(plan, steps=[*plan.steps, Join(tuple(joined))])
+
+
+def _plain_search(grounded: Grounded, widen: bool) -> Plan:
+    text, doubts = grounded.words.text, []
+    if grounded.words.find(f"{en.COUNT}|{en.LIST}|{'|'.join(en.AGGREGATES.values())}"):
+        doubts.append("This strategy reads a few passages and counts nothing. Use the default to count.")
+    return Plan([Find(text, tool_for(text), want_of(text), widen=widen)], doubts, grounded.notes)
 
 
 async def plan_hop(corpus: Corpus, question: str) -> Plan | None:
     """A plan over records for one hop of a chain, if fields or a set of records are what it asks about."""
-    grounded, plan = await ground(question, corpus), Plan(accounted=True)
-    subject = await find_subject(corpus, grounded)
-    frame = Frame(corpus, grounded, subject, plan) if subject and not subject.assumed else None
-    if frame is None or not await plan_records(frame) or plan.refusal or _is_better_searched(frame, plan.steps):
+    parse, out = parse_of(await ground(question, corpus)), PlanBuilder()
+    subject = await find_subject(corpus, parse)
+    frame = Frame(corpus, parse, subject, out) if subject and not subject.assumed else None
+    if frame is None or not await plan_records(frame) or out.refusal or _is_better_searched(frame, out.steps):
         return None
-    is_read = any(isinstance(s, Find) or (isinstance(s, Extract) and s.attribute.ask) for s in plan.steps)
-    return None if is_read and frame.names else plan
+    is_read = any(isinstance(s, Find) or (isinstance(s, Extract) and s.attribute.ask) for s in out.steps)
+    return None if is_read and frame.names else out.built()
 
 
 def _stand_alone(parts: list[str]) -> bool:
@@ -92,7 +94,7 @@ def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
         isinstance(step, Find) or (isinstance(step, Extract) and step.attribute.ask) for step in steps
     )
     is_asked_for = frame.subject.head is not None and frame.subject.head in frame.asked and not frame.subject.assumed
-    described = innermost(masked(frame.grounded).parts) if is_read else None
+    described = innermost(masked(frame.parse).parts) if is_read else None
     if described and _is_another_thing(frame, described):
         return True
     if is_asked_for and not (is_read and frame.asked.start > _ASKED_EARLY):
@@ -107,17 +109,16 @@ def _is_better_searched(frame: Frame, steps: Sequence[Step]) -> bool:
     return is_read and kind.is_unnamed and (is_about_some or bool(frame.head is None and clauses_in(frame.words.text)))
 
 
-async def _plan_one(corpus: Corpus, grounded: Grounded, plan: Plan) -> None:
-    before = replace(plan, steps=list(plan.steps), doubts=list(plan.doubts), notes=list(plan.notes))
-    subject = await find_subject(corpus, grounded)
-    frame = Frame(corpus, grounded, subject, plan) if subject else None
-    if frame is None or not await plan_records(frame) or _is_better_searched(frame, plan.steps[len(before.steps) :]):
-        plan.steps, plan.doubts, plan.notes, plan.refusal = before.steps, before.doubts, before.notes, before.refusal
-        plan_search(grounded, plan)
-        grounded.words.use(range(len(grounded.words)), used=False)
-        if grounded.words.find(
-            f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}|{en.GROUP}|^compare|^add up"
-        ) and isinstance(plan.steps[-1], Find):
-            plan.doubts.append(
-                "No set of records fits the question, so nothing was counted: this is what a passage says."
-            )
+async def _with_question(corpus: Corpus, grounded: Grounded, before: Plan) -> Plan:
+    """The plan so far, and then the steps for one question: over records if it is about those, else a search."""
+    parse, out = parse_of(grounded), going_on_from(before)
+    subject = await find_subject(corpus, parse)
+    frame = Frame(corpus, parse, subject, out) if subject else None
+    if frame and await plan_records(frame) and not _is_better_searched(frame, out.steps[len(before.steps) :]):
+        return out.built()
+    out = going_on_from(before)
+    plan_search(grounded, out)
+    is_of_a_set = grounded.words.find(f"{en.AGGREGATES['mean']}|{en.SHARE}|{en.FREQUENT}|{en.GROUP}|^compare|^add up")
+    if is_of_a_set and isinstance(out.steps[-1], Find):
+        out.doubts.append("No set of records fits the question, so nothing was counted: this is what a passage says.")
+    return out.built()

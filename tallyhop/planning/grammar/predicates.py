@@ -13,7 +13,7 @@ def predicates_in(
     anchors: Anchors, within: range, head: int | None, values: list[Value], bounds: list[Bound]
 ) -> list[range]:
     """Cut at the head, and wherever a new predicate starts. A list of plain words stays in one piece."""
-    words, grounded = anchors.words, anchors.grounded
+    words, grounded = anchors.words, anchors.parse
     wholes = [v.at for v in values if any(whole for held in v.options.values() for _, whole in held)]
     solid = [*wholes, *(b.at for b in bounds), *(n.at for n in grounded.names), *grounded.quotes]
     cuts = {within.start, within.stop}

@@ -4,10 +4,10 @@ import re
 
 from tallyhop.core import english as en
 from tallyhop.core.quantities import Quantity
-from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, is_plural
 from tallyhop.planning.grammar.bounds import Bound
 from tallyhop.planning.grammar.connectives import Part
+from tallyhop.planning.grammar.parse import Scanner
 from tallyhop.planning.plan import Negated, Reads
 from tallyhop.reading.scan import Ask
 
@@ -15,7 +15,7 @@ _KEPT_LAST = {"every", "down", "up", "out", "off"}  # "turned down" is not "turn
 _VOWEL = re.compile(r"(?!one\b|uni|use|eu)[aeiou]")
 
 
-def _as_a_question(words: Words, clause: range, denial: int | None) -> str:
+def _as_a_question(words: Scanner, clause: range, denial: int | None) -> str:
     """A clause with a subject of its own: "(which jobs) did Ann lead" is "Did Ann lead it?"."""
     verb, *rest = (i for i in clause if i != denial and words[i].text not in "?.")
     if words.low(verb) not in ("do", "does", "did") or len(rest) < 2 or denial == verb + 1:
@@ -26,7 +26,7 @@ def _as_a_question(words: Words, clause: range, denial: int | None) -> str:
     return f"{words.low(verb).capitalize()} {words.say(rest)}{' it' if is_its_object else ''}?"
 
 
-def reading_test(words: Words, noun: str, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
+def reading_test(words: Scanner, noun: str, clause: range, loose: list[Bound], is_modifier: bool) -> list[Part]:
     denial = next((i for i in words.free(clause) if words.low(i) in en.NEGATORS), None)
     bound = next((b for b in loose if all(isinstance(v, Quantity) and v.unit for _, v in b.limits)), None)
     tallies = (b for b in loose if b.limits[0][0] != "=" and is_plural(words.low(b.at.stop)))  # "over ten coins"

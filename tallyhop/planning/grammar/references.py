@@ -5,11 +5,12 @@ from collections.abc import Awaitable, Callable
 from tallyhop.core import english as en
 from tallyhop.core.catalog import Kind
 from tallyhop.core.text import STOPWORDS, singular
+from tallyhop.planning.builder import PlanBuilder
 from tallyhop.planning.grammar.anchors import Anchor, Anchors
 from tallyhop.planning.grammar.connectives import Part, part_of
 from tallyhop.planning.grammar.ground import Name
 from tallyhop.planning.grammar.vocabulary import CLEARLY, FULLY, PARTLY, KindIndex, Vocabulary
-from tallyhop.planning.plan import Condition, Named, Plan, Refers, Select
+from tallyhop.planning.plan import Condition, Named, Refers, Select
 from tallyhop.search.corpus import Corpus
 
 
@@ -18,12 +19,12 @@ class References:
         self,
         corpus: Corpus,
         anchors: Anchors,
-        plan: Plan,
+        plan: PlanBuilder,
         read: Callable[[KindIndex, range, int], Awaitable[Condition]],
     ) -> None:
         """`read` gives the conditions on a kind in some words, around its noun."""
         self.corpus, self.anchors, self.plan, self.read = corpus, anchors, plan, read
-        self.grounded, self.words, self.index = anchors.grounded, anchors.words, anchors.index
+        self.parse, self.words, self.index = anchors.parse, anchors.words, anchors.index
         self.names: list[Name] = []
         """The records of this kind that the question names, in full or in part."""
 
@@ -34,13 +35,13 @@ class References:
     async def _to_another(self, within: range, head: int | None) -> list[Part]:
         """Conditions on another kind, as in "orders from Swedish customers", reached through a reference."""
         words = self.words
-        for i, other in self.grounded.kinds:
+        for i, other in self.parse.kinds:
             if other is self.index or i not in words.free(within) or (head is not None and i < head):
                 continue
             links = [(info, False) for info in self.index.fields if info.refers_to == other.kind.name]
             links += [(info, True) for info in other.fields if info.refers_to == self.index.kind.name]
             start = next(
-                (n + 1 for n in range(i - 1, within.start - 1, -1) if words[n].used or words.low(n) in STOPWORDS), i
+                (n + 1 for n in range(i - 1, within.start - 1, -1) if n in words.used or words.low(n) in STOPWORDS), i
             )
             goes_on = words.low(i + 1) not in en.AUXILIARIES | {"and", "or", "but", ","}
             phrase = range(start, within.stop if goes_on else i + 1)
@@ -80,7 +81,7 @@ class References:
             rest = range(max(naming.tokens) + 1, within.stop)
             nouns = {"something", "anything", *en.ANY_RECORD, *self.index.kind.nouns}
             noun = next((i for i in rest[:5] if singular(words.low(i)) in nouns and i != head), None)
-            is_named = any(name.at.start in rest for name in self.grounded.names)
+            is_named = any(name.at.start in rest for name in self.parse.names)
             if noun is not None and not is_named and rest.start > head and set(words.content(rest)) - {noun}:
                 words.use([*naming.tokens, noun])
                 is_inverse = (words.low(rest.start) == "by") != naming.info.key.endswith(" by")
@@ -92,8 +93,8 @@ class References:
     def named(self, clause: range) -> list[Anchor]:
         """A named record beside a field that refers to records. Voice and word order give the direction."""
         words, found = self.words, list[Anchor]()
-        in_part = [n for n in self.names if all(set(n.at).isdisjoint(other.at) for other in self.grounded.names)]
-        for name in (n for n in self.grounded.names + in_part if set(n.at) <= set(words.free(clause))):
+        in_part = [n for n in self.names if all(set(n.at).isdisjoint(other.at) for other in self.parse.names)]
+        for name in (n for n in [*self.parse.names, *in_part] if set(n.at) <= set(words.free(clause))):
             theirs = self.corpus.catalog.kind_of(name.records[0])
             if theirs is None:
                 continue
@@ -126,11 +127,11 @@ class References:
         """In "which team owns Billing", it is the named record that has the field."""
         index = self.corpus.derive(Vocabulary).index(theirs.name)
         links = [info for info in index.fields if info.refers_to == self.index.kind.name and index is not self.index]
-        named = [n for n in Anchors(self.grounded, index).namings(beside) if n.info in links and n.score >= PARTLY]
+        named = [n for n in Anchors(self.parse, index).namings(beside) if n.info in links and n.score >= PARTLY]
         if not named and len(links) != 1:
             return []
         step = self.plan.add(Select(theirs.name, named_records([name])))
-        kinds = [i for i, called in self.grounded.kinds if called is index and i in beside]
+        kinds = [i for i, called in self.parse.kinds if called is index and i in beside]
         self.words.use([*name.at, *kinds])
         return [
             Anchor(

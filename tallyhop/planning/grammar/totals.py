@@ -166,7 +166,7 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
         named = frame.conditions.anchors.namings(frame.all)
         is_rate = any(" per " in n.info.key and marker.stop in n.tokens for n in named)
         if words.find("per (?:hour|day|night|week)", range(marker.start, len(words))):
-            is_rate |= any(amount.at.stop <= marker.start for amount in frame.grounded.amounts)
+            is_rate |= any(amount.at.stop <= marker.start for amount in frame.parse.amounts)
         if is_rate or is_passive or not words.free(phrase) or words.low(marker.stop) == "of":
             continue
         if words.low(marker.start - 1) in ("does", "do", "did") and len(phrase) > 1 and phrase.stop == len(words):
@@ -190,7 +190,7 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
     elif by.ask:
         by = replace(by, is_open=True)
     measured = await _measured(frame, aggregate[1]) if aggregate else None
-    if not aggregate and not asks_for_records and not frame.grounded.amounts:  # "break the sales down by region"
+    if not aggregate and not asks_for_records and not frame.parse.amounts:  # "break the sales down by region"
         first = frame.phrase_after((counting or announced or range(0)).stop)
         if _names_a_number(frame, first):
             aggregate, measured = ("sum", first), frame.attributes.field(first, numeric=True)
@@ -208,7 +208,7 @@ async def plan_group(frame: Frame, aggregate: tuple[Aggregate, range] | None, as
 async def plan_distinct(frame: Frame) -> bool | None:
     """ "How many different colours are there?" asks for a field's values, not for records."""
     words = frame.words
-    different, marks = words.take(en.DISTINCT), words.marks()
+    different, marks = words.take(en.DISTINCT), words.used
     bound = frame.bound_on_records()
     is_set = different or bound or (frame.asked and is_plural(words.low(frame.asked[-1])))
     by = frame.attributes.field(frame.phrase_after(frame.asked.start), least=CLEARLY) if is_set else None
@@ -219,10 +219,10 @@ async def plan_distinct(frame: Frame) -> bool | None:
         by = by or frame.attributes.field(range(frame.asked.start, len(words)))
     if by is None or (frame.kind.fields[by.key or ""].type == "number" and not different):
         if bound:
-            words.restore(marks)
+            words.used = marks
         return None
     if not different and words.free(frame.asked[-1:]):  # the field is only a condition on what is asked for
-        words.restore(marks)
+        words.used = marks
         return None
     counting = words.take(en.COUNT)
     words.take(en.LIST)

@@ -11,7 +11,8 @@ from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, fold, is_plural, singular, stem, stems, words
 from tallyhop.ingest.leads import LEAD
 from tallyhop.ingest.records import LISTED_UNDER
-from tallyhop.planning.grammar.ground import Grounded, Value
+from tallyhop.planning.grammar.ground import Value
+from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.vocabulary import HINTED, PARTLY, KindIndex, Naming
 from tallyhop.planning.plan import Condition, FieldTest, NameHas
 
@@ -30,18 +31,18 @@ class Choice:
     """Other fields that have the same value, where nothing in the question tells them apart."""
 
 
-def is_written_as_name(grounded: Grounded, at: range) -> bool:
-    return any(map(grounded.words.is_proper, at)) or at in grounded.quotes
+def is_written_as_name(parse: Parse, at: range) -> bool:
+    return any(map(parse.words.is_proper, at)) or at in parse.quotes
 
 
 def choose_field(
-    grounded: Grounded, index: KindIndex, value: Value, clause: Sequence[int], is_head: bool, claimed: set[int]
+    parse: Parse, index: KindIndex, value: Value, clause: Sequence[int], is_head: bool, claimed: set[int]
 ) -> Choice | None:
     """Part of a value counts only where something points to its field. `claimed` words name another value's."""
-    question, at = grounded.words, value.at
+    question, at = parse.words, value.at
     namings = index.named_by(question, [i for i in clause if i not in at])
     named = {n.info.key: n for n in reversed(namings) if n.score >= PARTLY}
-    proper = is_written_as_name(grounded, at)
+    proper = is_written_as_name(parse, at)
     scores = {
         key: _plausibility(question, index, key, held, at, proper, named.get(key), is_head)
         for key, held in value.options.items()
