@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 from tallyhop.agent import figure_working as working
-from tallyhop.agent.figure_cells import find_figure
 from tallyhop.answering.deriving import FIRST_PAGE, Queried, joined_cell
 from tallyhop.answering.running import run_query
 from tallyhop.core.answer import Column, Table, Value
@@ -93,6 +92,8 @@ async def _by_records(run: Run, is_name: bool, question: str) -> Result | None:
 
 async def _with_figures(run: Run, step: p.Figure | p.Calculate | p.Tabulate, results: Mapping[int, Result]) -> Result:
     if isinstance(step, p.Figure):
+        from tallyhop.agent.figure_cells import find_figure
+
         result = await find_figure(run, step)
         run.report("find", "tables", step.name, result.failure or str(result.rows[0].value))
     elif isinstance(step, p.Calculate):

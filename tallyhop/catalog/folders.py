@@ -9,8 +9,8 @@ from statistics import median
 from tallyhop.core import filters as f
 from tallyhop.core.data import Record, Source, stem_of
 from tallyhop.core.text import fold, singular, words
+from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.ingest.naming import series_name, shared_word, without_copy_mark
-from tallyhop.ingest.records import ABOUT, STANDBY
 
 _TELLING_LENGTH = 200  # characters; shorter texts, such as "Status: active", can be the same by chance
 _PLAIN_FORMATS = ("md", "txt", "csv", "tsv", "json", "jsonl", "rst", "log", "xml", "")

@@ -15,8 +15,8 @@ from tallyhop.core.data import Field, Record, stem_of
 from tallyhop.core.text import fold, phrase_key, singular
 from tallyhop.ingest.document import MAIL_NOUNS
 from tallyhop.ingest.headers import ID_WORDS, NAME_WORDS
+from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.ingest.naming import shared_word
-from tallyhop.ingest.records import ABOUT, STANDBY
 
 MOST_NAMES = 6000  # kept as text, for spelling; identity and references go by hashes, and have no cap
 _SAMPLED = 50

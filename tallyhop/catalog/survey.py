@@ -19,7 +19,7 @@ from tallyhop.core.catalog import Catalog, FieldInfo, Kind, Sheet
 from tallyhop.core.data import Record, Source
 from tallyhop.core.schema import SCHEMA_NOTE, Schema
 from tallyhop.ingest.headers import subject_of
-from tallyhop.ingest.records import ABOUT, STANDBY
+from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 

@@ -1,24 +1,19 @@
-"""A collection's sources one by one: list them, show their text, and add some that are on no disk."""
+"""A collection's sources one by one: list them, and show their text."""
 
 import json
 from bisect import bisect_right
-from collections.abc import Mapping
 from functools import partial
 
 from tallyhop.collection.resources import Resources
 from tallyhop.core import filters as f
-from tallyhop.core.answer import Excerpt, Skipped, SourceSummary
+from tallyhop.core.answer import Excerpt, SourceSummary
 from tallyhop.core.catalog import Catalog
 from tallyhop.core.data import Source, Span, digest_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.schema import CORRECTIONS_NOTE
-from tallyhop.ingest import readers
 from tallyhop.ingest.describing import kept_picture
-from tallyhop.ingest.sync import Sync
 from tallyhop.store.protocol import Store, View
 
-UPLOADS = "uploads"
-_LONGEST_NAME = 1000
 _LONGEST_EXCERPT = 20_000  # characters of the quote, and of the text on each side
 
 
@@ -105,26 +100,3 @@ async def _hidden(view: View, source: Source, text: str, first: int) -> list[int
     for span in spans:
         hidden.difference_update(range(max(span.start, first), min(span.end, first + len(text))))
     return sorted(hidden)
-
-
-def upload_path(name: str) -> str:
-    """The name to store a file under. It is only ever a name: nothing is written to that path."""
-    parts = [part for part in name.replace("\\", "/").split("/") if part.strip() not in ("", ".", "..")]
-    path = "/".join(parts).encode("utf-8", "replace").decode()
-    if not path or len(path) > _LONGEST_NAME or any(character < " " for character in path):
-        raise InputError(f"{name[:80]!r} cannot name a file; nothing was added. Give a name such as notes.md.")
-    return path
-
-
-class Upload(Sync):
-    async def files(self, files: Mapping[str, bytes]) -> None:
-        known = {source.id: source for source in await self._writer.sources()}
-        async with self._syncing(UPLOADS, len(files)):
-            for path, data in files.items():
-                digest = digest_of(data, self._recipe_of(f"{UPLOADS}/{path}"))
-                source = Source(UPLOADS, path, readers.format_of(path), digest=digest)
-                if (old := known.get(source.id)) and old.origin:
-                    reason = "a file in a synced folder has that name; rename one of them"
-                    self.report.skipped.append(Skipped(source=path, reason=reason))
-                else:
-                    await self._put(source, old, [data])

@@ -6,8 +6,6 @@ from contextlib import asynccontextmanager
 
 from tallyhop.catalog.summary import doubts_of
 from tallyhop.catalog.survey import forget_catalogs, keep_schema, stored_schema, survey
-from tallyhop.collection import sources as stored
-from tallyhop.collection.copying import copy_store
 from tallyhop.collection.resources import Resources, fresh
 from tallyhop.collection.schemas import GivenSchema, check_schema, read_schema
 from tallyhop.core.answer import IngestReport
@@ -17,7 +15,6 @@ from tallyhop.core.settings import DEFAULT_EMBEDDER
 from tallyhop.ingest import roots, vectors
 from tallyhop.ingest.describing import Describer
 from tallyhop.ingest.removing import forget_threads, remove_sources
-from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
 from tallyhop.store.protocol import Writer
 
 _Path = str | os.PathLike[str]
@@ -32,6 +29,8 @@ async def ingest(
     schema: GivenSchema | None,
     may_empty: bool,
 ) -> IngestReport:
+    from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
+
     if not paths:
         raise InputError("There is nothing to ingest. Name at least one file or folder.")
     given = [each for one in paths for each in (one if isinstance(one, list | tuple | Iterator) else [one])]
@@ -109,15 +108,18 @@ async def _adopt(resources: Resources, writer: Writer, before: Schema, wanted: S
 
 
 async def upload(resources: Resources, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
+    from tallyhop.ingest.sync import stored_layout, stored_metadata
+    from tallyhop.ingest.uploads import Upload, upload_path
+
     resources.check_unscoped("An upload could replace a source outside the scope")
-    named = {stored.upload_path(name): data for name, data in files.items()}
+    named = {upload_path(name): data for name, data in files.items()}
     store = resources.store(create=True)
     async with _writer(resources) as writer:
         metadata, layout = (
             await stored_metadata(store, resources.settings),
             await stored_layout(store, resources.settings),
         )
-        upload = stored.Upload(
+        upload = Upload(
             store,
             writer,
             layout,
@@ -166,6 +168,8 @@ async def remove(resources: Resources, *sources: _Path) -> IngestReport:
 
 
 async def copy_to(resources: Resources, target: Resources) -> IngestReport:
+    from tallyhop.collection.copying import copy_store
+
     resources.check_unscoped("A copy takes whole sources")
     source = resources.store()
     return await fresh(lambda: copy_store(source, target.store(create=True), resources.progress))

@@ -14,7 +14,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from tallyhop.agent import mixing, steps, synthesis
+from tallyhop.agent import steps, synthesis
 from tallyhop.agent.assess import another_attempt, answer_step
 from tallyhop.agent.write import compose
 from tallyhop.core.answer import Answer
@@ -71,7 +71,9 @@ async def _check(state: AskState, runtime: Runtime[Run]) -> AskState:
 async def _step(state: StepTask, runtime: Runtime[Run]) -> AskState:
     run, number = runtime.context, state["number"]
     if run.settings.strategy == "token" and isinstance(step := state["plan"].steps[number], Find):
-        return {"results": {number: await mixing.mixed(run, state["plan"].question, step.want)}}
+        from tallyhop.agent.mixing import mixed
+
+        return {"results": {number: await mixed(run, state["plan"].question, step.want)}}
     return {"results": {number: await steps.run_step(run, state["plan"], number, state["results"])}}
 
 

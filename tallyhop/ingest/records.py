@@ -19,6 +19,7 @@ from tallyhop.ingest.document import Block, Document
 from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
 from tallyhop.ingest.language import language_of
 from tallyhop.ingest.leads import LEAD, lead_values
+from tallyhop.ingest.marks import ABOUT, LISTED_UNDER, STANDBY
 from tallyhop.ingest.readers.grid import banded, column_names
 from tallyhop.ingest.readers.totals import without_totals
 from tallyhop.ingest.rows import row_records
@@ -28,12 +29,8 @@ from tallyhop.ingest.titles import title_of
 if TYPE_CHECKING:
     from tallyhop.ingest.columns import Stage
 
-LISTED_UNDER = "listed under"
 _MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
 _CONTENTS = re.compile(r"(?:^| > )(?:table of )?contents$", re.IGNORECASE)
-STANDBY = "whole"
-ABOUT = "#about"
-"""Ends the group of a file that is about its folder, and is not one of the things in it."""
 _ABOUT_A_FOLDER = wordset("readme index license licence contributing changelog template todo summary")
 _A_TEMPLATE = r"(?i)(?:[a-z]{2,4}[-_])?(?:[0x]+[-_])?template"  # adr-template, 0000-template
 Entry = tuple[Record, list[Passage]]

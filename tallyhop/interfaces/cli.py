@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import importlib
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from tallyhop.core.errors import InputError, TallyhopError
+from tallyhop.core.memory import in_bulk
 from tallyhop.core.version import VERSION
 from tallyhop.interfaces import batch_commands, column_commands, serve_commands
 from tallyhop.interfaces import options as o
@@ -77,6 +79,7 @@ def ask(
     with open_collection(flags) as collection:
         from tallyhop.interfaces.terminal import show_answer, show_step
 
+        _load_graph()
         answer = collection.ask(question, thread=thread, on_step=None if as_json else show_step)
     print(answer.model_dump_json()) if as_json else show_answer(answer)
 
@@ -249,6 +252,13 @@ def main() -> None:
 
         note(_cause(error), "red")
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _load_graph() -> None:
+    """Its modules make many objects that last, which the collector need never walk."""
+    with in_bulk():
+        importlib.import_module("tallyhop.graphs.ask")
+        gc.freeze()
 
 
 def _cause(error: Exception) -> str:

@@ -14,7 +14,6 @@ from tallyhop.planning.defining import plan_defined
 from tallyhop.planning.editing import edited
 from tallyhop.planning.figures import followups
 from tallyhop.planning.figures.mentions import mark
-from tallyhop.planning.figures.planner import plan_figures
 from tallyhop.planning.grammar.ground import Grounded, ground
 from tallyhop.planning.grammar.planner import plan_by_grammar
 from tallyhop.planning.ids import goes_by_ids
@@ -106,6 +105,8 @@ async def is_a_figure(corpus: Corpus, question: str, earlier: Turn | None) -> bo
     indexed = await report_index_of(corpus)
     if not indexed.reports:
         return False
+    from tallyhop.planning.figures.planner import plan_figures
+
     question = followups.written_out(question, earlier, indexed.reports) or question if earlier else question
     grounded = await ground(question, corpus)
     plan = await plan_figures(corpus, grounded, indexed, mark(question, indexed.reports))
@@ -117,6 +118,8 @@ async def _plan_on_reports(run: Run, grounded: Grounded) -> Plan | None:
     indexed = await report_index_of(run.corpus)
     if not indexed.reports:
         return None
+    from tallyhop.planning.figures.planner import plan_figures
+
     told = grounded.instructions
     marked = mark(f"{grounded.words.text.rstrip('.')}. {told}" if told else grounded.words.text, indexed.reports)
     plan = await plan_figures(run.corpus, grounded, indexed, marked)

@@ -8,7 +8,7 @@ from tallyhop.core import filters as f
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import STOPWORDS, is_plural, phrase_key, singular
 from tallyhop.ingest.leads import LEAD
-from tallyhop.ingest.records import LISTED_UNDER
+from tallyhop.ingest.marks import LISTED_UNDER
 from tallyhop.planning.grammar.anchors import Anchors
 from tallyhop.planning.grammar.ground import Name, phrases, same_noun, values_in
 from tallyhop.planning.grammar.nouns import AKIN, SYNONYM, is_verb, nouns_for

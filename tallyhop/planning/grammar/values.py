@@ -10,7 +10,7 @@ from tallyhop.core.catalog import FieldInfo
 from tallyhop.core.question import Words
 from tallyhop.core.text import STOPWORDS, fold, is_plural, singular, stem, stems, words
 from tallyhop.ingest.leads import LEAD
-from tallyhop.ingest.records import LISTED_UNDER
+from tallyhop.ingest.marks import LISTED_UNDER
 from tallyhop.planning.grammar.ground import Value
 from tallyhop.planning.grammar.parse import Parse
 from tallyhop.planning.grammar.vocabulary import HINTED, PARTLY, KindIndex, Naming
