@@ -1,1 +1,1 @@
-"""What the nodes of the ask graph do: ground, plan, check, run, assess, write and verify."""
+"""What the graphs' nodes do: a chat model's turns, a plan's steps, and the writing."""

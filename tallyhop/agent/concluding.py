@@ -53,11 +53,11 @@ def conclusion_in(reply: Reply, findings: Findings, question: str) -> tuple[Chec
 
 def checked(conclusion: Conclusion, findings: Findings, question: str) -> Checked:
     found, known = Checked(conclusion), findings.results.keys() | findings.passages.keys()
-    named = [handle for part in conclusion.parts for handle in re.findall(r"[rp]\d+", part.result or "")]
-    for handle in dict.fromkeys([*named, *support.handles_in(conclusion.text)]):
+    made_up = support.made_up(findings, question)
+    for handle in dict.fromkeys([*_named_in(conclusion), *support.handles_in(conclusion.text)]):
         if handle not in known:
             found.problems.append(f"There is no result or passage {handle}.")
-        elif handle in findings.results and (figure := support.made_up(findings, handle, question)):
+        elif figure := made_up.get(handle):
             found.problems.append(f"The figure {figure} in {handle} is from no record.")
         else:
             found.handles.append(handle)
@@ -82,10 +82,13 @@ def checked(conclusion: Conclusion, findings: Findings, question: str) -> Checke
     return found
 
 
+def _named_in(conclusion: Conclusion) -> list[str]:
+    return [handle for part in conclusion.parts for handle in re.findall(r"[rp]\d+", part.result or "")]
+
+
 def _last_result(found: Checked, findings: Findings) -> Queried | None:
     """The query that answers the last part. None where a passage does."""
-    named = [handle for part in found.conclusion.parts for handle in re.findall(r"[rp]\d+", part.result or "")]
-    handles = [handle for handle in named if handle in found.handles] or [
+    handles = [handle for handle in _named_in(found.conclusion) if handle in found.handles] or [
         h for h in found.handles if h in findings.results
     ]
     outcome = findings.results.get(handles[-1]) if handles else None
@@ -94,7 +97,8 @@ def _last_result(found: Checked, findings: Findings) -> Queried | None:
 
 def cut_short(findings: Findings, question: str) -> Checked:
     """What is known when the model did not conclude: its last result that stands."""
-    usable = [handle for handle in findings.results if not support.made_up(findings, handle, question)]
+    made_up = support.made_up(findings, question)
+    usable = [handle for handle in findings.results if handle not in made_up]
     parts = [Part(question=question, result=handle) for handle in usable[-1:]]
     return Checked(Conclusion(status="in_part", text="", parts=parts), handles=usable[-1:])
 

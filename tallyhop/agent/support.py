@@ -122,16 +122,21 @@ def unsupported(claim: str, findings: Findings, handles: Sequence[str], question
     )
 
 
-def made_up(findings: Findings, handle: str, question: str) -> str:
-    """A number that a result's query merely states, where no earlier result or passage has it."""
-    result = findings.results[handle].queried
-    if result is None:
-        return ""
-    earlier = list(findings.results)[: list(findings.results).index(handle)]
-    known = support_of(
-        findings, [*(h for h in earlier if not made_up(findings, h, question)), *findings.passages], question
-    )
-    for select in parse_one(result.executed.sql, "duckdb").find_all(exp.Select, exp.Values):
+def made_up(findings: Findings, question: str) -> dict[str, str]:
+    """By handle: a number that a result's query merely states, where no earlier result or passage has it."""
+    found: dict[str, str] = {}
+    sound: list[str] = []
+    for handle, outcome in findings.results.items():
+        known = support_of(findings, [*sound, *findings.passages], question)
+        if outcome.queried and (figure := _stated_in(outcome.queried.executed.sql, known)):
+            found[handle] = figure
+        else:
+            sound.append(handle)
+    return found
+
+
+def _stated_in(sql: str, known: Support) -> str:
+    for select in parse_one(sql, "duckdb").find_all(exp.Select, exp.Values):
         for shown in (
             each for each in select.expressions if not each.find(exp.Column, exp.Star, exp.Count, exp.Window)
         ):

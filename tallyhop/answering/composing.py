@@ -102,7 +102,8 @@ def _warn_of_gaps(run: Run, answer: Answer) -> None:
     is_open = (catalog.unread and (is_about_all or answer.value == 0 or answer.operation == "count")) or is_stale
     if answer.status == "answered" and is_open:
         answer.status = "partial"
-    gaps = {"could not be read, and may hold more": catalog.missing, "is stored in an older version": catalog.stale}
+    unread = "could not be read, and may hold more" if catalog.unread else "could not be read"
+    gaps = {unread: catalog.missing, "is stored in an older version": catalog.stale}
     for what, files in gaps.items():
         if files and (answer.coverage or is_about_all or answer.status == "not_found" or files is catalog.stale):
             more = f" and {len(files) - _FEW:,} more" if len(files) > _FEW else ""

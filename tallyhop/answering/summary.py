@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from tallyhop.answering.deriving import Queried
+from tallyhop.answering.deriving import Queried, joined_cell
 from tallyhop.answering.wording import MOST_NAMED, Wording, inert
 from tallyhop.core.quantities import show_value
 from tallyhop.core.results import Row
@@ -178,8 +178,7 @@ class Summary:
         total, columns = cited.table.total_rows, cited.table.columns
         lines = []
         for row, places in zip(cited.table.rows[:_MOST_LINES], cited.places, strict=False):
-            values = (", ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in row)
-            pairs = zip(columns, values, strict=True)
+            pairs = zip(columns, map(joined_cell, row), strict=True)
             said = "; ".join(f"{c.name}: {clip(show_value(v, c.unit or ''), 60)}" for c, v in pairs if v is not None)
             lines.append(f"- {inert(said)} {self._citer.marks(Row('', places=places))}".rstrip())
         if len(lines) < total:

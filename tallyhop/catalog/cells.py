@@ -13,7 +13,7 @@ from tallyhop.core.data import Field, Record
 from tallyhop.core.dates import find_dates, offset_in, time_in
 from tallyhop.core.quantities import find_quantities
 from tallyhop.core.results import Cell, Place
-from tallyhop.core.text import fold
+from tallyhop.core.text import fold, stems
 from tallyhop.core.units import CURRENCIES, DATE, VERSION, dimension_of, from_base, tidy, to_base
 from tallyhop.core.values import Style, label_unit, read_fields
 
@@ -21,6 +21,7 @@ Form: TypeAlias = Literal["text", "number", "date", "timestamp", "list", "boolea
 """A column's own type, or another that a query needs of it. `given` is whether the record has the field at all."""
 _PLAIN = re.compile(r"-?\d{1,30}(?:\.\d{1,18})?")
 _TRUTHS = dict.fromkeys(("yes", "true", "y", "1"), True) | dict.fromkeys(("no", "false", "n", "0"), False)
+_PRICES = frozenset(stems("price cost fee fare charge"))
 _PACKED_DAY = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _NOT_OF_A_NUMBER = re.compile(r"[^\d.]")
 
@@ -80,6 +81,8 @@ def _number(field: Field, column: Column) -> object:
         if is_untyped or to_base(float(exact), field.unit) == field.number:
             return exact
     dimension = dimension_of(column.unit)
+    if fold(field.text) == "free" and (column.unit in CURRENCIES or not _PRICES.isdisjoint(stems(field.name))):
+        return Cell(Decimal(0), shown=field.text)
     if field.number is None or field.dimension != dimension:
         return Cell(is_unsure=_may_be(field, dimension), shown=field.text)
     amount = tidy(from_base(field.number, column.unit) / column.scale)
@@ -90,7 +93,7 @@ def _number(field: Field, column: Column) -> object:
 
 
 def _may_be(field: Field, dimension: str) -> bool:
-    """Whether a value that cannot be compared could still be of the kind wanted. "Free" is no price; "$5" may be."""
+    """Whether a value that cannot be compared could still be of the kind wanted. "Varies" is no price; "$5" may be."""
     if field.number is None:
         found = find_quantities(field.text)
         return any(q.dimension in ("", dimension) for q in found) or (not found and any(map(str.isdigit, field.text)))

@@ -8,13 +8,8 @@ from tallyhop.catalog.naming import noun_of
 from tallyhop.catalog.relations import Relations
 from tallyhop.core.catalog import FieldInfo, Kind, Measure, Misfit
 from tallyhop.core.schema import TYPES, ColumnEntry, KindEntry, Schema
-from tallyhop.core.text import label_key
 from tallyhop.core.units import DATE, dimension_of, unit_called
-from tallyhop.core.values import label_unit
-
-
-def field_key(name: str) -> str:
-    return label_key(label_unit(name)[0])
+from tallyhop.core.values import field_key
 
 
 def kind_named(name: str, kinds: Iterable[Kind]) -> Kind | None:

@@ -206,6 +206,7 @@ class FieldSurvey:
         is_worded = self.members.words > self.members.total
         if is_worded and not (self._recurs() or is_called_many or self.facts["semicolons"] or self.facts["repeats"]):
             return False  # its commas are punctuation
-        return not (lists == count and self.members.total == 2 * count and len(self.members.counts) > count) and (
+        are_halves = lists == count and self.members.total == 2 * count and len(self.members.counts) > count
+        return (not are_halves or self.facts["semicolons"] == lists) and (
             recur or (short and (lists * 10 >= count or (is_called_many and self.facts["semicolons"] > 0)))
         )

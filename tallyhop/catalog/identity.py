@@ -7,6 +7,7 @@ from itertools import combinations
 
 from tallyhop.catalog.groups import Group
 from tallyhop.catalog.joined import identity_of, said_in
+from tallyhop.catalog.recurring import may_recur
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Overlap
 from tallyhop.core.data import stem_of
@@ -18,6 +19,8 @@ _AGREE, _HARDLY = 0.9, 0.1  # shares of the rows that two files both have
 _BY_CHANCE = 0.6  # of the shared cells; unrelated rows agree on a category or a flag about half of the time
 _MOST_OF = 0.6  # of the smaller table's keys
 _COMPARED_WITH = 3  # earlier files that have a key
+_FEWEST_CELLS = 2  # one amount can be equal by chance
+_TAKEN_FOR_ONE = "They were taken for the same records; if they are not, remove a file or give each its own kind."
 
 Pair = tuple[str, str]
 
@@ -112,9 +115,10 @@ async def find_overlaps(view: View, group: Group, path_of: Callable[[str], str])
         sources, doubts = {first, second}, []
         if not tally.is_same:
             doubts.append(
-                f"{names} share {tally.rows:,} keys, but only {tally.agreeing:,} of those rows agree. "
-                "They were taken for the same records; if they are not, remove a file or give each its own kind."
+                f"{names} share {tally.rows:,} keys, but only {tally.agreeing:,} of those rows agree. " + _TAKEN_FOR_ONE
             )
+        elif may_recur(group, first, second) or (tally.cells < _FEWEST_CELLS and not _is_saved_again(first, second)):
+            doubts.append(f"{names} have rows that are equal, perhaps by chance. {_TAKEN_FOR_ONE}")
         for other in [each for each in sets if not each[0].isdisjoint(sources)]:
             sets.remove(other)
             sources, doubts = sources | other[0], other[1] + doubts

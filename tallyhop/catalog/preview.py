@@ -53,7 +53,7 @@ def preview(path: Path, settings: Settings, schema: Schema) -> Preview:
     source = Root(file.parent.name, file.parent).source(file)
     try:
         readers.check_readable(source.path, file.stat().st_size)
-        document = readers.read(source.path, file.read_bytes())
+        document = readers.read(source.path, readers.unpacked(source.path, readers.content_of(file)))
     except UnreadableError as error:
         raise InputError(f"{path} cannot be read: {error}.") from None
     layout = Layout(schema.records_of(source.id) or settings.records, settings.chunk_tokens, settings.overlap)

@@ -9,21 +9,23 @@ from pathlib import PurePosixPath
 
 from tallyhop.catalog import identity
 from tallyhop.catalog.columnar import see_part
-from tallyhop.catalog.declared import Declared, field_key, kind_named
+from tallyhop.catalog.declared import Declared, kind_named
 from tallyhop.catalog.folders import File, copies_among, family_of, in_like_folders
 from tallyhop.catalog.groups import Group
 from tallyhop.catalog.kinds import is_stray, kinds_of
+from tallyhop.catalog.recurring import doubts_of_copies
 from tallyhop.catalog.relations import Relations, name_by_references
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind, Sheet
 from tallyhop.core.data import Record, Source
 from tallyhop.core.schema import SCHEMA_NOTE, Schema
+from tallyhop.core.values import field_key
 from tallyhop.ingest.headers import subject_of
 from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 11  # a new number makes every store derive its catalog again
+_VERSION = 12  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
@@ -309,6 +311,9 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
     catalog.kinds = kinds_of(groups, catalog.sheets, [name for name, entry in schema.kinds.items() if entry.files])
     for kind, group in zip(catalog.kinds, groups, strict=True):
         _bound(kind, group, seen, catalog.path_of)
+        if group.form == "rows":
+            kind.doubted_copies = doubts_of_copies(group, copies, catalog.path_of)
+            kind.doubts += kind.doubted_copies.values()
     catalog.ambiguous = (
         identity.ambiguous_sources(groups) if whole is None else sorted(seen.sources & set(whole.ambiguous))
     )

@@ -12,7 +12,7 @@ from tallyhop.core.catalog import UNNAMED, Catalog, FieldInfo, Kind, Measure, Sh
 from tallyhop.core.quantities import SCALES
 from tallyhop.core.text import label_key, plural
 from tallyhop.core.units import CURRENCIES, dimension_of, unit_called
-from tallyhop.core.values import label_unit
+from tallyhop.core.values import field_key, label_unit
 
 ColumnType: TypeAlias = Literal["text", "number", "date", "timestamp", "list", "boolean"]
 ID, NAME, SOURCE, ROW = "_id", "_name", "_source", "_row"
@@ -80,7 +80,7 @@ class Table:
     def _columns(self) -> Iterator[Column]:
         yield from (Column(name, is_hidden=True, is_key=name == ID) for name in (ID, NAME, SOURCE))
         yield Column(ROW, "number", is_hidden=True)
-        keys = [_key_of(name) for name in self.header]
+        keys = [field_key(name) for name in self.header]
         uses = Counter(keys)
         for name, key in zip(self.header, keys, strict=True):
             yield self._headed(name, self.kind.fields.get(key), is_shared=uses[key] > 1)
@@ -142,15 +142,11 @@ class Table:
             is_alike = dimension_of(unit) == dimension_of(plain.unit) or {unit, plain.unit} <= CURRENCIES
             return replace(plain, name=name, unit=unit, scale=1, is_hidden=True) if is_alike else None
         key = label_key(name).replace(" ", "")
-        alike = [c for c in self.columns.values() if c.name[0] != "_" and _key_of(c.name).replace(" ", "") == key]
+        alike = [c for c in self.columns.values() if c.name[0] != "_" and field_key(c.name).replace(" ", "") == key]
         alike = alike or [
             c for c in self.columns.values() if key in (label_key(s).replace(" ", "") for s in c.synonyms)
         ]
         return alike[0] if len(alike) == 1 else None
-
-
-def _key_of(header: str) -> str:
-    return label_key(label_unit(header)[0])
 
 
 def with_borrowed(kind: Kind) -> Kind:
@@ -232,4 +228,4 @@ def _part(name: str, sheets: Sequence[Sheet], catalog: Catalog) -> Table:
 def _one_each(header: Sequence[str]) -> list[str]:
     """Like files may spell a column in several ways. The first stands for all."""
     first: dict[str, str] = {}
-    return [name for name in header if first.setdefault(_key_of(name), name) == name]
+    return [name for name in header if first.setdefault(field_key(name), name) == name]

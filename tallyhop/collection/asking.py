@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias, get_args
 
-from tallyhop.collection.resources import Resources, fresh
+from tallyhop.collection.resources import Resources
 from tallyhop.core.answer import Answer, Evidence, Outcome, Step
 from tallyhop.core.catalog import CatalogSummary
 from tallyhop.core.errors import InputError
@@ -15,6 +15,7 @@ from tallyhop.store.protocol import Mode
 if TYPE_CHECKING:
     from tallyhop.graphs.conversation import Kept
     from tallyhop.query.output import Output
+    from tallyhop.run import Run
 
 OnStep: TypeAlias = Callable[[Step], None] | None
 
@@ -22,21 +23,13 @@ OnStep: TypeAlias = Callable[[Step], None] | None
 async def catalog(resources: Resources) -> CatalogSummary:
     from tallyhop.catalog.summary import summary_of
 
-    async def read() -> CatalogSummary:
-        async with resources.view() as (_, catalog):
-            return summary_of(catalog)
-
-    return await fresh(read)
+    return summary_of(await resources.catalog())
 
 
 async def schema(resources: Resources) -> str:
     from tallyhop.catalog.summary import schema_file
 
-    async def read() -> str:
-        async with resources.view() as (_, catalog):
-            return schema_file(catalog)
-
-    return await fresh(read)
+    return schema_file(await resources.catalog())
 
 
 async def search(
@@ -48,16 +41,15 @@ async def search(
     if mode not in get_args(Mode) or not 0 < k <= 1000:
         raise InputError("A search takes the mode vector, keyword or hybrid, and a k from 1 to 1,000.")
 
-    async def read() -> list[Evidence]:
-        async with resources.run() as run:
-            _, hits = await passages.search(run.corpus, _checked(query), mode, k, conditions)
-            for warning in (*run.notices, *run.corpus.view.warnings):
-                warnings.warn(warning, stacklevel=2)
-            found = [evidence_of(hit, run.corpus.catalog) for hit in hits]
-            await show_ids(run, found)
-            return found
+    async def find(run: "Run") -> list[Evidence]:
+        _, hits = await passages.search(run.corpus, _checked(query), mode, k, conditions)
+        for warning in (*run.notices, *run.corpus.view.warnings):
+            warnings.warn(warning, stacklevel=2)
+        found = [evidence_of(hit, run.corpus.catalog) for hit in hits]
+        await show_ids(run, found)
+        return found
 
-    return await fresh(read)
+    return await resources.running(find)
 
 
 async def ask(
@@ -73,13 +65,8 @@ async def ask(
     asked = _checked(question)
     if thread is not None:
         return await resources.thread(thread).ask(lambda kept: follow_up(resources, asked, kept, on_step, max_tokens))
-
-    async def read() -> Answer:
-        async with resources.run(on_step, max_tokens) as run:
-            answer, _ = await run_graph(run, asked, resources.callbacks)
-            return answer
-
-    return await fresh(read)
+    answer, _ = await resources.running(lambda run: run_graph(run, asked, resources.callbacks), on_step, max_tokens)
+    return answer
 
 
 async def follow_up(
@@ -87,11 +74,8 @@ async def follow_up(
 ) -> "tuple[Answer, Kept | None]":
     from tallyhop.graphs.conversation import follow_up
 
-    async def read() -> "tuple[Answer, Kept | None]":
-        async with resources.run(on_step, max_tokens) as run:
-            return await follow_up(run, _checked(question), kept, resources.callbacks)
-
-    return await fresh(read)
+    asked = _checked(question)
+    return await resources.running(lambda run: follow_up(run, asked, kept, resources.callbacks), on_step, max_tokens)
 
 
 async def query(
@@ -119,12 +103,7 @@ async def query_with_rows(
     from tallyhop.answering.deriving import Page
 
     page = Page(offset, limit, row, outcome)
-
-    async def read() -> "tuple[Answer, Output]":
-        async with resources.run() as run:
-            return await answer_query(run, sql, page)
-
-    return await fresh(read)
+    return await resources.running(lambda run: answer_query(run, sql, page))
 
 
 def _checked(question: object) -> str:

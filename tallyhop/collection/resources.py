@@ -155,6 +155,25 @@ class Resources:
         async with self.store().view(scope) as view:
             yield view, await self.catalog_of(view, whole)
 
+    async def catalog(self) -> Catalog:
+        async def read() -> Catalog:
+            async with self.view() as (_, catalog):
+                return catalog
+
+        return await fresh(read)
+
+    async def running(
+        self,
+        work: "Callable[[Run], Awaitable[_T]]",
+        on_step: Callable[[Step], None] | None = None,
+        max_tokens: int | None = None,
+    ) -> _T:
+        async def read() -> _T:
+            async with self.run(on_step, max_tokens) as run:
+                return await work(run)
+
+        return await fresh(read)
+
     async def read(self, work: Callable[[View, Catalog], Awaitable[_T]]) -> _T:
         async def read() -> _T:
             async with self.view() as (view, catalog):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tallyhop.collection.asking import OnStep
-from tallyhop.collection.resources import Resources, fresh
+from tallyhop.collection.resources import Resources
 from tallyhop.collection.writing import set_schema
 from tallyhop.core.answer import Value
 from tallyhop.core.columns import ColumnCells, ColumnSummary
@@ -21,8 +21,7 @@ async def add_column(
 ) -> ColumnCells:
     from tallyhop.collection.columns import entry_for, kind_for
 
-    async with resources.view() as (_, catalog):
-        table = kind_for(catalog, kind).table
+    table = kind_for(await resources.catalog(), kind).table
     await set_schema(resources, entry_for(table, name, {"ask": ask, "type": type, "choices": list(choices)}))
     return await column(resources, f"{table}.{name}", on_step=on_step)
 
@@ -30,33 +29,26 @@ async def add_column(
 async def columns(resources: Resources) -> list[ColumnSummary]:
     from tallyhop.collection.columns import summaries
 
-    async with resources.view() as (_, catalog):
-        return summaries(catalog)
+    return summaries(await resources.catalog())
 
 
 async def column(resources: Resources, name: str, *, on_step: OnStep = None) -> ColumnCells:
     from tallyhop.collection.columns import cells_of, column_named
 
-    async def read() -> ColumnCells:
-        async with resources.run(on_step) as run:
-            return await cells_of(run, column_named(run.corpus.catalog, name))
-
-    return await fresh(read)
+    return await resources.running(lambda run: cells_of(run, column_named(run.corpus.catalog, name)), on_step)
 
 
 async def remove_column(resources: Resources, name: str) -> None:
     from tallyhop.collection.columns import column_named, entry_for
 
-    async with resources.view() as (_, catalog):
-        column = column_named(catalog, name)
+    column = column_named(await resources.catalog(), name)
     await set_schema(resources, entry_for(column.kind, column.name, None))
 
 
 async def set_cell(resources: Resources, name: str, record: str, value: Value = None, *, clear: bool = False) -> None:
     from tallyhop.collection.columns import column_named, select_of
 
-    async with resources.view() as (_, catalog):
-        sql = select_of(column_named(catalog, name))
+    sql = select_of(column_named(await resources.catalog(), name))
     await correct(resources, sql, record, value, clear=clear)
 
 

@@ -3,6 +3,8 @@
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from tallyhop.catalog.summary import doubts_of
 from tallyhop.catalog.survey import forget_catalogs, keep_schema, stored_schema, survey
@@ -19,6 +21,11 @@ from tallyhop.store.protocol import Writer
 
 _Path = str | os.PathLike[str]
 
+if TYPE_CHECKING:
+    from tallyhop.ingest.sync import Sync
+
+_S = TypeVar("_S", bound="Sync")
+
 
 async def ingest(
     resources: Resources,
@@ -29,7 +36,7 @@ async def ingest(
     schema: GivenSchema | None,
     may_empty: bool,
 ) -> IngestReport:
-    from tallyhop.ingest.sync import Sync, stored_layout, stored_metadata
+    from tallyhop.ingest.sync import Sync
 
     if not paths:
         raise InputError("There is nothing to ingest. Name at least one file or folder.")
@@ -45,12 +52,7 @@ async def ingest(
             await writer.drop_vectors()
             await store.remember({vectors.EMBEDDER_NOTE: ""})
         await vectors.check_embedder(store, embedder.name)
-        metadata, layout = (
-            await stored_metadata(store, resources.settings),
-            await stored_layout(store, resources.settings),
-        )
-        describer = Describer(store, resources.vision, await writer.sources())
-        sync = Sync(store, writer, layout, resources.progress, resources.folder, metadata, wanted, describer)
+        sync = await _sync(Sync, resources, writer, wanted, resources.folder)
         for path in found:
             await sync.path(path, may_empty=may_empty)
         if len(found) < len(given):
@@ -108,29 +110,26 @@ async def _adopt(resources: Resources, writer: Writer, before: Schema, wanted: S
 
 
 async def upload(resources: Resources, files: Mapping[str, bytes], *, vectors_now: bool = True) -> IngestReport:
-    from tallyhop.ingest.sync import stored_layout, stored_metadata
     from tallyhop.ingest.uploads import Upload, upload_path
 
     resources.check_unscoped("An upload could replace a source outside the scope")
     named = {upload_path(name): data for name, data in files.items()}
     store = resources.store(create=True)
     async with _writer(resources) as writer:
-        metadata, layout = (
-            await stored_metadata(store, resources.settings),
-            await stored_layout(store, resources.settings),
-        )
-        upload = Upload(
-            store,
-            writer,
-            layout,
-            resources.progress,
-            None,
-            metadata,
-            await stored_schema(store),
-            Describer(store, resources.vision, await writer.sources()),
-        )
+        upload = await _sync(Upload, resources, writer, await stored_schema(store), None)
         await upload.files(named)
     return await indexed(resources, upload.report, vectors_now)
+
+
+async def _sync(sort: "type[_S]", resources: Resources, writer: Writer, schema: Schema, folder: Path | None) -> "_S":
+    from tallyhop.ingest.sync import stored_layout, stored_metadata
+
+    store = resources.store()
+    metadata, layout = await stored_metadata(store, resources.settings), await stored_layout(store, resources.settings)
+    describer = Describer(store, resources.vision, await writer.sources())
+    return sort(
+        store, writer, layout, resources.progress, folder, metadata=metadata, schema=schema, describer=describer
+    )
 
 
 async def indexed(

@@ -143,6 +143,8 @@ class Kind(BaseModel):
     name_field: str = ""
     """The field by which a record is shown, if not by its own name."""
     overlaps: list[Overlap] = []
+    doubted_copies: dict[str, str] = {}
+    """Files whose copy may hold other records that are merely equal, each with the doubt."""
     measures: list[Measure] = []
     evidence: list[str] = []
     doubts: list[str] = []

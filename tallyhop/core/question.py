@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Final
 
-from tallyhop.core.english import COURTESY, INSTRUCTION, LIGHT, PHRASAL
-from tallyhop.core.text import WORD, bare, sentences, stem
+from tallyhop.core.english import AUXILIARIES, COURTESY, INSTRUCTION, LIGHT, PHRASAL
+from tallyhop.core.text import STOPWORDS, WORD, bare, is_plural, sentences, stem, wordset
 
 _TOKEN = re.compile(rf"(?P<negation>n['’]t\b)|['’](?:s|re|ve)\b|\b[ie]\.[eg]\.|\w+(?=n['’]t\b)|{WORD.pattern}|[,;:()]")
 _NO_APOSTROPHE = r"(?:do|does|did|is|are|was|were|has|have)nt"
+_BEFORE_A_STATE = wordset("is are was were be been not as still now currently already marked status state")
 _SHORTENED = {"ca": "can", "wo": "will"}
 
 
@@ -116,6 +117,13 @@ class Words:
             or text[1:] != text[1:].lower()
             or (text.isalnum() and not text.isalpha())
         )
+
+    def is_a_state(self, i: int) -> bool:
+        """Whether a small word stands where a state would: "are done", "the available rooms", "is not on"."""
+        low, before, after = self.low(i), self.low(i - 1), self.low(i + 1)
+        if low in STOPWORDS - {"done"}:
+            return before in _BEFORE_A_STATE and after in ("", "and", "or", ",") and low not in AUXILIARIES
+        return before in _BEFORE_A_STATE or (i > 0 and is_plural(after) and after not in STOPWORDS)
 
     def is_glued(self, i: int) -> bool:
         """Whether token `i` is hyphenated to the one before."""

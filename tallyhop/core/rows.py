@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tallyhop.core.data import Record, stem_of
-from tallyhop.core.text import label_key, phrase_key
-from tallyhop.core.values import Style, label_unit, read_fields
+from tallyhop.core.text import phrase_key
+from tallyhop.core.values import Style, field_key, read_fields
 
 
 class Cell(NamedTuple):
@@ -90,5 +90,5 @@ class RowForm:
             hints=self.hints,
             fields=tuple(field for cell in row for field in read_fields(*cell, self.styles[cell.label])),
             key=self.identity_of(row) + (f"~{repeat}" if repeat > 1 else ""),
-            keyed_by=tuple(label_key(label_unit(label)[0]) for label in self.key),
+            keyed_by=tuple(field_key(label) for label in self.key),
         )

@@ -177,3 +177,8 @@ def _named_quantities(field: Field, parts: tuple[str, ...], style: Style) -> Ite
             text = part[quantity.start : quantity.end]
             name = f"{field.name} > {label}"
             yield Field(name, text, field.start, field.end, (), quantity.base, quantity.dimension, quantity.unit)
+
+
+def field_key(label: str) -> str:
+    """The key of the field that a label names, whatever unit it has."""
+    return label_key(label_unit(label)[0])

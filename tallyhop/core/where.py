@@ -9,9 +9,9 @@ from tallyhop.core.catalog import Catalog, FieldInfo
 from tallyhop.core.dates import Period, find_dates, period_of
 from tallyhop.core.errors import InputError
 from tallyhop.core.quantities import find_quantities
-from tallyhop.core.text import fold, label_key, phrase_key
+from tallyhop.core.text import fold, phrase_key
 from tallyhop.core.units import DATE, VERSION, dimension_of, from_base, tidy, to_base
-from tallyhop.core.values import label_unit, version_number
+from tallyhop.core.values import field_key, version_number
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
 _BUILT_IN = {
@@ -40,7 +40,7 @@ def parse_where(conditions: Sequence[str], catalog: Catalog) -> f.Filter:
 
 
 def _condition(label: str, op: str, value: str, catalog: Catalog) -> f.Filter:
-    key = label_key(label_unit(label)[0])
+    key = field_key(label)
     found = [(kind.filter, kind.fields[key]) for kind in catalog.kinds if key in kind.fields]
     if len(found) > 1 and len({(i.type, i.unit) for _, i in found}) > 1:  # each kind types it its own way
         return f.any_of(*(f.all_of(of_kind, field_filter(info, op, value)) for of_kind, info in found))

@@ -17,6 +17,7 @@ from tallyhop.finding import follow, hop
 from tallyhop.finding.absence import outside_its_sources, respelled
 from tallyhop.finding.gather import Gathered, gather
 from tallyhop.finding.numbered import by_number, which_number
+from tallyhop.finding.sentences import NOT_SAID
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import agree
 from tallyhop.finding.versions import has_editions, undated
@@ -176,7 +177,7 @@ async def _read(
         doubt = f'This does not chain through "{bridges[0].text}", which an earlier step found; check the quotes.'
         result.chains = [replace(chain, doubts=(*chain.doubts, doubt)) for chain in result.chains]
     if not (result.failure or result.chains or result.rows):
-        result.failure, result.cause = hop.NOT_SAID, "not_said"
+        result.failure, result.cause = NOT_SAID, "not_said"
     result.evidence = gathered.hits
     return result
 

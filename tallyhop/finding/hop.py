@@ -14,7 +14,7 @@ from tallyhop.core.text import CJK, STOPWORDS, identifiers, proper_names, words
 from tallyhop.finding import claims
 from tallyhop.finding.follow import Pair
 from tallyhop.finding.gather import Gathered
-from tallyhop.finding.sentences import RELEVANT, as_rows, best_sentences, read_with_model
+from tallyhop.finding.sentences import NOT_SAID, RELEVANT, as_rows, best_sentences, read_with_model
 from tallyhop.finding.steps import Find
 from tallyhop.finding.support import Candidate, Context, agree, candidates
 from tallyhop.finding.vote import chains_by_vote
@@ -24,7 +24,6 @@ from tallyhop.reading.scan import Ask, phrase_pattern, sentences_in
 from tallyhop.run import Run
 from tallyhop.search.searcher import Searcher
 
-NOT_SAID = "The passages found do not say."
 _UNDECIDED = "The built-in reader cannot decide this, so these are the best sentences."
 _PASSAGES_READ, _PAIRS_READ = 3, 2
 _OUT_OF_REACH = 8.0  # log-odds below the best passage from which another is not worth reading

@@ -11,6 +11,7 @@ from tallyhop.reading.generative import Excerpt, ModelReader
 from tallyhop.reading.scan import Ask, Sentence, sentences_in
 from tallyhop.run import Run
 
+NOT_SAID = "The passages found do not say."
 RELEVANT = -3.0  # the cross-encoder's log-odds from which a text is about the question
 _BY_MODEL = 0.9  # how often a model's answer that its sentence bears out is taken to be right
 
@@ -49,7 +50,7 @@ async def read_with_model(run: Run, question: str, sentences: Sequence[Sentence]
     except NoReply as error:
         return Result(failure=f"The model failed: {error}.")
     if reading.state == "not_stated":
-        return Result(failure="The passages found do not say.", cause="not_said")
+        return Result(failure=NOT_SAID, cause="not_said")
     if reading.value is None or reading.place is None:
         doubt = "The model gave no answer that a sentence bears out, so these are the best sentences."
         return Result(as_rows(sentences[:3]), doubts=[doubt])

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -96,7 +96,7 @@ def _storable(name: str) -> str:
     return name.encode("utf-8", "backslashreplace").decode()
 
 
-def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe: str) -> Root:
+def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe_of: Callable[[str], str]) -> Root:
     """The root of a path: one that the store has, if it holds the path or is the same folder from elsewhere."""
     folder = path if path.is_dir() else path.parent
     roots: dict[str, list[Source]] = {}
@@ -112,7 +112,7 @@ def locate(path: Path, files: Sequence[Path], known: Sequence[Source], recipe: s
     parts = [_storable(part) for part in folder.parts[1:]] or ["root"]
     for length in range(1, len(parts) + 1):  # two folders called docs become docs and b-docs
         root = Root("-".join(parts[-length:]), folder)
-        if root.name not in roots or _is_same_folder(root, files, roots[root.name], recipe):
+        if root.name not in roots or _is_same_folder(root, files, roots[root.name], recipe_of):
             return root
     return Root(f"{parts[-1]}-{digest_of(str(folder))[:8]}", folder)
 
@@ -130,13 +130,16 @@ def _spelled_otherwise(folder: Path, origin: str) -> Path | None:
     return None
 
 
-def _is_same_folder(root: Root, files: Sequence[Path], stored: Sequence[Source], recipe: str) -> bool:
+def _is_same_folder(
+    root: Root, files: Sequence[Path], stored: Sequence[Source], recipe_of: Callable[[str], str]
+) -> bool:
     """A copy, or a folder that moved, has most of the stored files with the same content."""
     by_path = {root.source(file).path: file for file in files}
     readable = [source for source in stored if source.digest] or stored
     sample = readable[:: len(readable) // _SAMPLED + 1]
     same = sum(
-        source.path in by_path and _digest(by_path[source.path], recipe) == source.digest.partition(GIVEN_MARK)[0]
+        source.path in by_path
+        and _digest(by_path[source.path], recipe_of(source.id)) == source.digest.partition(GIVEN_MARK)[0]
         for source in sample
     )
     return same * 2 > len(sample)

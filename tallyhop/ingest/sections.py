@@ -84,10 +84,9 @@ class Runs:
                 return [run]
         return []
 
-    def text(self, section: Section, body_only: bool = False) -> str:
+    def text(self, section: Section) -> str:
         blocks = self._document.blocks
-        last = (section.body_end if body_only else section.end) - 1
-        return self._document.text[blocks[section.first].end : blocks[last].end]
+        return self._document.text[blocks[section.first].end : blocks[section.end - 1].end]
 
     def _cover(self, run: Sequence[Section]) -> float:
         members = set(run)

@@ -60,14 +60,15 @@ class Sync:
         layout: Layout,
         progress: Progress,
         own_folder: Path | None,
-        metadata: Given | None = None,
-        schema: Schema | None = None,
-        describer: Describer | None = None,
+        *,
+        metadata: Given,
+        schema: Schema,
+        describer: Describer,
     ) -> None:
-        self._store, self._describer = store, describer or Describer(store, None, ())
+        self._store, self._describer = store, describer
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
-        self._metadata, self._schema = metadata or {}, schema or Schema()
+        self._metadata, self._schema = metadata, schema
         self.report = IngestReport()
 
     def _layout_of(self, source_id: str) -> Layout:
@@ -89,12 +90,12 @@ class Sync:
             more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
             self.report.warnings.append(f"The metadata names files that are not here: {', '.join(strays[:3])}{more}.")
 
-    async def path(self, path: Path, *, may_empty: bool = True) -> None:
+    async def path(self, path: Path, *, may_empty: bool) -> None:
         """Unless it `may_empty` a root, a folder that has lost its only file is refused too."""
         known = {source.id: source for source in await self._writer.sources()}
         problems: dict[Path, str] = {}
         files = await asyncio.to_thread(lambda: list(walk(path, self._own_folder, problems)))
-        root = await asyncio.to_thread(locate, path, files, list(known.values()), self._recipe)
+        root = await asyncio.to_thread(locate, path, files, list(known.values()), self._recipe_of)
         found = await asyncio.to_thread(lambda: list(self._look_at(files, root, known, skips_results=path.is_dir())))
         present = {source.id for _, source in found}
         gone = {id_: source for id_, source in known.items() if id_ not in present and root.covers(source, path)}

@@ -16,7 +16,7 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.",
 AllowHost = Annotated[
     list[str] | None, typer.Option(help="A further name that clients use. Repeatable.", rich_help_panel=_SERVER)
 ]
-MaxRunning = Annotated[int, typer.Option(min=1, help="Requests at once; more get 429.", rich_help_panel=_SERVER)]
+MaxRunning = Annotated[int, typer.Option(min=1, help="Requests at once; others queue.", rich_help_panel=_SERVER)]
 
 
 @app.command()
@@ -43,7 +43,7 @@ def serve(
     max_running: MaxRunning = 8,
     max_upload_mb: Annotated[int, typer.Option(min=1, help="The largest upload.", rich_help_panel=_SERVER)] = 100,
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Refuse uploads and removals.", rich_help_panel=_SERVER)
+        bool, typer.Option("--read-only", help="Refuse every change.", rich_help_panel=_SERVER)
     ] = False,
 ) -> None:
     """Serve the HTTP API and the page."""

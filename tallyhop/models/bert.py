@@ -64,7 +64,7 @@ def _tokenizer(checkpoint: Path) -> Tokenizer:
 def encoder_graph(weights: dict[str, Any], config: dict[str, Any], int8: bool = False) -> Any:
     """The graph from token, type and position ids to the last hidden states, for one text at a time."""
     if is_deberta_v3(config):
-        return deberta_graph(weights, config, int8=int8)
+        return deberta_graph(weights, config)
     graph, inputs = Graph(weights, config, int8=int8), {"ids": "word", "types": "token_type", "positions": "position"}
     rows = (graph.node("Gather", graph.weight(f"embeddings.{t}_embeddings.weight"), i) for i, t in inputs.items())
     x, heads = graph.norm(graph.node("Sum", *rows), "embeddings"), config["num_attention_heads"]

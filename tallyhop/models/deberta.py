@@ -15,8 +15,8 @@ def is_deberta_v3(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") == "deberta-v2" and all(config.get(key) == value for key, value in _V3.items())
 
 
-def deberta_graph(weights: Mapping[str, Any], config: Mapping[str, Any], *, int8: bool = False) -> Any:
-    graph = Graph(weights, config, int8=int8)
+def deberta_graph(weights: Mapping[str, Any], config: Mapping[str, Any]) -> Any:
+    graph = Graph(weights, config, int8=True)
     x, buckets = graph.norm(_embedded(graph), "embeddings"), _buckets(graph)
     table = weights["encoder.rel_embeddings.weight"]
     table = (table - table.mean(axis=1, keepdims=True)) / np.sqrt(table.var(axis=1, keepdims=True) + graph.epsilon)
@@ -31,8 +31,6 @@ def deberta_graph(weights: Mapping[str, Any], config: Mapping[str, Any], *, int8
 
 def _embedded(graph: Graph) -> str:
     """The vocabulary is over half of the weights, so it is kept in eight bits too."""
-    if not graph.is_int8:
-        return graph.node("Gather", graph.weight("embeddings.word_embeddings.weight"), "ids")
     matrix, scales = quantized(graph.weights["embeddings.word_embeddings.weight"], largest=127)
     rows = graph.node("Cast", graph.node("Gather", graph.constant(matrix), "ids"), to=TensorProto.FLOAT)
     return graph.node("Mul", rows, graph.node("Gather", graph.constant(scales[:, None]), "ids"))

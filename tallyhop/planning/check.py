@@ -1,4 +1,4 @@
-"""One check for every plan, whoever made it."""
+"""A last check on a plan's steps, before they are run."""
 
 from tallyhop.core.catalog import Kind
 from tallyhop.core.dates import Period, find_dates
@@ -12,20 +12,14 @@ from tallyhop.planning.plan import FieldTest
 
 
 def check(plan: p.Plan, question: str, vocabulary: Vocabulary) -> list[str]:
-    """What is wrong with a plan: steps that cannot run, invented literals, and types that disagree."""
+    """What is wrong with a plan: invented literals, and types that disagree."""
     if plan.refusal:
         return []
-    problems = [] if plan.steps else list(plan.doubts) or ["The plan has no steps."]
+    problems: list[str] = []
     for number, step in enumerate(plan.steps):
-        if any(not 0 <= earlier < number for earlier in p.inputs_of(step)):
-            return [f"Step {number + 1} uses a step that does not come before it."]
         kind = vocabulary.index(plan.kind_of(number) or "").kind
         if isinstance(step, p.Select):
-            if step.kind != kind.name:
-                return [f'There is no kind of record called "{step.kind}".']
             problems += [problem for leaf in p.leaves(step.where) if (problem := _leaf(leaf, kind, question))]
-        elif isinstance(step, p.Extract) and step.attribute.key is not None and step.attribute.key not in kind.fields:
-            problems.append(f'No {kind.name} has a field called "{step.attribute.key}".')
         elif isinstance(step, p.Compute) and not problems:
             problems += _arithmetic(step, plan, kind)
     return problems

@@ -55,8 +55,10 @@ async def make_plan(run: Run, grounded: Grounded, earlier: Turn | None) -> tuple
     if dates or called.nouns or called.who:
         asked = f"{called.who} {asked.partition(' ')[2]}" if called.who else asked
         grounded = await _reworded(run.corpus, grounded, asked, called.nouns)
-    plan = await _planned(run, grounded, among, earlier)
-    doubts = () if any(isinstance(step, Find) for step in plan.steps) else called.doubts
+    plan = await _planned(run, grounded, among)
+    doubts = [] if any(isinstance(step, Find) for step in plan.steps) else list(called.doubts)
+    if among and earlier and earlier["unsure"]:
+        doubts.append(f"The last answer was unsure of {earlier['unsure']:,} more, which are left out.")
     return grounded, replace(
         plan, doubts=[*plan.doubts, *doubts], dates=[*plan.dates, *dates], question=question, among=among
     )
@@ -66,17 +68,17 @@ async def _reworded(corpus: Corpus, grounded: Grounded, text: str, nouns: Mappin
     return replace(await ground(text, corpus, nouns), instructions=grounded.instructions)
 
 
-async def _planned(run: Run, grounded: Grounded, among: Among | None, earlier: Turn | None) -> Plan:
+async def _planned(run: Run, grounded: Grounded, among: Among | None) -> Plan:
     is_agentic, asked = run.settings.strategy == "agentic", grounded.words.text
     if is_agentic and (
-        plan := await plan_defined(run.corpus, asked, among) or await plan_periods(run.corpus, grounded.words)
+        plan := await plan_defined(run.corpus, asked, among) or await plan_periods(run.corpus, grounded.words, among)
     ):
         return _reported(run, "built-in", plan)
     themes = await plan_themes(run, grounded) if is_agentic else None
     plan = themes or await plan_by_grammar(run, grounded)
     plan = replace(plan, shows_ids=goes_by_ids(grounded, plan))
-    if earlier and among:
-        plan = followup.narrowed(plan, among, earlier["unsure"])
+    if among:
+        plan = followup.narrowed(plan, among)
     if themes:
         return _reported(run, "themes", plan)
     if is_agentic and not among and (whole := await with_a_whole_claim(run.corpus, grounded, plan)):

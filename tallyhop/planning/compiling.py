@@ -9,6 +9,7 @@ from tallyhop.core import filters as f
 from tallyhop.planning import plan as p
 from tallyhop.planning.conditions import Conditions, Source, listed
 from tallyhop.query.tree import sql_name as name
+from tallyhop.query.tree import sql_number
 from tallyhop.query.tree import sql_text as text
 from tallyhop.search.corpus import Corpus
 
@@ -151,8 +152,6 @@ class _Compiler:
         if step.op == "difference":
             gap = f"CASE WHEN count({value}) = 2 THEN max({value}) - min({value}) END"
             return replace(select, shown=[f"{gap} AS difference"])
-        if step.op == "distinct":
-            return replace(select, shown=[f"count(DISTINCT {value}) AS {name(f'number of {label}')}"])
         return replace(select, shown=[f"{_AGGREGATES[step.op]}({value}) AS {name(f'{step.op} of {label}')}"])
 
     def _share(self, step: p.Compute, whole: int, source: Source) -> _Select:
@@ -183,7 +182,9 @@ class _Compiler:
         select.shown.append(f"{figure} AS {alias}")
         select.rest = ["GROUP BY 1"]
         if step.having:
-            select.rest[0] += f" HAVING {' AND '.join(f'{figure} {op} {limit:g}' for op, limit in step.having)}"
+            select.rest[0] += (
+                f" HAVING {' AND '.join(f'{figure} {op} {sql_number(limit)}' for op, limit in step.having)}"
+            )
         select.rest.append(f"ORDER BY {source.order_of(by, key) or '2 DESC, 1'}")
         return select
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 from tallyhop.catalog.tables import Column, Table
 from tallyhop.core.dates import Period
@@ -13,6 +12,7 @@ from tallyhop.core.units import DATE, from_base
 from tallyhop.planning import plan as p
 from tallyhop.query.calls import DIMENSIONS
 from tallyhop.query.tree import sql_name as name
+from tallyhop.query.tree import sql_number
 from tallyhop.query.tree import sql_text as text
 from tallyhop.reading.scan import Ask
 
@@ -21,10 +21,6 @@ _OPPOSITES = {"=": "<>", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 def listed(texts: Iterable[str]) -> str:
     return ", ".join(map(text, texts))
-
-
-def _number(amount: float) -> str:
-    return format(Decimal(repr(amount)).normalize(), "f")
 
 
 def _one_of(column: str, texts: Sequence[str], is_negated: bool) -> str:
@@ -115,7 +111,7 @@ class Source:
         if column.type != "number" or (column.scale == 1 and unit in ("", column.unit)):
             return own
         if not (unit or column.unit):
-            return f"{own} * {_number(column.scale)}"
+            return f"{own} * {sql_number(column.scale)}"
         short = f"{column.info.name if column.info else column.name} ({unit or column.unit})"
         meant = self.table.column_named(short)
         return name(
@@ -148,12 +144,9 @@ class Source:
         )
 
     def reading(self, ask: Ask, *, is_open: bool = False) -> str:
-        question = (
-            [text(ask.question)] if ask.question and not (ask.question == ask.topic and ask.topic.endswith("?")) else []
-        )
-        topic = text(ask.topic.strip() or ask.question or "value")
+        topic = text(ask.topic.strip() or "value")
         if ask.want == "claim":
-            return f"holds({', '.join([self.alias, topic, *question])}){' IS TRUE' if ask.silence_is_no else ''}"
+            return f"holds({self.alias}, {topic}){' IS TRUE' if ask.silence_is_no else ''}"
         words = [word for each in ask.dimensions for word, dimension in DIMENSIONS.items() if dimension == each]
         if ask.choices:
             sort = f"[{listed(ask.choices)}]"
@@ -163,7 +156,7 @@ class Source:
             sort = text(" or ".join(words) or "number")
         else:
             sort = text("any" if is_open else "text")
-        return f"read({', '.join([self.alias, topic, sort, *question])})"
+        return f"read({self.alias}, {topic}, {sort})"
 
 
 class Conditions:
@@ -200,7 +193,7 @@ class Conditions:
             return f"{call} IS {'NOT ' if is_negated else ''}TRUE"
         if not test.bounds:
             return f"{call} = false" if is_negated else call
-        limits = {op: _number(from_base(limit.base, test.ask.unit)) for op, limit in test.bounds}
+        limits = {op: sql_number(from_base(limit.base, test.ask.unit)) for op, limit in test.bounds}
         if limits.keys() == {">=", "<="}:
             return _denied(f"{call} BETWEEN {limits['>=']} AND {limits['<=']}", is_negated)
         return _denied(" AND ".join(f"{call} {op} {limit}" for op, limit in limits.items()), is_negated)
@@ -229,7 +222,7 @@ class Conditions:
                 )
             return f"{value} {op} {last if test.op in ('>', '<=') else first}"
         if isinstance(operand, Quantity):
-            return f"{value} {op} {_number(operand.amount)}"
+            return f"{value} {op} {sql_number(operand.amount)}"
         return f"{value} {op} version_number({text(operand)})"
 
     def _is(self, column: Column, texts: Sequence[str], is_negated: bool) -> str:

@@ -133,8 +133,8 @@ async def among_of(corpus: Corpus, earlier: Turn, record_ids: list[str]) -> p.Am
     return p.Among(earlier["kind"], tuple(record_ids), tuple(shown))
 
 
-def narrowed(plan: p.Plan, among: p.Among, unsure: int) -> p.Plan:
-    """The plan, kept to the records of the answer before. That answer was `unsure` of some more."""
+def narrowed(plan: p.Plan, among: p.Among) -> p.Plan:
+    """The plan, kept to the records of the answer before."""
     those = p.Named(among.record_ids, ("one of the last answer's",))
     chosen = {n: s for n, s in enumerate(plan.steps) if isinstance(s, p.Select) and s.kind == among.kind}
     referred = {leaf.step for n in chosen for leaf in p.leaves(plan.where_of(n)) if isinstance(leaf, p.Refers)}
@@ -143,8 +143,6 @@ def narrowed(plan: p.Plan, among: p.Among, unsure: int) -> p.Plan:
         steps[number] = replace(chosen[number], where=p.AllOf((those, chosen[number].where)))
     if not chosen:
         doubts.append("The question was not kept to the records of the last answer.")
-    elif unsure:
-        doubts.append(f"The last answer was unsure of {unsure:,} more, which are left out.")
     return replace(plan, steps=steps, doubts=doubts, among=among)
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from tallyhop.core.dates import MONTHS
 from tallyhop.core.question import Words
+from tallyhop.core.text import is_plural
 from tallyhop.planning import plan as p
 from tallyhop.planning.ranked.cues import bits, union, ways_of
 from tallyhop.planning.ranked.links import Linked, link
 from tallyhop.planning.ranked.sample import Attribute, Sheet, sample_of
+from tallyhop.planning.ranked.ties import Mention
 from tallyhop.query.tree import sql_name, sql_text
 from tallyhop.search.corpus import Corpus
 
@@ -44,6 +46,13 @@ def _named(words: Words, periods: dict[int | str, Attribute]) -> tuple[list[int 
     return named, bits(places)
 
 
+def _is_all_of_them(linked: Linked, sheet: Sheet, mention: Mention) -> bool:
+    """ "The total of the shops" is one figure, though a column is called "shop"."""
+    words, is_the_table = linked.words, any(each.tokens & mention.tokens for each in linked.tables[sheet])
+    is_whole = words.low(mention.first - 1) in ("the", "all") and is_plural(words.low(mention.last))
+    return is_the_table and is_whole and not linked.cue("group", "order", "top", "compare")
+
+
 def _select(linked: Linked, sheet: Sheet, columns: Sequence[Attribute], where: str, by: Attribute | None) -> str | None:
     words, source = linked.words, f"FROM {sql_name(sheet.table.name)}{where}"
     top = next((words.low(at.start) for at in linked.cues["top"]), "")
@@ -64,7 +73,7 @@ def _select(linked: Linked, sheet: Sheet, columns: Sequence[Attribute], where: s
     return f"SELECT {total} AS total {source}" if linked.cue("sum") else None
 
 
-async def plan_periods(corpus: Corpus, words: Words) -> p.Plan | None:
+async def plan_periods(corpus: Corpus, words: Words, among: p.Among | None) -> p.Plan | None:
     """None unless the question is a total, a ranking or a breakdown, and names no other number."""
     labels = ((info.label.lower().split() or [""])[0] for kind in corpus.catalog.kinds for info in kind.fields.values())
     if sum(bool(_period(label)) for label in labels) < _FEWEST:
@@ -73,10 +82,12 @@ async def plan_periods(corpus: Corpus, words: Words) -> p.Plan | None:
     linked = link(words, sample)
     wide = [(sheet, periods) for sheet in sample.sheets if (periods := _periods(sheet))]
     wide = [each for each in wide if linked.tables[each[0]]] or wide
-    if len(wide) != 1:
+    if len(wide) != 1 or (among and among.kind != wide[0][0].table.kind.name):
         return None
     sheet, periods = wide[0]
     named, used = _named(words, periods)
+    if not (named or linked.cue("sum", "top") or words.find(r"(?:month|quarter)\w*")):
+        return None
     values = [x for x in linked.values if x.fit == "whole" and x.attribute.sort == "text" and not bits(x.at) & used]
     others = [(x, m) for x, own in linked.columns.items() for m in own if m.strength >= 0.9 and not m.tokens & used]
     if not set(named) <= periods.keys() or any(x.attribute.sheet is not sheet for x in values):
@@ -89,8 +100,11 @@ async def plan_periods(corpus: Corpus, words: Words) -> p.Plan | None:
     tests: dict[Attribute, list[str]] = {}
     for each in values:
         tests.setdefault(each.attribute, []).extend(map(sql_text, each.values))
-    where = " AND ".join(f"{sql_name(x.name)} IN ({', '.join(own)})" for x, own in tests.items())
-    by = next((x for x, _ in others if x not in tests or len(tests[x]) > 1), None)
+    conditions = [f"{sql_name(x.name)} IN ({', '.join(own)})" for x, own in tests.items()]
+    if among:
+        conditions.append(f"_id IN ({', '.join(map(sql_text, among.shown_ids)) or 'NULL'})")
+    where = " AND ".join(conditions)
+    by = next((x for x, m in others if len(tests.get(x, ())) != 1 and not _is_all_of_them(linked, sheet, m)), None)
     sql = _select(linked, sheet, [periods[x] for x in named or periods], where and f" WHERE {where}", by)
     used |= union(bits(x.at) for x in values) | union(m.tokens for _, m in others) | linked.cue(*linked.cues)
     used |= union(m.tokens for m in linked.tables[sheet])

@@ -29,9 +29,6 @@ class Relative:
     record_id: str = ""
     is_mean: bool = False
 
-    def __str__(self) -> str:
-        return f"that of {self.label}" if self.record_id else self.label
-
 
 @dataclass(frozen=True, slots=True)
 class FieldTest:

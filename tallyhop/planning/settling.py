@@ -65,7 +65,8 @@ async def settled(run: Run, question: Words, plan: p.Plan) -> p.Plan:
     chosen = replace(chosen, doubts=[*chosen.doubts, *wider_values(contest.ranking, sql)])
     is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
     is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
-    return await _with_a_draft(run, contest, chosen) if run.caller and is_open and is_of_fields else chosen
+    may_draft = run.caller and not plan.among  # the model's query would not keep to the last answer's records
+    return await _with_a_draft(run, contest, chosen) if may_draft and is_open and is_of_fields else chosen
 
 
 def _is_beyond_the_ranker(corpus: Corpus, plan: p.Plan) -> bool:

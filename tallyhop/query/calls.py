@@ -21,7 +21,7 @@ _SIGNATURES = {
     "about": "about(text, 'topic')",
     "theme": "theme(text), theme(text, 5) or theme(text, ['a', 'b'])",
 }
-_ARGUMENTS = {"mentions": (1, 1), "holds": (1, 2), "read": (1, 3), "about": (1, 1), "theme": (0, 1)}
+_ARGUMENTS = {"mentions": (1, 1), "holds": (1, 1), "read": (1, 2), "about": (1, 1), "theme": (0, 1)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,6 @@ class Call:
     words: str = ""
     type: str = ""
     choices: tuple[str, ...] = ()
-    question: str = ""
     k: int | None = None
 
     @property
@@ -40,7 +39,7 @@ class Call:
         return unit_called(self.type) or ""
 
     def ask(self, noun: str) -> Ask:
-        question = self.question or (self.words if self.words.endswith("?") else "")
+        question = self.words if self.words.endswith("?") else ""
         if self.function == "holds" or self.type == "boolean":
             return Ask("claim", self.words, noun, question=question)
         if self.choices:
@@ -75,11 +74,10 @@ def call_of(node: exp.Expr) -> Call:
     if isinstance(given[0], exp.Array):
         raise wrong
     if function != "read" or len(given) == 1:
-        return Call(function, columns[0], texts[0][0], question=texts[1][0] if len(texts) > 1 else "")
-    question = texts[2][0] if len(texts) > 2 else ""
+        return Call(function, columns[0], texts[0][0])
     if isinstance(given[1], exp.Array):
-        return Call(function, columns[0], texts[0][0], choices=texts[1], question=question)
-    return Call(function, columns[0], texts[0][0], _checked_type(texts[1][0]), question=question)
+        return Call(function, columns[0], texts[0][0], choices=texts[1])
+    return Call(function, columns[0], texts[0][0], _checked_type(texts[1][0]))
 
 
 def _checked_type(name: str) -> str:

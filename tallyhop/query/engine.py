@@ -168,12 +168,15 @@ async def _decide(tree: exp.Query, frames: Frames, database: Database, reader: R
 
 def _contested(frames: Frames, lineage: Sequence[Sequence[int]], account: Account | None) -> list[Notice]:
     """Rows of two files that were taken for one record, though they may be two."""
-    if not any(overlap.doubt for frame in frames.values() for overlap in frame.table.kind.overlaps):
+    kinds = [frame.table.kind for frame in frames.values()]
+    of_copies = {source: doubt for kind in kinds for source, doubt in kind.doubted_copies.items()}
+    if not of_copies and not any(overlap.doubt for kind in kinds for overlap in kind.overlaps):
         return []
     records = [frames.record(number) for numbers in lineage for number in numbers]
     records += [account.frame.records[index] for index in account.unsure] if account else []
-    texts = dict.fromkeys(record.doubt for record in records if isinstance(record, Joined) and record.doubt)
-    return [Notice(code="same_keys", text=text) for text in texts]
+    texts = [record.doubt for record in records if isinstance(record, Joined)]
+    texts += [of_copies.get(record.source_id, "") for record in records]
+    return [Notice(code="same_keys", text=text) for text in dict.fromkeys(texts) if text]
 
 
 def _ancestors(node: exp.Expr) -> list[exp.Expr]:

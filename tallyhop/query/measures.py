@@ -23,15 +23,15 @@ def bind_with_measures(sql: str, tables: Tables, inside: tuple[str, ...] = ()) -
         for node in bound.tree.find_all(exp.Column)
         if (column := bound.column_of(node)) and column.measure
     ]
+    if not uses:
+        return bound
+    units = {place: each.unit for place, each in enumerate(_shown(bound)) if each and each.unit}
     for node, measure in uses:
         if measure.name in inside:
             raise InputError(f"The column {measure.name} is defined by itself.")
         table = bound.tables[node.meta[t.TABLE]]
         value = _value_of(measure, table, lambda text: bind_with_measures(text, tables, (*inside, measure.name)))  # noqa: B023
         node.replace(exp.Paren(this=_moved(value, node.table, len(inside))))
-    if not uses:
-        return bound
-    units = {place: m.unit for place, each in enumerate(_shown(bind(check(sql), tables))) if (m := each) and m.unit}
     again = bind(check(t.sql_of(bound.tree)), tables)
     return Bound(again.tree, again.tables, again.columns, bound.names, units)
 

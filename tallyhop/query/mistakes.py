@@ -51,7 +51,7 @@ async def check_literals(run: Run, tree: exp.Query, frames: Frames, database: Da
             )
             if not await is_held:
                 said = f"No {frame.table.kind.name} has {column.name} {clip(t.sql_of(literal), 80)}"
-                run.warn(f"{said}{_held(cells, column, frame)}.", "never_held")
+                run.warn(f"{said}{_held(cells, column)}.", "never_held")
             if (
                 column.type == "list"
                 and cells.form == "text"
@@ -98,7 +98,7 @@ async def _is_held(view: View, frame: Frame, cells: Cells, literal: exp.Expr) ->
     return bool(await view.count(f.all_of(frame.table.filter, where)))
 
 
-def _held(cells: Cells, column: Column, frame: Frame) -> str:
+def _held(cells: Cells, column: Column) -> str:
     info = column.info
     if info and info.range and cells.form == "number" and not (info.values and len(info.values) <= _MOST_NAMED):
         low, high = (show_number(from_base(each, column.unit) / column.scale) for each in info.range)

@@ -5,6 +5,7 @@ A mark is kept in a node's `meta`, and so goes along with every copy of the node
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import TypeVar
 
 from sqlglot import exp
@@ -229,3 +230,8 @@ def sql_name(given: str) -> str:
 
 def sql_text(given: str) -> str:
     return "'" + given.replace("'", "''") + "'"
+
+
+def sql_number(amount: object) -> str:
+    """With all of its digits, and no exponent."""
+    return format(Decimal(repr(amount)).normalize(), "f")

@@ -22,7 +22,6 @@ from tallyhop.search.corpus import Corpus
 if TYPE_CHECKING:
     from tallyhop.store.protocol import Vector
 
-_POSSIBLE = 0.08  # the chance from which a value stays a rival
 _LEANS_BACK = re.compile(
     r"(?i)^(?:it|its|that|this|these|they|there|then|after|from then|subsequent)\b|\b(?:ones?|it)\b"
 )
@@ -197,9 +196,8 @@ def _reading(options: Sequence[Option]) -> Reading:
     for option in sorted(rest, key=lambda option: -option.chance):
         by_value.setdefault(option.quantity.base if option.quantity else 0, []).append(option)
     totals = [(sum(option.chance for option in same), same[0]) for same in by_value.values()]
-    (chance, best), *others = sorted(totals, key=lambda pair: -pair[0])
+    chance, best = max(totals, key=lambda pair: pair[0])
     assert best.sentence
-    rivals = tuple(option.quantity for total, option in others if total >= _POSSIBLE and option.quantity)
     spread = tuple((option.quantity, total) for total, option in totals if option.quantity)
-    reading = Reading("unsure", best.quantity, best.sentence.place, rivals, chance=chance, spread=spread)
+    reading = Reading("unsure", best.quantity, best.sentence.place, chance=chance, spread=spread)
     return replace(reading, state="stated") if chance >= SURE else reading

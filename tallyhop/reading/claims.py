@@ -84,8 +84,7 @@ async def read_claim(corpus: Corpus, ask: Ask, ranked: Sequence[tuple[float, flo
     place = best.sentence.place if best.sentence else None
     if max(yes, no) >= SURE:
         is_faint = no > yes and not (best.signs["no: negation"] and best.signs["no: words"] >= 0.5)
-        is_literal = best.signs.get("yes: words together") == 1 and len(wording.topic_keys(ask)) == 1
-        return Reading("stated", yes > no, place, is_literal=is_literal, chance=yes, is_faint=is_faint, is_weighed=True)
+        return Reading("stated", yes > no, place, chance=yes, is_faint=is_faint, is_weighed=True)
     if yes <= UNLIKELY and no < 0.5:
         return Reading("not_stated", None, place, chance=yes, is_weighed=True)
     if yes <= UNLIKELY:
@@ -111,11 +110,11 @@ async def _in_set_words(corpus: Corpus, ask: Ask, ranked: Sequence[tuple[float, 
             if is_denied:  # it may be an exception to what another sentence grants
                 denial = denial or sentence
             elif not is_about_another and (not is_odd or inference.supports > _BORNE_OUT):
-                return Reading("stated", True, sentence.place, is_literal=True)
+                return Reading("stated", True, sentence.place)
             else:
                 doubtful = doubtful or sentence
         elif inference.supports >= 0.5 or (relevance > 0 and not usage.form):
             doubtful = doubtful or sentence
     if denial:
-        return Reading("stated", False, denial.place, is_literal=True, chance=0)
+        return Reading("stated", False, denial.place, chance=0)
     return Reading("unsure", None, doubtful.place, chance=0.5) if doubtful else Reading("not_stated", chance=0)

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tallyhop.core import english as en
+from tallyhop.core.results import Place
 from tallyhop.core.text import identifiers, proper_names, words
 from tallyhop.reading import wording
 from tallyhop.reading.scan import Ask, Reading, Sentence, Usage
@@ -40,9 +41,10 @@ class Clause:
     def share(self, weights: Mapping[str, float]) -> float:
         return sum(weights[key] for key in weights.keys() & self.keys) / sum(weights.values()) if weights else 0
 
-    def as_sentence(self) -> Sentence:
+    @property
+    def place(self) -> Place:
         first, last = self.sentences[0].place, self.sentences[-1].place
-        return Sentence(self.text, replace(first, span=first.span._replace(end=last.span.end)))
+        return replace(first, span=first.span._replace(end=last.span.end))
 
 
 def clauses_of(sentences: Sequence[Sentence]) -> list[Clause]:
@@ -135,7 +137,7 @@ async def read_claim(corpus: Corpus, ask: Ask, sentences: Sequence[Sentence]) ->
     if (found := await signs_of(corpus, ask, sentences)) is None:
         return Reading("not_stated", chance=0)
     signs, clause, denies = found
-    chance, place = chances([signs, {}], CLAUSE)[0], clause.as_sentence().place
+    chance, place = chances([signs, {}], CLAUSE)[0], clause.place
     keys = {key for sentence in sentences for key in wording.keys_in(sentence.text)}
     lacks_a_term = not ask.usage.terms <= keys
     if (lacks_a_term or _QUALIFIED.search(ask.topic)) and UNLIKELY < chance < _BEYOND_DOUBT:

@@ -76,7 +76,7 @@ class ExtractiveReader:
             having = [s for s in sentences if all(phrase_pattern(code).search(s.text) for code in codes)]
             plain = [s for s in having if not re.search(f"{en.DENIAL}|{en.FORMER}|{en.UNREAL}", s.text, re.IGNORECASE)]
             if plain:
-                return Reading("stated", True, plain[0].place, is_literal=True)
+                return Reading("stated", True, plain[0].place)
         return await read_claim(self._run.corpus, ask, await self.ranked(ask, sentences))
 
     async def _choice(self, ask: Ask, record: Record, sentences: list[Sentence]) -> Reading:

@@ -56,10 +56,8 @@ def _tempered(ask: Ask, reading: Reading, chances: Mapping[str, float] | None) -
 
 def _is_settled(ask: Ask, reading: Reading) -> bool:
     """Whether the encoders leave a small model nothing to decide."""
-    if reading.spread:
-        could_pass = not ask.bounds or any(ask.admits(quantity) for quantity, _ in reading.spread)
-        return reading.chance >= _SETTLED or not could_pass
-    return reading.place is not None and reading.is_literal
+    could_pass = not ask.bounds or any(ask.admits(quantity) for quantity, _ in reading.spread)
+    return bool(reading.spread) and (reading.chance >= _SETTLED or not could_pass)
 
 
 def pooled(small: Reading, encoders: Reading) -> Reading:
@@ -95,7 +93,7 @@ class ModelReader:
 
     async def read(self, ask: Ask, records: Sequence[tuple[Record, list[Sentence]]]) -> list[Reading]:
         settled: dict[int, Reading] = {}
-        if self._caller.is_small and ask.want in ("quantity", "text"):
+        if self._caller.is_small and ask.want == "quantity":
             first = await self._extractive.read(ask, records)
             settled = {i: reading for i, reading in enumerate(first) if _is_settled(ask, reading)}
         excerpts = {

@@ -63,19 +63,20 @@ def _place_of(quote: str, sentences: Sequence[Sentence]) -> Place | None:
     return _both(sentences[min(found)].place, sentences[min(max(found), len(keys) - 1)].place) if found else None
 
 
+def _picked(ask: Ask, said: str, place: Place) -> Reading:
+    if ask.want == "claim":
+        value: bool | str | None = {"yes": True, "no": False}.get(fold(said))
+    else:
+        value = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
+    return Reading("unsure" if value is None else "stated", value, place)
+
+
 def _by_quote(ask: Ask, said: str, quote: str, sentences: Sequence[Sentence]) -> Reading:
     """The words need not spell the value: "a fortnight" is 14 days. But they must not plainly give another."""
     if (place := _place_of(quote, sentences)) is None:
         return Reading("unsure")
-    if ask.want == "claim":
-        return (
-            Reading("stated", fold(said) == "yes", place)
-            if fold(said) in ("yes", "no")
-            else Reading("unsure", None, place)
-        )
-    if ask.want == "choice":
-        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
-        return Reading("stated" if choice else "unsure", choice, place)
+    if ask.want in ("claim", "choice"):
+        return _picked(ask, said, place)
     if ask.want == "text":
         return Reading("stated", said, place)
     given = wording.quantities_in(said, ask.dimensions) or [
@@ -107,15 +108,8 @@ def checked(ask: Ask, answer: object, number: object, sentences: Sequence[Senten
         )
     if sentence is None:
         return Reading("unsure")
-    if ask.want == "claim":
-        return (
-            Reading("stated", fold(said) == "yes", sentence.place)
-            if fold(said) in ("yes", "no")
-            else Reading("unsure", None, sentence.place)
-        )
-    if ask.want == "choice":
-        choice = next((choice for choice in ask.choices if fold(choice) == fold(said)), None)
-        return Reading("stated" if choice else "unsure", choice, sentence.place)
+    if ask.want in ("claim", "choice"):
+        return _picked(ask, said, sentence.place)
     if ask.want == "text":
         supported = f" {phrase_key(said)} " in f" {phrase_key(sentence.text)} " or (
             fold(said) in fold(sentence.text) and not said.isascii()

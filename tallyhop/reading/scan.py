@@ -1,4 +1,4 @@
-"""Go through the text of every record in a set: for a phrase, or with a reader that is handed in."""
+"""Go through the text of every record in a set, with a reader that is handed in."""
 
 import asyncio
 import random
@@ -66,7 +66,7 @@ class Ask:
     bounds: tuple[tuple[f.Comparison, Quantity], ...] = ()
     """What a quantity will be compared with. A record whose quantities all fail needs no closer reading."""
     question: str = ""
-    """A whole question to put to each record, where the planner wrote one."""
+    """A whole question to put to each record, in place of one made from the topic."""
     silence_is_no: bool = False
     """The claim is about what the text itself has, as in "Is there a clause on ...?"."""
     usage: Usage = Usage()
@@ -89,8 +89,6 @@ class Reading:
     place: Place | None = None
     rivals: tuple[Quantity, ...] = ()
     """Other quantities that an unsure reading might be."""
-    is_literal: bool = False
-    """The value stands in a clause with the topic's own words."""
     chance: float = 1
     """That the value is right, where the reader can tell."""
     spread: tuple[tuple[Quantity, float], ...] = ()

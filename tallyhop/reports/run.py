@@ -125,7 +125,7 @@ async def _document(resources: Resources, layout: Layout, files: Sequence[Path])
     document = layout.document()
     async with resources.run() as run:
         if run.caller:
-            summary = await opening_of(run.caller, document.title, layout.statements(), run.settings.instructions or "")
+            summary = await opening_of(run.caller, document.title, layout.statements(), run.settings.instructions)
             document = replace(layout.document(), opening=[*summary, *document.opening])
     has_workbook = any(file.suffix.lower() == ".xlsx" for file in files)
     for source in (each for each in document.sources if each.sql and has_workbook):

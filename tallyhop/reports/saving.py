@@ -10,7 +10,7 @@ from tallyhop.core.outputs import MARK
 from tallyhop.core.text import fold
 from tallyhop.reports.parameters import unbound
 from tallyhop.reports.reading import VERSION
-from tallyhop.reports.spec import Ask, Each, SectionSpec, Spec, fill, placeholders
+from tallyhop.reports.spec import Ask, Each, SectionSpec, Spec, fill, literal, placeholders
 
 
 def _given(**keys: Any) -> dict[str, Any]:
@@ -38,11 +38,12 @@ def fixed_spec(spec: Spec, answers: Mapping[str, Answer]) -> bytes:
         ]
 
     def section(own: SectionSpec) -> dict[str, Any]:
-        columns = {each.label: each.question for each in own.matrix.columns} if own.matrix else None
+        columns = {fill(each.label, {}): each.question for each in own.matrix.columns} if own.matrix else None
         matrix = own.matrix and _each("rows", own.matrix.rows) | {"columns": columns}
         head = _given(title=own.title, text=own.text, new_page=own.new_page) | _each("for_each", own.each)
         return head | _given(questions=asks(own.questions), matrix=matrix)
 
-    whole = _given(version=VERSION, title=spec.title, text=spec.text, parameters=dict(spec.parameters))
+    parameters = {name: literal(value) for name, value in spec.parameters.items()}
+    whole = _given(version=VERSION, title=spec.title, text=spec.text, parameters=parameters)
     whole |= _each("for_each", spec.each) | _given(figures=asks(spec.figures), sections=[*map(section, spec.sections)])
     return f"# {MARK}\n{yaml.safe_dump(whole, sort_keys=False, allow_unicode=True, width=110)}".encode()

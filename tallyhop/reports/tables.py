@@ -10,6 +10,7 @@ from tallyhop.reports.document import Cell, Table, clean
 MOST_ROWS = 50
 _WIDEST_PIVOT = 12
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[- ]?Q[1-4]|-\d\d(?:-\d\d(?: 00:00:00)?)?)?")
+_CODE = re.compile(r"(?:(?i:(?<![a-z])id|year|code|zip)|[a-z]I[dD])$")  # `orderID`, but not `paid`
 _Cell = Value | list[Value]
 
 
@@ -26,7 +27,7 @@ def _cells(values: Sequence[_Cell], column: Column, is_label: bool) -> list[Cell
     """The figures of a column have as many decimals each. A label, such as a year or an id, stays as it is."""
     numbers = [abs(x) for x in values if isinstance(x, int | float) and _is_number(x)]
     places = 0 if not any(x % 1 for x in numbers) else 2 if all(not 0 < x < 0.1 for x in numbers) else 4
-    is_code = is_label or bool(re.search(r"(?i)(?:id|year|code|zip)$", column.name))
+    is_code = is_label or bool(_CODE.search(column.name))
 
     def one(value: _Cell) -> Cell:
         if isinstance(value, list):

@@ -186,3 +186,42 @@ def test_any_sequence_of_edits_moves_and_renames_equals_a_fresh_ingest(any_store
                 assert seen_in(kept) == seen_in(fresh)
             finally:
                 kept.remove(*(source.id for source in kept.sources()))
+
+
+HOURS = "employee_id,hours\nE1,160\nE2,120\nE3,150\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "total", "status"),
+    [
+        ({"hours/jan.csv": HOURS, "hours/feb.csv": HOURS + "E4,40\n"}, 470, "partial"),
+        ({"2024/hours.csv": HOURS, "2025/hours.csv": HOURS}, 430, "partial"),
+        ({"north/hours.csv": HOURS, "south/hours.csv": HOURS}, 430, "partial"),
+        ({"north.csv": HOURS, "south.csv": "employee_id,hours\nE1,160\nE7,10\nE8,20\n"}, 460, "partial"),
+        ({"current/hours.csv": HOURS, "backup/hours.csv": HOURS}, 430, "answered"),
+        ({"hours.csv": HOURS, "hours (1).csv": HOURS + "E4,40\n"}, 470, "answered"),
+    ],
+)
+def test_equal_rows_of_two_periods_or_places_may_be_two_events(collect, files, total, status):
+    answer = collect(files).ask("What is the total of hours?")
+    assert (answer.value, answer.status) == (total, status)
+    assert [name for name in files if name in answer.notice("same_keys")] == (
+        list(files) if status == "partial" else []
+    )
+
+
+def test_rows_with_ids_of_their_own_are_the_same_in_any_period(collect):
+    docs = collect({"orders-2024.csv": orders(range(1, 6)), "orders-2025.csv": orders(range(4, 9))})
+    answer = docs.query("SELECT count(*) FROM orders")
+    assert (answer.value, answer.status) == (8, "answered")
+
+
+def test_a_copy_of_a_folder_is_the_same_one_whatever_the_schema_takes_for_its_records(tmp_path):
+    (tmp_path / "a" / "notes").mkdir(parents=True)
+    for name in ("x", "y"):
+        (tmp_path / "a" / "notes" / f"{name}.md").write_text(f"# {name}\n\n## One\n\nOn {name}.\n\n## Two\n\nMore.")
+    shutil.copytree("a", "b")
+    with Collection("store", vectors=False) as docs:
+        docs.ingest("a/notes", schema={"kinds": {"parts": {"files": ["*.md"], "records": "heading:2"}}})
+        docs.ingest("b/notes")
+        assert [source.id for source in docs.sources()] == ["notes/x.md", "notes/y.md"]

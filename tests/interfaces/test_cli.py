@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -202,3 +203,9 @@ def test_a_progress_bar_shows_its_own_total_from_the_start(monkeypatch):
     with terminal.progress_bars(shown=True) as progress:
         progress("Reading files", 0, 5)
     assert set(re.findall(r"\d+/\d+", screen.getvalue())) == {"0/5"}
+
+
+def test_show_reads_a_packed_file_as_an_ingest_does(run, tmp_path):
+    (tmp_path / "orders.csv.gz").write_bytes(gzip.compress(b"order,amount\nO-1,5\nO-2,7\n"))
+    shown = json.loads(run("show", tmp_path / "orders.csv.gz", "--json")[1])
+    assert [record["name"] for record in shown["records"]] == ["O-1", "O-2"]

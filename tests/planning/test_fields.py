@@ -413,3 +413,55 @@ def test_a_period_has_all_of_its_last_day_and_a_ranking_goes_by_the_hour(collect
     )
     assert docs.ask("How many reports are from March 2024?").value == 3
     assert [item.name for item in docs.ask("Which report has the latest date?").items] == ["Report R3"]
+
+
+@pytest.mark.parametrize(
+    ("question", "count"),
+    [
+        ("How many tasks are done?", 2),
+        ("How many tasks are not done?", 4),
+        ("How many done tasks are there?", 2),
+        ("How many tasks have the status done?", 2),
+        ("How many tasks are available?", 1),
+        ("How many tasks are manual?", 4),
+        ("How many manual tasks are done?", 1),
+        ("How many tasks are off?", 1),
+        ("How many tasks are there?", 6),
+        ("How many tasks are listed?", 6),
+    ],
+)
+def test_a_small_word_is_a_condition_where_a_field_has_it_as_a_value(collect, encoders, question, count):
+    table = (
+        "task,status,method\nPlumb,open,manual\nTile,open,manual\nRoof,done,manual\nWire,done,robot\n"
+        "Paint,available,robot\nGlaze,off,manual\n"
+    )
+    answer = collect({"tasks.csv": table}).ask(question)
+    assert (answer.value, answer.status) == (count, "answered")
+
+
+def test_a_thing_that_is_free_costs_nothing(collect, encoders):
+    docs = collect({"courses.csv": "course,price\nAlgebra,10\nBiology,Free\nChemistry,30\nDrama,20\nEnglish,40\n"})
+    assert names(docs.ask("Which course has the lowest price?")) == ["Biology"]
+    assert docs.ask("How many courses have a price under 15?").value == 2
+    assert docs.query("SELECT avg(price) FROM courses").value == 20
+
+
+def test_a_question_about_sections_is_partial_where_records_have_no_headings(ships):
+    answer = ships.ask("How many ships have a section on refunds?")
+    assert (answer.status, answer.notice("doubt")) == ("partial", '"section refunds" was not used.')
+
+
+def test_a_limit_on_a_group_keeps_all_its_digits(collect, encoders):
+    docs = collect({"sales.csv": "id,region,amount\n1,North,1234566\n2,North,2\n3,South,1234565\n4,South,1\n"})
+    assert names(docs.ask("Which regions have a total amount of more than 1234567?")) == ["North"]
+
+
+def test_a_last_row_called_total_is_a_record_if_it_is_described_and_does_not_add_up(collect):
+    rows = "company,country,revenue\nBP,UK,200\nEni,Italy,100\nShell,UK,300\nTotal,France,250\n"
+    assert collect({"companies.csv": rows}).query("SELECT count(*) FROM companies").value == 4
+
+
+def test_a_list_in_front_matter_is_one_though_each_has_two_members(collect):
+    tags = {"Pesto": "nuts, milk", "Custard": "milk, egg"}
+    docs = collect({f"recipes/{name}.md": f"---\ntags: [{own}]\n---\n# {name}\n" for name, own in tags.items()})
+    assert names(docs.query("SELECT _name FROM recipes WHERE list_contains(tags, 'nuts')")) == ["Pesto"]

@@ -53,3 +53,22 @@ def test_it_is_the_record_that_was_found_and_a_name_can_be_exchanged(ask):
 def test_those_with_nothing_before_it_is_unclear(ask):
     answer = ask("How many of those are diesel?")
     assert (answer.status, answer.value) == ("unclear", None)
+
+
+def test_a_total_over_months_keeps_to_the_last_answer(collect):
+    table = "shop,region,Jan,Feb,Mar\nAsh,north,1,2,3\nBay,north,10,20,30\nCove,south,100,200,300\n"
+    shops = collect({"shops.csv": table})
+    assert shops.ask("Which shops are in the north?", thread="t").table.rows == [["Ash"], ["Bay"]]
+    assert shops.ask("What is their total?", thread="t").value == 66
+    assert shops.ask("What is the total for each of the shops?").table.rows == [["Cove", 600], ["Bay", 60], ["Ash", 6]]
+
+
+@pytest.mark.parametrize("question", ["How many of those are diesel?", "What is their average price?"])
+def test_a_follow_up_is_as_unsure_as_the_answer_before(collect, question):
+    table = (
+        "name,bought,fuel,price\nAlder,2024-03-20,diesel,10\nBirch,2024-03-21,petrol,30\nCedar,03/04/2024,diesel,90\n"
+    )
+    vans = collect({"vans.csv": table})
+    assert vans.ask("Which vans were bought in March 2024?", thread="t").coverage.unsure == 1
+    answer = vans.ask(question, thread="t")
+    assert (answer.status, "unsure of 1 more" in " ".join(answer.warnings)) == ("partial", True)

@@ -10,7 +10,7 @@ SHOP = {
         "O-1,C1,2024-01-05,0.10,5 kg,open,\n"
         "O-2,C1,2024-01-20,0.20,900 g,closed,\n"
         "O-3,C2,2024-02-11,10.05,2 kg,Open,\n"
-        "O-4,C3,2024-03-30,Free,,closed,\n"
+        "O-4,C3,2024-03-30,Varies,,closed,\n"
         "O-5,,2024-03-31,7.01,1 kg,open,\n"
     ),
     "lines.csv": "order_id,item,quantity\nO-1,bolt,2\nO-1,nut,3\nO-3,bolt,10\n",

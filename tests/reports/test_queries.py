@@ -61,3 +61,20 @@ def test_an_unknown_parameter_is_named(collect, spec, given, cause):
     Path("spec.yaml").write_text(spec)
     with pytest.raises(InputError, match=cause):
         write_report(collect(ORDERS), "spec.yaml", "r.md", parameters=given)
+
+
+def test_a_column_whose_name_only_ends_in_id_holds_amounts(shop):
+    Path("spec.yaml").write_text(
+        "questions:\n- label: T\n  sql: SELECT 'a' AS x, 1234 AS paid, 1234 AS order_id FROM orders LIMIT 2"
+    )
+    write_report(shop, "spec.yaml", "r.md")
+    assert "| a | 1,234 | 1234 |" in Path("r.md").read_text("utf-8")
+
+
+def test_a_saved_spec_keeps_the_braces_of_a_parameter(shop):
+    Path("spec.yaml").write_text(
+        "title: 'On {tag}'\nparameters: {tag: '{{x}}'}\nquestions: ['How many orders are there?']"
+    )
+    write_report(shop, "spec.yaml", "first.md", save_spec="fixed.yaml")
+    write_report(shop, "fixed.yaml", "r.md")
+    assert "On {x}" in Path("r.md").read_text("utf-8").replace("\\", "")

@@ -58,7 +58,8 @@ class Totals:
                 for above, cell in zip(self._last, [*row, *[""] * len(self._last)], strict=False)
             )
             is_at_an_end = is_last or not self._last
-            if self._adds_up(row) or (is_bare and (is_sparse or is_at_an_end)):
+            is_described = sum(any(map(str.isalpha, cell)) and not NUMBER.fullmatch(cell.strip()) for cell in row) > 1
+            if self._adds_up(row) or (is_bare and (is_sparse or (is_at_an_end and not is_described))):
                 return True
         self._waiting.append(row)
         self._last = row

@@ -190,9 +190,7 @@ class Attributes:
             return True
         return (await self.corpus.searcher.similarity(" ".join(mine), [" ".join(theirs)]))[0] >= _SAME_QUALIFIER
 
-    def to_read(
-        self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None, question: str = ""
-    ) -> Attribute:
+    def to_read(self, within: Sequence[int], numeric: bool, scale: en.Scale | None = None) -> Attribute:
         words = self.words
         said = [i for i in words.free(within) if words[i].is_word]
         while said and words.low(said[0]) in STOPWORDS:
@@ -208,7 +206,7 @@ class Attributes:
         if said and singular(words.low(said[-1])) in ("date", "year") and not self.unit and not (numeric and not scale):
             dimensions = (DATE,)
         is_quantity = (numeric or bool(dimensions)) and dimensions != (DATE,)
-        ask = Ask("quantity" if is_quantity else "text", topic, self.noun, dimensions, self.unit, question=question)
+        ask = Ask("quantity" if is_quantity else "text", topic, self.noun, dimensions, self.unit)
         return Attribute(unit=self.unit, ask=ask)
 
     def choices(self, within: range) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class Conditions:
         parts = joined
         only = [i for i in joints if words.low(i) in en.SOLELY]
         for clause in predicates_in(self.anchors, within, head, values, bounds):
-            parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause], parts)
+            parts += await self._clause(clause, head, values, [b for b in bounds if b.at[-1] in clause])
         self.plan.doubts += heed_only(words, parts, sorted(only))
         self.plan.doubts += unheeded(words, within, parts, bounds, is_comparison=len(self.references.names) > 1)
         words.use(within)
@@ -89,11 +89,9 @@ class Conditions:
             return None
         return self.anchors.compared_with(info, bound, tuple(said))
 
-    async def _clause(
-        self, clause: range, head: int | None, values: list[Value], bounds: list[Bound], earlier: list[Part]
-    ) -> list[Part]:
+    async def _clause(self, clause: range, head: int | None, values: list[Value], bounds: list[Bound]) -> list[Part]:
         words = self.words
-        if found := phrase_tests(self.parse, clause):
+        if found := phrase_tests(self.parse, self.index.kind, clause):
             return [part_of(words, anchor, clause) for anchor in found]
         anchors = self.references.named(clause) or named_section(words, self.index.kind, clause)
         loose: list[Bound] = []
@@ -125,7 +123,7 @@ class Conditions:
             anchor = anchor if anchor and anchor.info and anchor.info.type == "boolean" else None
         words.use(i for anchor in anchors for i in anchor.naming)
         loose = [bound for bound in loose if len(words.free(bound.at)) == len(bound.at)]
-        left = await self._unexplained(clause, anchors, earlier, {i for bound in loose for i in bound.at})
+        left = await self._unexplained(clause, anchors, {i for bound in loose for i in bound.at})
         if not left and not loose:
             return self._parts(anchors, clause)
         is_modifier = head is not None and clause.stop <= head + 1
@@ -171,9 +169,7 @@ class Conditions:
         if (is_whole or not whole_only) and not (as_field and not anchor.naming):
             self._keep(anchor, anchors)
 
-    async def _unexplained(
-        self, clause: range, anchors: list[Anchor], earlier: list[Part], amounts: set[int]
-    ) -> list[int]:
+    async def _unexplained(self, clause: range, anchors: list[Anchor], amounts: set[int]) -> list[int]:
         """The content words that remain, less those that only restate a field or value that is in use."""
         words, kind = self.words, self.index.kind
         own = {*kind.nouns, *stems(" ".join([*kind.nouns, *self.index.label_nouns]))}

@@ -108,13 +108,13 @@ class Frame:
             end += 1
         return range(start, end)
 
-    async def attribute(self, at: range, numeric: bool, scale: en.Scale | None = None) -> Attribute:
+    async def attribute(self, at: range, numeric: bool) -> Attribute:
         attributes = self.attributes
         return (
             attributes.field(at, numeric)
             or attributes.by_scale(at)
             or await attributes.by_meaning(at, numeric)
-            or attributes.to_read(at, numeric, scale)
+            or attributes.to_read(at, numeric)
         )
 
     def take_size(self) -> int | None:

@@ -79,7 +79,7 @@ def _is_a_tally_of_texts(frame: Frame) -> bool:
 async def _choose_shape(frame: Frame, asks_for_records: bool, related: int | None) -> bool:
     words = frame.words
     if related is not None:
-        return await plan_values(frame, related, "value")
+        return await plan_values(frame, related)
     if share := words.take(en.SHARE):
         return await plan_share(frame, share)
     if frame.head is not None and not frame.names and words.take(en.UNIVERSAL):

@@ -231,7 +231,8 @@ async def values_in(words: Words, within: range, index: KindIndex, view: View) -
         edges_are_words = lows[0] not in STOPWORDS and lows[-1] not in STOPWORDS
         if not edges_are_words:  # "Not Approved" and "On Hold" are values only whole
             options = {key: whole for key, held in options.items() if (whole := [each for each in held if each[1]])}
-        if options and (not set(lows) <= STOPWORDS or words.is_proper(at.start)):
+        is_a_state = len(at) == 1 and words.is_a_state(at.start)
+        if options and (not set(lows) <= STOPWORDS or words.is_proper(at.start) or is_a_state):
             found.append(Value(at, options))
     return found
 

@@ -102,11 +102,11 @@ async def take_related_record(frame: Frame) -> int | None:
     return frame.out.add(Select(frame.kind.name, anchors[0].condition)) if anchors else None
 
 
-async def plan_values(frame: Frame, of: int, op: Op) -> bool:
+async def plan_values(frame: Frame, of: int) -> bool:
     attribute = await frame.attribute(frame.all, numeric=False)
     if left := frame.words.content():
         frame.out.doubts.append(f'"{frame.words.say(left)}" was not used.')
-    return frame.finish(Compute(op, frame.out.add(Extract(of, attribute))))
+    return frame.finish(Compute("value", frame.out.add(Extract(of, attribute))))
 
 
 async def _premise(frame: Frame) -> Condition:

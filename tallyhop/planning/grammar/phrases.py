@@ -11,12 +11,12 @@ from tallyhop.planning.grammar.parse import Parse, Scanner
 from tallyhop.planning.plan import Condition, FieldTest, Mentions, NameHas
 
 
-def phrase_tests(parse: Parse, clause: range) -> list[Anchor]:
+def phrase_tests(parse: Parse, kind: Kind, clause: range) -> list[Anchor]:
     """ "mention X", "have X in their name" and "have a section on X"."""
     words = parse.words
     for pattern in (en.MENTION, en.HAS_SECTION, en.IN_NAME):
         marker = words.find(pattern, clause)
-        if not marker:
+        if not marker or (pattern == en.HAS_SECTION and f.SECTION not in kind.fields):
             continue
         follows = pattern == en.HAS_SECTION or (
             pattern == en.MENTION and bool(words.content(range(marker.stop, clause.stop)))

@@ -23,8 +23,8 @@ def runs_backwards(key: str | None, word: str) -> bool:
     return word in en.AGE_WORDS and "age" in (key or "").split()
 
 
-def field_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> FieldInfo | None:
-    return next(iter(fields_on_scale(index, scale, word)), None)
+def field_on_scale(index: KindIndex, scale: en.Scale) -> FieldInfo | None:
+    return next(iter(fields_on_scale(index, scale)), None)
 
 
 def fields_on_scale(index: KindIndex, scale: en.Scale, word: str = "") -> list[FieldInfo]:

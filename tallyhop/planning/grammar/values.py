@@ -128,8 +128,9 @@ def _plausibility(
     """Only the order matters: a named field, a whole value, a descriptor, a heading, a name, then part of a value."""
     info = index.kind.fields.get(key)
     whole = any(is_whole for _, is_whole in held)
+    is_a_state = question.is_a_state(at.start) and any(fold(text) == fold(question.say(at)) for text, _ in held)
     if not question.content(at) and not (
-        whole and (naming or proper or (question.low(at.start) not in en.AUXILIARIES and len(at) > 1))
+        whole and (naming or proper or is_a_state or (question.low(at.start) not in en.AUXILIARIES and len(at) > 1))
     ):
         return 0
     if info is None:  # words in names: "the three excavators"

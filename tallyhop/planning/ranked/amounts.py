@@ -7,11 +7,12 @@ from itertools import pairwise
 
 from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period, period_of
+from tallyhop.core.filters import COMPARE
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.text import is_plural
 from tallyhop.core.units import TIME, dimension_of, from_base, unit_named
 from tallyhop.planning.grammar.ground import Amount
-from tallyhop.planning.ranked.condition import OPS, Filter, Maker, literal, passing
+from tallyhop.planning.ranked.condition import Filter, Maker, literal, passing
 from tallyhop.planning.ranked.cues import bits, comparisons_at, ways_of
 from tallyhop.planning.ranked.links import is_year
 from tallyhop.planning.ranked.terms import Term
@@ -121,7 +122,7 @@ def of_amount(maker: Maker, amount: Amount) -> Iterator[Filter]:
             ):
                 continue
             limit = high if op in (">", "<=") else low
-            rows, word = passing(term, lambda value: OPS[op](value, limit)), cue.rstrip(" 1234")  # noqa: B023
+            rows, word = passing(term, lambda value: COMPARE[op](value, limit)), cue.rstrip(" 1234")  # noqa: B023
             label = term.attribute.label if term.attribute else ""
             own = [
                 *features,

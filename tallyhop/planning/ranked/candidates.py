@@ -13,7 +13,7 @@ from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.filters import Filters
 from tallyhop.planning.ranked.heads import heads_of
 from tallyhop.planning.ranked.links import Linked
-from tallyhop.planning.ranked.query import Head, Rows, sql_of, trial
+from tallyhop.planning.ranked.query import Head, Rows, trial
 from tallyhop.planning.ranked.sample import Sample
 from tallyhop.planning.ranked.terms import Join, View, view_of
 
@@ -85,10 +85,6 @@ class Candidate:
         """With each record's name in the place of its key, where no two have the same."""
         named = replace(self, head=replace(self.head, shown=tuple(map(self.selection.view.title_for, self.head.shown))))
         return named if len(named.result) == len(self.result) and named.head.by not in self.head.shown else self
-
-    @property
-    def sql(self) -> str:
-        return sql_of(self.selection.view, self.head, self.selection.filters)
 
     @property
     def reads_prose(self) -> bool:

@@ -1,9 +1,7 @@
 """A condition on rows, with the words that it uses and what it is judged by."""
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from itertools import combinations
 from typing import Any
 
@@ -12,9 +10,8 @@ from tallyhop.planning.ranked.cues import bits
 from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.terms import Term, View
 from tallyhop.planning.ranked.ties import Mention
-from tallyhop.query.tree import sql_text
+from tallyhop.query.tree import sql_number, sql_text
 
-OPS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MOST_DATES = 3
 NEAR = 6  # tokens between a value and its column's name, or its negation
 
@@ -51,7 +48,7 @@ def literal(term: Term, value: object) -> str:
     )
     if isinstance(value, str):
         return value.lower() if is_boolean else sql_text(value)
-    return format(Decimal(repr(value)).normalize(), "f")
+    return sql_number(value)
 
 
 class Maker:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from tallyhop.core.dates import iso
-from tallyhop.planning.ranked.condition import OPS, Filter
+from tallyhop.core.filters import COMPARE
+from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.terms import Term, View
-from tallyhop.query.tree import sql_name
+from tallyhop.query.tree import sql_name, sql_number
 
 Rows: TypeAlias = tuple[tuple[Any, ...], ...]
 SETS = ("INTERSECT", "EXCEPT")
@@ -162,7 +163,7 @@ def _groups(head: Head, rows: Sequence[int]) -> list[tuple[tuple[Any, ...], list
         return list(groups.items())
     figure, op, limit = head.having
     return [
-        (key, own) for key, own in groups.items() if (value := figure.of(own)) is not None and OPS[op](value, limit)
+        (key, own) for key, own in groups.items() if (value := figure.of(own)) is not None and COMPARE[op](value, limit)
     ]
 
 
@@ -262,7 +263,7 @@ def sql_of(view: View, head: Head, filters: Sequence[Filter]) -> str:
             else [f"({values[0]}) IS NOT NULL" if head.shown[0].how == "quarter" else f"{values[0]} IS NOT NULL"]
         )
         rest.append(f"GROUP BY {', '.join(str(n + 1) for n in range(len(values)))}")
-        rest += [f"HAVING {head.having[0].sql()} {head.having[1]} {head.having[2]:g}"] if head.having else []
+        rest += [f"HAVING {head.having[0].sql()} {head.having[1]} {sql_number(head.having[2])}"] if head.having else []
     if head.by:
         key = head.by.sql() if isinstance(head.by, Figure) else head.by.sql
         tests += [f"{key} IS NOT NULL"] if head.top and isinstance(head.by, Term) and head.by.how == "plain" else []

@@ -5,7 +5,8 @@ from functools import partial
 from itertools import combinations
 from statistics import fmean
 
-from tallyhop.planning.ranked.condition import NEAR, OPS, Filter, Maker, passing
+from tallyhop.core.filters import COMPARE
+from tallyhop.planning.ranked.condition import NEAR, Filter, Maker, passing
 from tallyhop.planning.ranked.cues import bits, union, ways_of
 from tallyhop.planning.ranked.terms import Term
 from tallyhop.planning.ranked.ties import Mention
@@ -23,7 +24,7 @@ def between_columns(maker: Maker) -> Iterator[Filter]:
             continue
         pairs = list(zip(first.values, second.values, strict=True))
         for op in _ops(maker.words.low(cue), first):
-            rows = bits([n for n, pair in enumerate(pairs) if None not in pair and OPS[op](*pair)])
+            rows = bits([n for n, pair in enumerate(pairs) if None not in pair and COMPARE[op](*pair)])
             features = (
                 f"columns {op} {maker.words.low(cue)}",
                 f"columns {first.sort} {a.fit} {b.fit}",
@@ -59,7 +60,7 @@ def relative(maker: Maker, anchors: Sequence[Filter]) -> Iterator[Filter]:
                     "mean",
                     sql,
                     (term,),
-                    passing(term, partial(OPS["<" if op == ">" else ">"], mean)),
+                    passing(term, partial(COMPARE["<" if op == ">" else ">"], mean)),
                     bits(at),
                     tokens,
                     features,
@@ -98,7 +99,7 @@ def _against(
         f"{sort} gap {min(abs(anchor.first - cue.start), 6)}",
     )
     tokens = anchor.tokens | (maker.linked.cue("same") if op == "=" else bits(cue)) | (mention.tokens if mention else 0)
-    rows = passing(term, lambda value: OPS[op](value, limit)) & ~anchor.rows
+    rows = passing(term, lambda value: COMPARE[op](value, limit)) & ~anchor.rows
     sql += f" AND ({anchor.sql}) IS NOT TRUE" if op == "=" else ""
     yield Filter(f"{sort} {op}", sql, (term, *anchor.terms), rows, anchor.own, tokens, features, anchor.doubt + 0.2)
 

@@ -16,7 +16,7 @@ from tallyhop.core.catalog import Kind, Measure
 from tallyhop.core.data import Record
 from tallyhop.core.results import Cell
 from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_addresses, words
-from tallyhop.core.values import label_unit
+from tallyhop.core.values import field_key
 from tallyhop.ingest.headers import NAME_WORDS
 from tallyhop.search.corpus import Corpus
 from tallyhop.store.protocol import View
@@ -53,7 +53,7 @@ class Attribute:
 
     @cached_property
     def label(self) -> str:
-        return "name" if self.name == NAME else label_key(label_unit(self.name)[0])
+        return "name" if self.name == NAME else field_key(self.name)
 
     @cached_property
     def namings(self) -> list[tuple[str, ...]]:

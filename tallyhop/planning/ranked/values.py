@@ -47,7 +47,8 @@ def values_of(words: Words, attribute: Attribute) -> Iterator[Found]:
         every = tuple(dict.fromkeys(value for n, value, _ in lengths if n >= longest and value not in denied))
         if at.stop <= reach:
             continue
-        if whole and (words.content(at) or word not in STOPWORDS or words.is_proper(at.start) or longest > 1):
+        is_telling = word not in STOPWORDS or words.is_proper(at.start) or words.is_a_state(at.start)
+        if whole and (words.content(at) or is_telling or longest > 1):
             reach = at.stop
             yield Found(attribute, at, whole, "whole", is_joined=bool(joined))
         if len(every) > len(whole) and word not in STOPWORDS and words.content(at):

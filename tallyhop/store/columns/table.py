@@ -13,8 +13,7 @@ from typing import Any, Self
 from tallyhop.core import filters as f
 from tallyhop.core.data import Field, Passage, Record, stem_of
 from tallyhop.core.rows import Cell, RowForm
-from tallyhop.core.text import label_key
-from tallyhop.core.values import Style, label_unit, read_fields
+from tallyhop.core.values import Style, field_key, read_fields
 from tallyhop.store.columns.duck import literal
 
 FOLDER = "tables"
@@ -55,7 +54,7 @@ class Table:
     @cached_property
     def keys(self) -> dict[int, str]:
         """The key of each column's field, by its place."""
-        keys = (label_key(label_unit(label)[0]) for label in self.labels)
+        keys = (field_key(label) for label in self.labels)
         return {place: key for place, key in enumerate(keys) if key not in self.overridden}
 
     def places_of(self, key: str) -> list[int]:

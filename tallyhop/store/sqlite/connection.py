@@ -15,11 +15,11 @@ _BUSY_SECONDS = 600  # one very large file is written in one transaction
 
 
 class Connection:
-    def __init__(self, path: Path, busy_seconds: float = _BUSY_SECONDS) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
         with self._errors():
-            self._db = sqlite3.connect(path, busy_seconds, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute("PRAGMA secure_delete = ON")
 

@@ -7,8 +7,7 @@ from weaviate.classes.query import Filter as Where
 
 from tallyhop.core import filters as f
 from tallyhop.core.data import Record
-from tallyhop.core.text import label_key
-from tallyhop.core.values import label_unit, read_fields
+from tallyhop.core.values import field_key, read_fields
 
 GROUP = "file:weaviate:"
 _MOST_VALUES = 1000  # in one filter
@@ -20,7 +19,7 @@ def exact_properties(config: Any) -> dict[str, tuple[str, str]]:
     for each in config.properties:
         type_, tokens = each.data_type.value, getattr(each.tokenization, "value", "")
         if each.index_filterable and (type_ in ("int", "number", "boolean") or (type_, tokens) == ("text", "field")):
-            found[label_key(label_unit(each.name)[0])] = each.name, type_
+            found[field_key(each.name)] = each.name, type_
     return found
 
 
