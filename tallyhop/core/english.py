@@ -91,6 +91,7 @@ HAS_SECTION = r"(?:sections?|headings?|chapters?) (?:on|about|called|titled|name
 NEGATORS = wordset("not no never nothing without non except excluding neither nor lack lacks lacking missing")
 NEGATING = (
     r"leaving(?: out)?|ignoring|besides|(?:something |anything )?other than|apart from|aside from|outside(?: of)?"
+    r"|(?:(?<=are )|(?<=is ))out of"
 )
 EXCEPTING = wordset("other apart aside leaving ignoring besides outside")
 HAVING = wordset("have contain include carry state say")  # a record that is silent on a thing does not have it

@@ -39,6 +39,8 @@ def dangling(grounded: Grounded) -> str:
 
 def _has_antecedent(grounded: Grounded, at: range) -> bool:
     words = grounded.words
+    if words.low(at.start) == "they" and words.find(r"^how many \w+ (?:do|did|have|has)$", range(at.start)):
+        return False  # in "how many orders do they have", they are not the orders
     places = [*(i for i, _ in grounded.kinds), *(i for i in range(1, at.start) if words.is_proper(i))]
     return any(i < at.start for i in places) or len(words.content(range(at.start))) > 3
 

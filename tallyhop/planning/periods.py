@@ -53,24 +53,42 @@ def _is_all_of_them(linked: Linked, sheet: Sheet, mention: Mention) -> bool:
     return is_the_table and is_whole and not linked.cue("group", "order", "top", "compare")
 
 
+def _change(linked: Linked) -> str:
+    """The word that asks for one, unless the table has that word itself."""
+    places = (at.start for at in linked.cues["growth"])
+    return next((linked.words.low(i) for i in places if linked.roles[i] not in ("value", "part", "column")), "")
+
+
+def _figure(linked: Linked, columns: Sequence[str], is_a_mean: bool) -> str:
+    """The change from the first period to the last, or their total, or its mean over those that have a figure."""
+    if change := _change(linked):
+        is_a_fall = change.startswith(("de", "dr", "f"))
+        return f"sum({columns[0]} - {columns[-1]})" if is_a_fall else f"sum({columns[-1]} - {columns[0]})"
+    total = f"sum({' + '.join(f'coalesce({x}, 0)' for x in columns) if len(columns) > 1 else columns[0]})"
+    return f"{total} / ({' + '.join(f'least(count({x}), 1)' for x in columns)})" if is_a_mean else total
+
+
 def _select(linked: Linked, sheet: Sheet, columns: Sequence[Attribute], where: str, by: Attribute | None) -> str | None:
     words, source = linked.words, f"FROM {sql_name(sheet.table.name)}{where}"
     top = next((words.low(at.start) for at in linked.cues["top"]), "")
     ways = (True,) if top in ("best", "top") else (False,) if top == "worst" else ways_of(top, None)
-    if (top and len(ways) > 1) or linked.cue("median", "share", "more", "not", "avg") or linked.amounts:
+    is_a_mean = bool(linked.cue("avg") and words.find(r"month\w*") and columns[0].label.split()[0] in MONTHS)
+    if (top and len(ways) > 1) or linked.cue("median", "share", "more") or linked.amounts:
+        return None
+    if (linked.cue("avg") and not is_a_mean) or (_change(linked) and len(columns) < 2):
         return None
     order = f"ORDER BY total{' DESC' * ways[0]}"
     ranked = f" QUALIFY rank() OVER ({order}) = 1" if top else ""
-    if unit := next((x for x in ("month", "quarter") if x in (t.stem.removesuffix("li") for t in words.tokens)), None):
-        if (unit == "month") != (columns[0].label.split()[0] in MONTHS) or by:
+    unit = next((x for x in ("month", "quarter") if x in (t.stem.removesuffix("li") for t in words.tokens)), None)
+    if unit and not is_a_mean:
+        if (unit == "month") != (columns[0].label.split()[0] in MONTHS) or by or _change(linked):
             return None
         each = (f"SELECT {sql_text(x.name)} AS {unit}, sum({sql_name(x.name)}) AS total {source}" for x in columns)
         return f"SELECT {unit}, total FROM ({' UNION ALL '.join(each)}){ranked}"
-    total = f"sum({' + '.join(f'coalesce({sql_name(x.name)}, 0)' for x in columns)})"
-    total = f"sum({sql_name(columns[0].name)})" if len(columns) == 1 else total
+    total = _figure(linked, [sql_name(x.name) for x in columns], is_a_mean)
     if by or top:
         return f"SELECT {sql_name((by or sheet.title).name)}, {total} AS total {source} GROUP BY 1{ranked} {order}"
-    return f"SELECT {total} AS total {source}" if linked.cue("sum") else None
+    return f"SELECT {total} AS total {source}" if linked.cue("sum", "avg") or _change(linked) else None
 
 
 async def plan_periods(corpus: Corpus, words: Words, among: p.Among | None) -> p.Plan | None:
@@ -90,6 +108,8 @@ async def plan_periods(corpus: Corpus, words: Words, among: p.Among | None) -> p
         return None
     values = [x for x in linked.values if x.fit == "whole" and x.attribute.sort == "text" and not bits(x.at) & used]
     others = [(x, m) for x, own in linked.columns.items() for m in own if m.strength >= 0.9 and not m.tokens & used]
+    if _change(linked) and (not named or (linked.cue("top") and _change(linked).startswith("change"))):
+        return None
     if not set(named) <= periods.keys() or any(x.attribute.sheet is not sheet for x in values):
         return None
     if any(x.sheet is not sheet or x.sort != "text" for x, _ in others):
@@ -100,12 +120,17 @@ async def plan_periods(corpus: Corpus, words: Words, among: p.Among | None) -> p
     tests: dict[Attribute, list[str]] = {}
     for each in values:
         tests.setdefault(each.attribute, []).extend(map(sql_text, each.values))
-    conditions = [f"{sql_name(x.name)} IN ({', '.join(own)})" for x, own in tests.items()]
+    left_out = words.find("excluding|except(?: for)?")
+    if linked.cue("not") and not (left_out and len(tests) == 1 and values[0].at.start == left_out.stop):
+        return None
+    conditions = [f"{sql_name(x.name)} {'NOT IN' if left_out else 'IN'} ({', '.join(own)})" for x, own in tests.items()]
     if among:
         conditions.append(f"_id IN ({', '.join(map(sql_text, among.shown_ids)) or 'NULL'})")
     where = " AND ".join(conditions)
     by = next((x for x, m in others if len(tests.get(x, ())) != 1 and not _is_all_of_them(linked, sheet, m)), None)
-    sql = _select(linked, sheet, [periods[x] for x in named or periods], where and f" WHERE {where}", by)
+    sql = _select(
+        linked, sheet, [periods[x] for x in periods if x in named or not named], where and f" WHERE {where}", by
+    )
     used |= union(bits(x.at) for x in values) | union(m.tokens for _, m in others) | linked.cue(*linked.cues)
     used |= union(m.tokens for m in linked.tables[sheet])
     left = [i for i in words.content() if not used >> i & 1 and not words.low(i).startswith(("month", "quarter"))]

@@ -34,6 +34,7 @@ from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.query import sql_of
 from tallyhop.planning.ranked.sample import MOST_ROWS
 from tallyhop.planning.ranked.scoring import fitted
+from tallyhop.planning.unheeded import unheeded_in
 from tallyhop.planning.unused import is_another_measure, unused_in, wider_values
 from tallyhop.run import Run
 from tallyhop.search.corpus import Corpus
@@ -56,7 +57,7 @@ async def settled(run: Run, question: Words, plan: p.Plan) -> p.Plan:
     if _is_beyond_the_ranker(run.corpus, plan):
         return plan
     contest = await contest_of(run, question, plan)
-    if contest is None:
+    if contest is None or not _can_keep_to(contest, plan.among):
         return plan
     chosen = await _chosen(run, contest)
     if chosen is plan and (noun := noun_as_a_name(contest)):
@@ -64,6 +65,8 @@ async def settled(run: Run, question: Words, plan: p.Plan) -> p.Plan:
     sql = next((step.sql for step in chosen.steps if isinstance(step, p.Sql)), contest.sql)
     chosen = replace(chosen, doubts=[*chosen.doubts, *wider_values(contest.ranking, sql)])
     is_of_fields = all(isinstance(step, p.Sql) for step in chosen.steps) or contest.route == "fields"
+    if is_of_fields and not chosen.refusal:
+        chosen = replace(chosen, doubts=[*chosen.doubts, *unheeded_in(contest.ranking.proposal.linked, sql)])
     is_open = (chosen.doubts or chosen.refusal) and not contest.ranking.readings[0].candidate.reads_prose
     may_draft = run.caller and not plan.among  # the model's query would not keep to the last answer's records
     return await _with_a_draft(run, contest, chosen) if may_draft and is_open and is_of_fields else chosen
@@ -81,6 +84,10 @@ def _is_beyond_the_ranker(corpus: Corpus, plan: p.Plan) -> bool:
         return False
     kind = tables.of_kind(plan.kind_of(len(plan.steps) - 1) or "").kind
     return kind.count >= MOST_ROWS and not (plan.doubts or plan.refusal) if kind.groups else bool(selected)
+
+
+def _can_keep_to(contest: Contest, among: p.Among | None) -> bool:
+    return among is None or any(x.sheet.table.kind.name == among.kind for x in contest.best.selection.view.joins)
 
 
 def _is_a_plain_table(kind: Kind) -> bool:

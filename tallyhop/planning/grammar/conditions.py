@@ -166,6 +166,8 @@ class Conditions:
         as_field = [n for n in self.anchors.namings(clause) if n.score >= PARTLY and set(value.at) <= set(n.tokens)]
         if is_whole:  # only a usual field with exactly this name outranks a whole value
             as_field = [n for n in as_field if n.score >= 1 and n.info.key == label_key(words.say(value.at))]
+        elif as_field and anchor.info and len(value.options[key]) == len(anchor.info.values):
+            return  # every "PO number" starts with "PO", so that is only the field's name
         if (is_whole or not whole_only) and not (as_field and not anchor.naming):
             self._keep(anchor, anchors)
 

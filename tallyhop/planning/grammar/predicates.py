@@ -32,6 +32,8 @@ def predicates_in(
         in_phrase = words.low(opened) in ("with", "without", "that", "which", "of", "whose", "from", "in")
         if low == "that" and words.low(i - 1) in en.SAYING:  # what the text says is one claim
             break
+        if low == "or" and _are_of_one_field(values, i):
+            continue  # one "not" covers "done or cancelled"
         if low in ("and", "or", ","):
             rest = range(i + 1, min(within.stop, i + 6))
             is_predicate = following in en.AUXILIARIES | en.NEGATORS | en.JOINERS | {"also"} or following.endswith("ed")
@@ -52,3 +54,11 @@ def predicates_in(
         ):
             cuts.add(i)
     return [range(start, end) for start, end in pairwise(sorted(cuts))]
+
+
+def _are_of_one_field(values: list[Value], joint: int) -> bool:
+    def keys(own: list[Value]) -> set[str]:
+        return {key for value in own for key, held in value.options.items() if any(whole for _, whole in held)}
+
+    before, after = [v for v in values if v.at.stop == joint], [v for v in values if v.at.start == joint + 1]
+    return not keys(before).isdisjoint(keys(after))

@@ -48,7 +48,7 @@ def asked_phrase(parse: Parse) -> range:
     while (
         end < len(words) and words[end].is_word and (words.low(end) not in STOPWORDS - {"most"} or words.is_glued(end))
     ):
-        if end > start and is_verb(words, end):
+        if end > start and (is_verb(words, end) or words.low(end) in ("excluding", "except")):
             break
         end += 1
         if is_plural(words.low(end - 1)) and not any(i in (end, end + 1) for i, _ in parse.kinds):

@@ -154,6 +154,9 @@ def ranges(maker: Maker) -> Iterator[Filter]:
                 yield maker.made("range", term, _between(term, low, high), rows, at, own, doubt, bits(opens))
 
 
+_UP_TO_A_MONTH = {"before": "<", "after": ">", "since": ">=", "until": "<=", "through": "<="}
+
+
 def months(maker: Maker) -> Iterator[Filter]:
     """A month with no year."""
     dated = {i for amount in maker.linked.amounts for i in amount.at}
@@ -163,9 +166,24 @@ def months(maker: Maker) -> Iterator[Filter]:
                 continue
             month, day = MONTHS[token.low], maker.words.low(i + 1).rstrip("stndrh")
             wanted = (month, int(day)) if day.isdecimal() and len(day) < 3 else (month,)
+            if op := _UP_TO_A_MONTH.get(maker.words.low(i - 1)):
+                yield _beside_a_month(maker, term, op, wanted, range(i - 1, i + len(wanted)))
+                continue
             rows = passing(term, lambda value: date.fromordinal(value).timetuple()[1 : 1 + len(wanted)] == wanted)  # noqa: B023
             sql = " AND ".join(f"{part}({term.sql}) = {n}" for part, n in zip(("month", "day"), wanted, strict=False))
             yield maker.made("month", term, sql, rows, range(i, i + len(wanted)), [])
+
+
+def _beside_a_month(maker: Maker, term: Term, op: str, wanted: tuple[int, ...], at: range) -> Filter:
+    """Before or after a month, or a day of it, within any year."""
+
+    def place(day: date) -> int:
+        return day.month * 100 + day.day if len(wanted) > 1 else day.month
+
+    limit = wanted[0] * 100 + wanted[1] if len(wanted) > 1 else wanted[0]
+    own = f"month({term.sql}) * 100 + day({term.sql})" if len(wanted) > 1 else f"month({term.sql})"
+    rows = passing(term, lambda value: COMPARE[op](place(date.fromordinal(value)), limit))
+    return maker.made("month", term, f"{own} {op} {limit}", rows, at, [])
 
 
 def _compared(term: Term, op: str) -> str:

@@ -1,0 +1,156 @@
+"""Words that ask for an operation which the chosen query lacks. They are no content, so `unused` lets them pass.
+
+Each check looks at the SQL itself, whichever planner wrote it, and gives the words that it does not heed.
+"""
+
+import re
+from collections.abc import Callable
+
+from tallyhop.core.dates import Period
+from tallyhop.core.text import is_plural, stem, words
+from tallyhop.core.units import CURRENCIES
+from tallyhop.planning.ranked.links import Linked
+from tallyhop.planning.ranked.sample import Attribute
+
+_UNLINKED = ("word", "light", "alike", "sum")
+_QUANTITIES = ("quantity", "qty", "units")
+
+
+def _has(sql: str, attribute: Attribute) -> bool:
+    return bool(re.search(rf"(?i)(?<![\w']){re.escape(attribute.name)}(?![\w'])", sql))
+
+
+def _in_query(linked: Linked, sql: str) -> list[Attribute]:
+    """All the columns of the tables that the query reads."""
+    sheets = (x for x in linked.tables if re.search(rf'(?:FROM|JOIN) "?{re.escape(x.table.name)}(?!\w)', sql))
+    return [each for sheet in sheets for each in sheet.attributes]
+
+
+def _role(linked: Linked, i: int) -> str:
+    return linked.roles[i] if 0 <= i < len(linked.roles) else ""
+
+
+def _a_tally(linked: Linked, sql: str) -> range | None:
+    """ "Exactly one order" and "the average number of orders" both need a count of orders."""
+    at = linked.words.find(r"(?:exactly|only|just) (?:one|1|a single)|(?:average|mean) number of")
+    tallies = sql.partition(" FROM ")[2] if sql.startswith("SELECT count(*)") and " WHERE " in sql else sql
+    is_counted = re.search(r"(?i)\b(?:count|len)\(", tallies)
+    return at if at and _role(linked, at.stop) == "table" and not is_counted else None
+
+
+def _a_blank(linked: Linked, sql: str) -> range | None:
+    at = linked.words.find(r"blanks?|no (?:value|entry)")
+    is_tested = re.search(r"\bIS NULL", re.sub(r'NOT (?:"[^"]*"|\S+) IS NULL', "", sql))
+    return at if at and _role(linked, at[-1]) not in ("value", "column", "part") and not is_tested else None
+
+
+def _a_limit(linked: Linked, sql: str) -> range | None:
+    """ "At or below" is no ranking, and "by the end of 2025" has no first day."""
+    if (at := linked.words.find("at or (?:below|above|under|over)")) and not re.search("[<>]=", _tests(sql)):
+        return at
+    at = linked.words.find("by(?: the end of)?")
+    dated = (x for x in linked.amounts if at and x.at.start == at.stop)
+    return at if " BETWEEN " in sql and any(isinstance(x.value, Period) or len(at or ()) > 1 for x in dated) else None
+
+
+def _tests(sql: str) -> str:
+    return sql.partition(" QUALIFY ")[0]
+
+
+def _a_duration(linked: Linked, sql: str) -> range | None:
+    """Neither the latest date nor the commonest value is the longest time."""
+    if (at := linked.words.find("the longest$")) and "ORDER BY count(*)" in sql:
+        return at
+    at = linked.words.find(r"(?:took|takes?|lasted) (?:the )?(?:longest|shortest)")
+    ordered = sql.rpartition("ORDER BY")[2]
+    is_by_date = any(x.sort == "date" and _has(ordered, x) for x in _in_query(linked, sql))
+    return at if at and is_by_date and not re.search(r"date_?diff| - ", sql, re.IGNORECASE) else None
+
+
+def _a_person(linked: Linked, sql: str) -> range | None:
+    """ "Who" is not answered by a date or a yes, nor by each group's highest figure."""
+    shown = sql.partition(" FROM ")[0]
+    impersonal = (x for x in _in_query(linked, sql) if (info := x.column.info) and info.type in ("date", "boolean"))
+    is_no_one = any(_has(shown.partition(",")[0], x) for x in impersonal)
+    is_a_figure = linked.words.find("each|every|per") and re.search(r"\b(?:max|min)\(", shown) and "GROUP BY 1" in sql
+    return range(linked.asking, linked.asking + 1) if linked.opening == "who" and (is_no_one or is_a_figure) else None
+
+
+def _a_state(linked: Linked, sql: str) -> range | None:
+    """In "the oldest open ticket", "open" is a value, though a date is called `Opened`."""
+    dates = {stem(word) for x in _in_query(linked, sql) if x.sort == "date" and _has(sql, x) for word in words(x.name)}
+    for each in (x for x in linked.values if x.fit == "whole" and len(x.at) == 1):
+        token = linked.words[each.at.start]
+        is_spelled = token.low in map(str.lower, each.values) and not token.low.endswith("ed")
+        if is_spelled and token.stem in dates and f"'{token.low}'" not in sql.lower():
+            return each.at
+    return None
+
+
+def _an_event(linked: Linked, sql: str) -> range | None:
+    """ "Closed in March" is about the date called `Closed`, where there is one."""
+    dates = [x for x in _in_query(linked, sql) if x.sort == "date"]
+    if not any(_has(sql, x) for x in dates):
+        return None
+    for mention in (m for x in dates if not _has(sql, x) for m in linked.columns.get(x, ()) if m.strength >= 1):
+        is_shared = any(m.tokens & mention.tokens for x in dates if _has(sql, x) for m in linked.columns.get(x, ()))
+        if linked.words.low(mention.last + 1) in ("in", "on", "before", "after", "since") and not is_shared:
+            return range(mention.first, mention.last + 2)
+    return None
+
+
+def _a_quantity(linked: Linked, sql: str) -> range | None:
+    """ "How many chairs" is not the number of orders for chairs, where each order has a quantity."""
+    noun = linked.asking + 2
+    if linked.opening != "how many" or _role(linked, noun) != "value" or not is_plural(linked.words.low(noun)):
+        return None
+    is_passed_over = any(x.sort == "number" and x.name.lower() in _QUANTITIES for x in _in_query(linked, sql))
+    return range(linked.asking, noun + 1) if is_passed_over and sql.startswith("SELECT count(*)") else None
+
+
+def _a_worth(linked: Linked, sql: str) -> range | None:
+    """ "The stock value" is money, where the table has prices."""
+    at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
+    prices = [x for x in columns if x.column.unit in CURRENCIES]
+    is_other = "sum(" in sql and prices and not any(_has(sql, x) for x in prices)
+    return at if at and is_other and _role(linked, at.start) == "light" else None
+
+
+def _a_total(linked: Linked, sql: str) -> range | None:
+    """ "Which depot has the most stock" adds up a depot's rows, where it has several."""
+    at = linked.words.find(r"most(?: total)?|\w+est total")
+    if not at or _role(linked, at.stop) != "column" or "QUALIFY" not in sql or "GROUP BY" in sql:
+        return None
+    first = sql.partition(" FROM ")[0].partition(",")[0]
+    groups = [x for x in _in_query(linked, sql) if x.sort == "text" and len(set(x.values)) * 2 <= len(x.values)]
+    is_of_someone = linked.opening == "who" and len(at) > 1 and _role(linked, at[-1]) == "sum"
+    return at if any(is_of_someone or _has(first, x) for x in groups) else None
+
+
+def _a_sum(linked: Linked, sql: str) -> range | None:
+    """ "Total fees" is no list of names, and "over 400 in total" no test of one cost among several."""
+    if linked.words.low(0) == "total" and sql.startswith("SELECT _name FROM"):
+        return range(1)
+    numbers = [x for x in _in_query(linked, sql) if x.sort == "number"]
+    at = linked.words.find(r"in total$|in (?:any|every) \w+$")
+    is_of_an_amount = at and any(x.at.stop == at.start for x in linked.amounts) and _role(linked, at[-1]) in _UNLINKED
+    is_of_one = len(numbers) > 1 and sum(_has(sql, x) for x in numbers) == 1 and "GROUP BY" not in sql
+    return at if is_of_an_amount and is_of_one else None
+
+
+def _a_change(linked: Linked, sql: str) -> range | None:
+    """A sum or a plain ranking says nothing of growth."""
+    changes = (at for at in linked.cues["growth"] if _role(linked, at.start) in ("word", "light"))
+    at = next((at for at in changes if linked.words.find("from .+ to", range(at.stop, len(linked.words)))), None)
+    return at if at and not re.search(r" [-/] |\blag\(", sql) else None
+
+
+_CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
+    _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_worth, _a_total,
+    _a_sum, _a_change,
+)  # fmt: skip
+
+
+def unheeded_in(linked: Linked, sql: str) -> list[str]:
+    found = (at for check in _CHECKS if (at := check(linked, sql)))
+    return [f'The query may not do what "{linked.words.say(at)}" asks, so check how it was understood.' for at in found]

@@ -1,0 +1,86 @@
+"""A word that asks for an operation gets it, or leaves a doubt that names it."""
+
+import pytest
+
+from tests.support import names
+
+FILES = {
+    "bills": {"bills.csv": """Bill No,Client,Issued,Amount,Status,PO Number
+B-1,Acme,2025-01-05,1200,Paid,PO-1
+B-2,Bolt,2025-02-20,500,Paid,
+B-3,Acme,2025-03-10,3000,Done,PO-2
+B-4,Cove,2025-03-28,750,Cancelled,PO-3
+B-5,Bolt,2025-04-01,2000,Void,
+B-6,Cove,2025-05-15,1000,Paid,PO-4
+"""},
+    "spend": {"spend.csv": "Centre,Jan,Feb,Mar,Apr\nTravel,100,200,300,\nRent,900,900,950,950\nLegal,10,400,20,0\n"},
+    "stock": {"items.csv": """Item,Depot,In Stock,Reorder Level,Unit Cost
+Hammer,North,40,10,$6.00
+Drill,South,5,8,$45.00
+Saw,North,0,4,$12.00
+Hose,South,38,6,$9.00
+"""},
+    "marks": {"marks.csv": "Pupil,Maths,English,Science\nAda,40,70,80\nBen,60,45,90\nCy,80,75,30\nDi,90,85,70\n"},
+    "tickets": {"tickets.csv": """Ticket,Status,Assignee,Opened,Closed
+T-1,Closed,Sam,2025-02-01,2025-03-02
+T-2,Closed,Lou,2025-03-03,2025-03-10
+T-3,Open,Sam,2025-03-05,
+T-4,Closed,Sam,2025-03-20,2025-04-02
+T-5,Open,Lou,2025-04-01,
+"""},
+    "shop": {
+        "customers.csv": "customer_id,name,city\nC1,Alder Cafe,York\nC2,Birch Hotel,Bath\nC3,Cedar School,York\n",
+        "orders.csv": "order_id,customer_id,product,quantity\nO1,C1,Desk,1\nO2,C1,Lamp,2\nO3,C2,Chair,10\n"
+        "O4,C3,Lamp,5\n",
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("files", "question", "value"),
+    [
+        ("bills", "How many bills were issued before March?", 2),
+        ("bills", "How many bills were issued since March?", 4),
+        ("bills", "How many bills were issued after March 10?", 3),
+        ("bills", "What is the total amount excluding void bills?", 6450),
+        ("bills", "How many bills have no PO number?", 2),
+        ("bills", "How many bills are not done or cancelled?", 4),
+        ("spend", "How much did Travel increase from Jan to Mar?", 200),
+        ("spend", "Which centre dropped the most from Feb to Mar?", "Legal"),
+        ("spend", "What is the average monthly spend on Travel?", 200),
+        ("spend", "What is the total spend excluding Rent?", 1030),
+        ("stock", "Which items are out of stock?", "Saw"),
+    ],
+)
+def test_it_is_carried_out(collect, encoders, files, question, value):
+    answer = collect(FILES[files]).ask(question)
+    assert (answer.value, answer.status) == (value, "answered")
+
+
+@pytest.mark.parametrize(
+    ("files", "question", "unheeded"),
+    [
+        ("bills", "What is the average number of bills per client?", "average number of"),
+        ("spend", "Which centres are blank for April?", "blank"),
+        ("stock", "Which items are at or below the reorder level?", "at or below"),
+        ("stock", "What is the total stock value?", "value"),
+        ("stock", "Which depot has the most stock?", "most"),
+        ("tickets", "What is the oldest open ticket?", "open"),
+        ("tickets", "Who closed the most tickets?", "Who"),
+        ("tickets", "Which ticket took the longest to close?", "took the longest"),
+        ("tickets", "How many tickets were closed in March?", "closed in"),
+        ("marks", "How many pupils got less than 50 in any subject?", "in any subject"),
+        ("shop", "How many customers have exactly one order?", "exactly one"),
+        ("shop", "How many chairs did Birch Hotel order?", "How many chairs"),
+    ],
+)
+def test_a_query_that_lacks_it_is_not_sure(collect, encoders, files, question, unheeded):
+    answer = collect(FILES[files]).ask(question)
+    assert (answer.status, f'"{unheeded}"' in " ".join(answer.warnings)) == ("partial", True)
+
+
+def test_they_are_the_last_answers_records_and_not_what_is_counted(collect, encoders):
+    shop = collect(FILES["shop"])
+    assert names(shop.ask("Which customers are in York?", thread="t")) == ["Alder Cafe", "Cedar School"]
+    answer = shop.ask("How many orders do they have?", thread="t")
+    assert (answer.status, answer.steps[0].result) == ("partial", "How many orders do the customers have?")
