@@ -1,5 +1,6 @@
 """The grammar's one table of English. Patterns run on a question's lower-case words, joined by spaces."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -207,6 +208,9 @@ SCALES = {word: scale for words, scale in _SCALES.items() for word in words.spli
 PLAIN_ADJECTIVES = wordset("expensive costly powerful recent recently")  # they need "more" or "most"
 SUPERLATIVES = frozenset(w for w in SCALES if w.endswith("st") or w in ("top", "bottom", "maximum", "minimum"))
 COMPARATIVES = frozenset(w for w in SCALES if w.endswith("er") or w in ("more", "less", "worse"))
+PLACE = re.compile(r"\b(?:rank\w*|pos\w*|place\w*|seed|pick|peak|finish|standing|grid|chart)\b")
+EITHER_WAY = ("best", "better", "worst", "worse", "top", "bottom", "faster", "fastest", "slower", "slowest")
+BY_HOW_MUCH = rf"how (?:much|many)(?: \S+)? (?:{'|'.join(sorted(COMPARATIVES))})"
 ORDINALS = {"second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7, "eighth": 8, "ninth": 9}
 BEGINNINGS = r"buil[dt]|found|born|birth|creat|launch|establish|open|made|publish|start"
 # Such a date does not say how old a thing is.

@@ -98,6 +98,12 @@ def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in STOPWORDS]
 
 
+def are_deeds_of(plural: str, doer: str) -> bool:
+    """ "Applications" are no applicants and "inspections" no inspectors, however much of the word they share."""
+    is_a_doer = doer.endswith(("ant", "ent", "er", "or", "ee", "ist")) and not doer.endswith("ment")
+    return is_a_doer and plural.endswith(("ions", "ments", "ances", "ences")) and singular(plural) != doer
+
+
 def singular(noun: str) -> str:
     if noun.lower() == "people":
         return "person"

@@ -150,7 +150,11 @@ class _Compiler:
             )
             return replace(select, shown=[f"CASE {test} END AS same"])
         if step.op == "difference":
-            gap = f"CASE WHEN count({value}) = 2 THEN max({value}) - min({value}) END"
+            kept, taken = (
+                f" FILTER (WHERE {self._conditions.sql(step.minus, source, is_other)})" if step.minus else ""
+                for is_other in (True, False)
+            )
+            gap = f"CASE WHEN count({value}) = 2 THEN max({value}){kept} - min({value}){taken} END"
             return replace(select, shown=[f"{gap} AS difference"])
         return replace(select, shown=[f"{_AGGREGATES[step.op]}({value}) AS {name(f'{step.op} of {label}')}"])
 

@@ -151,6 +151,8 @@ class Compute:
     """Of a share: the answer is whether it is the whole."""
     having: tuple[tuple[Comparison, float], ...] = ()
     """Of groups: only those whose figure passes these."""
+    minus: Named | None = None
+    """Of a difference: the record whose value is taken away. Without it, the lower one is."""
 
 
 @dataclass(frozen=True, slots=True)

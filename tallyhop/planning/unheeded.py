@@ -5,12 +5,14 @@ Each check looks at the SQL itself, whichever planner wrote it, and gives the wo
 
 import re
 from collections.abc import Callable
+from itertools import product
 
 from tallyhop.core.dates import Period
 from tallyhop.core.text import is_plural, stem, words
 from tallyhop.core.units import CURRENCIES
 from tallyhop.planning.ranked.links import Linked
 from tallyhop.planning.ranked.sample import Attribute
+from tallyhop.planning.ranked.ties import Found
 
 _UNLINKED = ("word", "light", "alike", "sum")
 _QUANTITIES = ("quantity", "qty", "units")
@@ -108,6 +110,39 @@ def _a_quantity(linked: Linked, sql: str) -> range | None:
     return range(linked.asking, noun + 1) if is_passed_over and sql.startswith("SELECT count(*)") else None
 
 
+def _a_thing(linked: Linked, sql: str) -> range | None:
+    """ "How many dogs" is not the number of their visits, where another column names the same dog again."""
+    noun = linked.asking + 2
+    is_of_rows = sql.startswith("SELECT count(*)") and "GROUP BY" not in sql and _role(linked, noun + 1) != "table"
+    if linked.opening != "how many" or not is_plural(linked.words.low(noun)) or not is_of_rows:
+        return None
+    for found in (x for x in linked.values if x.fit == "whole" and x.at == range(noun, noun + 1)):
+        others = (x for x in found.attribute.sheet.attributes if x.sort == "text" and x.sheet.own_date)
+        if _has(sql, found.attribute) and any(_names_again(x, found) for x in others):
+            return range(linked.asking, noun + 1)
+    return None
+
+
+def _names_again(names: Attribute, found: Found) -> bool:
+    """Each of its values is of one sort, and one of the sort that was asked for has several rows."""
+    pairs = [pair for pair in zip(names.values, found.attribute.values, strict=True) if None not in pair]
+    own = [name for name, sort in pairs if sort in found.values]
+    is_finer = len(set(pairs)) == len(names.distinct) > len(found.attribute.distinct)
+    return is_finer and len(set(own)) < len(own)
+
+
+def _a_wider_noun(linked: Linked, sql: str) -> range | None:
+    """ "Vehicles" are not the cars alone, where the vans have the same columns and are called so too."""
+    read = {each.sheet for each in _in_query(linked, sql)}
+    said = {x: {m.tokens: m for m in own if m.strength >= 0.9} for x, own in linked.tables.items()}
+    for sheet, other in product(read, said.keys() - read):
+        is_alike = [x.name for x in sheet.attributes] == [x.name for x in other.attributes]
+        is_named = set(sheet.namings[0]) <= {token.stem for token in linked.words.tokens}
+        if is_alike and not is_named and (shared := said[sheet].keys() & said[other].keys()):
+            return range(said[sheet][min(shared)].first, said[sheet][min(shared)].last + 1)
+    return None
+
+
 def _a_worth(linked: Linked, sql: str) -> range | None:
     """ "The stock value" is money, where the table has prices."""
     at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
@@ -146,8 +181,8 @@ def _a_change(linked: Linked, sql: str) -> range | None:
 
 
 _CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
-    _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_worth, _a_total,
-    _a_sum, _a_change,
+    _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing,
+    _a_wider_noun, _a_worth, _a_total, _a_sum, _a_change,
 )  # fmt: skip
 
 

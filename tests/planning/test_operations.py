@@ -28,6 +28,27 @@ T-3,Open,Sam,2025-03-05,
 T-4,Closed,Sam,2025-03-20,2025-04-02
 T-5,Open,Lou,2025-04-01,
 """},
+    "paints": {"stock.csv": """SKU,Item,Category,In Stock,Unit Cost
+S1,Gloss white,Paint,40,$6.00
+S2,Matt blue,Paint,5,$45.00
+S3,Saw,Tools,7,$12.00
+S5,Primer,Paint,11,$9.00
+"""},
+    "reps": {"reps.csv": "Rep,Region,Sales\nAda,North,40\nBen,South,65\nCy,North,20\nDi,East,90\n"},
+    "grants": {"grants.csv": "ID,Applicant,Status\nA-1,Ada Roe,Funded\nA-2,Ben Poe,Rejected\nA-3,Ada Roe,Funded\n"
+               "A-4,Ben Poe,Funded\n"},
+    "vet": {"visits.csv": """Visit,Date,Pet,Species,Vet
+V1,2025-01-03,Rex,Dog,Dr Moss
+V2,2025-01-09,Rex,Dog,Dr Moss
+V3,2025-02-01,Tom,Cat,Dr Moss
+V4,2025-02-11,Fido,Dog,Dr Moss
+V5,2025-03-01,Bo,Dog,Dr Lee
+V6,2025-03-04,Tom,Cat,Dr Lee
+"""},
+    "fleet": {
+        "cars.csv": "Vehicle ID,Make,Miles\nV-1,Ford,10\nV-2,Kia,20\nV-3,Ford,30\n",
+        "vans.csv": "Vehicle ID,Make,Miles\nV-4,Fiat,15\nV-5,Ford,25\n",
+    },
     "shop": {
         "customers.csv": "customer_id,name,city\nC1,Alder Cafe,York\nC2,Birch Hotel,Bath\nC3,Cedar School,York\n",
         "orders.csv": "order_id,customer_id,product,quantity\nO1,C1,Desk,1\nO2,C1,Lamp,2\nO3,C2,Chair,10\n"
@@ -50,6 +71,16 @@ T-5,Open,Lou,2025-04-01,
         ("spend", "What is the average monthly spend on Travel?", 200),
         ("spend", "What is the total spend excluding Rent?", 1030),
         ("stock", "Which items are out of stock?", "Saw"),
+        ("paints", "How many units of paint are in stock?", 56),
+        ("paints", "How many units of Primer are in stock?", 11),
+        ("reps", "How many more sales did Ada have than Ben?", -25),
+        ("reps", "How many fewer sales did Ada have than Ben?", 25),
+        ("reps", "How many more sales than Ada did Ben have?", 25),
+        ("reps", "How much higher were the sales of North than East?", -30),
+        ("reps", "What is the difference in sales between Ada and Ben?", 25),
+        ("fleet", "How many cars are there?", 3),
+        ("grants", "How many applications were funded?", 3),
+        ("vet", "How many dog visits did Dr Moss have?", 3),
     ],
 )
 def test_it_is_carried_out(collect, encoders, files, question, value):
@@ -72,6 +103,8 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("marks", "How many pupils got less than 50 in any subject?", "in any subject"),
         ("shop", "How many customers have exactly one order?", "exactly one"),
         ("shop", "How many chairs did Birch Hotel order?", "How many chairs"),
+        ("vet", "How many dogs did Dr Moss see?", "How many dogs"),
+        ("fleet", "How many vehicles are there?", "vehicles"),
     ],
 )
 def test_a_query_that_lacks_it_is_not_sure(collect, encoders, files, question, unheeded):

@@ -11,8 +11,9 @@ from tallyhop.planning.grammar.facts import plan_search
 from tallyhop.planning.grammar.frame import Frame
 from tallyhop.planning.grammar.ground import values_in
 from tallyhop.planning.grammar.references import named_records
+from tallyhop.planning.grammar.scales import runs_backwards
 from tallyhop.planning.grammar.vocabulary import CLEARLY, MANY, PARTLY
-from tallyhop.planning.plan import AllOf, Attribute, Compute, Condition, Extract, Op, Reads, Select, leaves
+from tallyhop.planning.plan import AllOf, Attribute, Compute, Condition, Extract, Named, Op, Reads, Select, leaves
 from tallyhop.reading.scan import Ask
 
 
@@ -21,6 +22,7 @@ async def plan_comparison(frame: Frame) -> bool:
     if frame.head is None and not frame.names:
         return False
     by_how_much = words.find(f"how (?:much|many)(?: \\S+)? (?:{'|'.join(en.COMPARATIVES - {'more', 'less'})})")
+    claimed = words.find(en.BY_HOW_MUCH)
     is_difference = len(frame.names) == 2 and bool(
         words.take("how (?:much|many) (?:more|less)") or by_how_much or "the difference" in words.text
     )
@@ -61,7 +63,19 @@ async def plan_comparison(frame: Frame) -> bool:
                 ask=_as_claim(attribute.ask, words.text) if is_claim else attribute.ask,
                 is_open=not is_claim and attribute.ask.dimensions != (DATE,),
             )
-    return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute))))
+    minus = _lesser(frame, words.low(claimed[-1]), attribute) if claimed and op == "difference" else None
+    return frame.finish(Compute(op, frame.out.add(Extract(await frame.select(), attribute)), minus=minus))
+
+
+def _lesser(frame: Frame, word: str, attribute: Attribute) -> Named | None:
+    """Which of two records "how much more ... than" takes to be lower. If it is not, the difference is negative."""
+    than = next((i for i in frame.all if frame.words.low(i) == "than"), None)
+    after = [name for name in frame.names if than and name.at.start > than]
+    if not after or word in en.EITHER_WAY or en.PLACE.search(attribute.key or ""):
+        return None
+    other = min(after, key=lambda name: name.at.start)
+    is_high = en.SCALES[word].high != runs_backwards(attribute.key, word)
+    return named_records([name for name in frame.names if (name is other) == is_high])
 
 
 def _as_claim(ask: Ask, question: str) -> Ask:

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 from tallyhop.core import english as en
 from tallyhop.core.text import is_plural
-from tallyhop.planning.ranked.cues import bits, union
+from tallyhop.planning.ranked.cues import bits, union, ways_of
 from tallyhop.planning.ranked.filters import Filters
 from tallyhop.planning.ranked.links import HAPPENING, Linked
 from tallyhop.planning.ranked.query import Head
@@ -91,7 +91,9 @@ class Choices:
             ):
                 days = [n for n, word in enumerate(said) if word == "day" and first.term.sort == "date"]
                 tokens = first.tokens | second.tokens | self.linked.cue("difference") | bits(days)
-                term = view.derived("days" if first.term.sort == "date" else "minus", first.term, second.term)
+                is_first = self.is_first_greater(first.mention.first, second.mention.first, first.term)
+                how = "days" if first.term.sort == "date" else "minus" if is_first is None else "excess"
+                term = view.derived(how, *(x.term for x in ((second, first) if is_first is False else (first, second))))
                 yield Choice(term, replace(first.mention, tokens=tokens, fit="pair", strength=0.7))
         lasting = self.linked.cue("lasting")
         for term, tokens in self.filters.maker.spans() if lasting else ():
@@ -109,12 +111,27 @@ class Choices:
         for price, count in [(a, b) for a in prices[:1] for b in counts[:2] if a is not b] if worth is not None else ():
             yield Choice(view.derived("times", price, count), Mention(0, worth or 0, worth or 0, "worth", 0.7))
 
+    def is_first_greater(self, first: int, second: int, measure: Term | None) -> bool | None:
+        """What "how many more ... than" takes to be so, of the things at two places in the question."""
+        claimed = self.words.find(en.BY_HOW_MUCH)
+        than = next((i for i in range(len(self.words)) if self.words.low(i) == "than"), len(self.words))
+        ways = ways_of(self.words.low(claimed[-1]), measure) if claimed else ()
+        if len(ways) != 1 or max(first, second) < than:
+            return None
+        return ways[0] == (second == min(at for at in (first, second) if at >= than))
+
     @property
     def counts_rows(self) -> bool:
         """Whether "how many" is followed by the rows' own noun, or by no noun."""
         after = self.linked.asking + 2
         is_named = any(x.first == after and x.strength >= 0.9 for x in self.linked.tables[self.view.sheet])
         return self.linked.opening == "how many" and (is_named or self.words.low(after) in en.AUXILIARIES)
+
+    @property
+    def counts_units(self) -> bool:
+        """Whether it asks "how many units" of rows that each have a quantity."""
+        at = self.words.find("how many units")
+        return at is not None and not self.counts_rows and any(x.tokens >> at[-1] & 1 for x in self.numbers)
 
     def judged(self, role: str, choice: Choice) -> list[str]:
         """What a term in some role is judged by."""

@@ -44,8 +44,6 @@ _THAN = re.compile(r"(?<![^ ])(?:\w+er|more|less|worse)(?: [^ \d]+){0,4} than(?:
 _AFTER = re.compile(
     r"(?:\w+ ){0,2}?((?:or|and) (\w+er|more|less|above|below|over|under|up|after|before)|onwards?|plus)\b"
 )
-_PLACE = re.compile(r"\b(?:rank\w*|pos\w*|place\w*|seed|pick|peak|finish|standing|grid|chart)\b")
-_EITHER_WAY = ("best", "better", "worst", "worse", "top", "bottom", "faster", "fastest", "slower", "slowest")
 _LOWER = re.compile(r"less|few|low|small|earl|short|light|cheap|below|under|before")
 
 
@@ -94,9 +92,9 @@ def ways_of(word: str, term: Term | None) -> tuple[bool, ...]:
     if word in en.AGE_WORDS and scale:
         return (scale.high == is_timed,)
     if (
-        _PLACE.search(label)
+        en.PLACE.search(label)
         or (term and term.how == "row")
-        or word in _EITHER_WAY
+        or word in en.EITHER_WAY
         or (scale and DATE in scale.dimensions and not is_timed)
     ):
         return True, False

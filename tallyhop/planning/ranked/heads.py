@@ -139,8 +139,8 @@ def _figures(choices: Choices) -> Iterator[Head]:
         features=(f"count cued {bool(counts)}",),
         doubt=0 if counts else 0.6,
     )
-    singles = [count]
-    for each in [*choices.named, *choices.titles] if counts else ():
+    singles = [] if choices.counts_units else [count]
+    for each in [*choices.named, *choices.titles] if counts and not choices.counts_units else ():
         features = (*choices.judged("counted", each), f"counted distinct {bool(cue('distinct'))}")
         repeats = each.term.joins or len(set(each.term.values)) < len(each.term.values) or each.term.sort == "list"
         if repeats and (not choices.counts_rows or each.tokens >> linked.asking + 2 & 1):
@@ -299,10 +299,13 @@ def _contrasts(choices: Choices) -> Iterator[Head]:
                 *(x for part in parts for x in part.features),
             )
             used = tokens | cue("count", "sum") | parts[0].tokens | parts[-1].tokens | (choice.tokens if choice else 0)
+            is_first = choices.is_first_greater(parts[0].first, parts[-1].first, figure.term)
+            is_signed = shape == "difference" and is_first is not None
             yield Head(
                 shape,
                 figures=(figure,),
-                parts=parts,
+                parts=parts[::-1] if is_signed and not is_first else parts,
+                is_signed=is_signed,
                 own=parts[0].own | parts[-1].own,
                 tokens=used,
                 features=features,

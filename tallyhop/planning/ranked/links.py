@@ -9,7 +9,7 @@ from tallyhop.core import english as en
 from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.question import Token, Words
-from tallyhop.core.text import STOPWORDS, is_plural, singular, stem
+from tallyhop.core.text import STOPWORDS, are_deeds_of, is_plural, singular, stem
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
 from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
@@ -100,7 +100,7 @@ def _likeness(said: str, word: str, name: str) -> tuple[float, str]:
     shared = shared_start(said, name)
     if shared >= 5 or shared == min(len(said), len(name)) >= 3 or (len(said) > 3 and name.endswith(said)):
         return 0.7, "start"
-    if word == "units" and name in ("quantiti", "qti"):
+    if word == "units" and name in en.QUANTITIES:
         return 0.8, "synonym"
     if name in en.SYNONYMS.get(said, ()) or (word in en.SCALES and name in _measured_by(word)):
         return 0.6, "synonym"
@@ -118,7 +118,9 @@ def _fit(token: Token, name: str, spelled: Collection[str]) -> tuple[float, str]
     weight, how = _likeness(token.stem, token.low, name)
     if not weight and token.low.startswith("un") and stem(token.low[2:]) == name:
         return 0.9, "undone"
-    if token.low == "units" and "price" in spelled:  # a unit price counts none
+    if token.low == "units" and not en.PRICES.isdisjoint(map(stem, spelled)):  # a unit price counts none
+        return 0, ""
+    if any(stem(word) == name and are_deeds_of(token.low, word) for word in spelled):
         return 0, ""
     return (0.9, "form") if weight == 1 and spelled and singular(token.low) not in spelled else (weight, how)
 

@@ -75,6 +75,8 @@ class Head:
     having: tuple[Figure, str, float] | None = None
     parts: tuple[Filter, ...] = ()
     """The rows that a share is of, or the two sets that a difference is between."""
+    is_signed: bool = False
+    """Of a difference: the question says that the first is the greater."""
     own: int = 0
     tokens: int = 0
     features: tuple[str, ...] = ()
@@ -196,8 +198,10 @@ def _contrast(head: Head, rows: Sequence[int]) -> Any:
         return first == second
     if head.shape == "exceeds":
         return (first or 0) > (second or 0)
-    if first is None or second is None or head.shape == "difference":
-        return None if first is None or second is None else abs(first - second)
+    if first is None or second is None:
+        return None
+    if head.shape == "difference":
+        return first - second if head.is_signed else abs(first - second)
     over, under = (second - first, first) if head.shape == "growth" else (first, second)
     return 100 * over / under if under else None
 
@@ -209,7 +213,7 @@ def _contrast_sql(head: Head) -> str:
     return {
         "every": f"{first} = {second} AS all_are",
         "exceeds": f"coalesce({first}, 0) > coalesce({second}, 0) AS exceeds",
-        "difference": f"abs({first} - {second}) AS difference",
+        "difference": (f"{first} - {second}" if head.is_signed else f"abs({first} - {second})") + " AS difference",
         "growth": f'round(100 * ({second} - {first}) / nullif({first}, 0), 4) AS "growth (%)"',
         "share": f'round(100 * {first} / nullif({second}, 0), 4) AS "share (%)"',
     }[head.shape]

@@ -43,7 +43,7 @@ class Term:
     join: Join
     attribute: Attribute | None = None
     how: str = "plain"
-    """Or a period, `len`, `row`, `minus`, `days` or `times`."""
+    """Or a period, `len`, `row`, `minus`, `excess` (which keeps its sign), `days` or `times`."""
     given: list[Any] | None = None
     other: "Term | None" = None
 
@@ -67,7 +67,7 @@ class Term:
         """Its sort, as finely as the ranker tells them apart."""
         own = self.attribute
         if self.how != "plain" or own is None:
-            return self.how
+            return "minus" if self.how == "excess" else self.how
         if own.is_year or own.truths or self.is_title:
             return (
                 "title"
@@ -155,6 +155,8 @@ def _derived(how: str, term: Term, other: Term | None) -> tuple[str, list[Any]]:
     pairs = [None if None in pair else pair for pair in zip(term.values, other.values, strict=True)]
     if how == "times":
         return f"{term.sql} * {other.sql}", [pair and pair[0] * pair[1] for pair in pairs]
+    if how == "excess":
+        return f"({term.sql} - {other.sql})", [pair and float(pair[0] - pair[1]) for pair in pairs]
     sql = f"date_diff('day', {other.sql}, {term.sql})" if how == "days" else f"{term.sql} - {other.sql}"
     return f"abs({sql})", [pair and float(abs(pair[0] - pair[1])) for pair in pairs]
 
