@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
-from tallyhop.catalog import identity
+from tallyhop.catalog import abouts, identity
+from tallyhop.catalog.assumptions import assumptions_of, left_apart, open_dates_in
 from tallyhop.catalog.columnar import see_part
 from tallyhop.catalog.declared import Declared, kind_named
 from tallyhop.catalog.folders import File, copies_among, family_of, in_like_folders
@@ -25,7 +26,7 @@ from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 12  # a new number makes every store derive its catalog again
+_VERSION = 13  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
@@ -86,15 +87,35 @@ class Survey:
         self._tallies: dict[tuple[str, str, str], Group] = {}
         self._files: dict[str, File] = {}
         self._abouts: set[str] = set()
+        self._undecided: list[tuple[Record, Group]] = []
         self._declared: dict[tuple[str, str], str] = {}
         self.sources: set[str] = set()
         self.holders: dict[str, set[str]] = {}
         """For each group, every source that has records in it, counted or not."""
         self.counted_whole: list[str] = []
+        self.templates: dict[str, str] = {}
+        """Templates that are filled in like their neighbours, each with the group of those."""
 
     def see(self, record: Record) -> None:
-        if tally := self._tally_of(record, 1):
+        tally = self._tally_of(record, 1)
+        if tally and not tally.declared and abouts.may_be_a_thing(record):
+            self._undecided.append((record, tally))
+        elif tally:
             tally.see(record)
+
+    def _place_undecided(self) -> None:
+        in_folder: dict[str, list[Group]] = {}
+        for (name, source, _), tally in self._tallies.items():
+            in_folder.setdefault(source or name.rpartition(":")[0], []).append(tally)
+        for record, own in self._undecided:
+            host = abouts.like_neighbours(record, in_folder[record.group.rpartition(":")[0]])
+            if host and not abouts.is_template(record):
+                host.groups = list(dict.fromkeys([*host.groups, record.group]))
+                host.see(record)
+            else:
+                own.see(record)
+                self.templates |= {record.source_id: host.groups[0]} if host else {}
+        self._tallies = {place: tally for place, tally in self._tallies.items() if tally.count}
 
     def see_part(self, part: Part) -> None:
         if part.count and (tally := self._tally_of(replace(part.table.template(), start=part.table.start), part.count)):
@@ -137,6 +158,7 @@ class Survey:
 
     def groups(self, whole: Catalog | None = None) -> list[Group]:
         """The records that count, by group."""
+        self._place_undecided()
         firm = {source for (name, source, _), tally in self._tallies.items() if self._is_firm(name, source, tally)}
         like = in_like_folders(replace(file, has_firm_parts=id_ in firm) for id_, file in self._files.items())
         like |= _one_for_each_thing(self._abouts, {file.path.parent for file in self._files.values()})
@@ -304,6 +326,7 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
         _row_fields(groups),
         seen.counted_whole,
     )
+    open_dates = open_dates_in(groups)
     groups = await identity.join_descriptions(view, merge_like(groups))
     for group in (group for group in groups if group.form == "rows"):
         await identity.find_overlaps(view, group, catalog.path_of)
@@ -311,6 +334,9 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
     catalog.kinds = kinds_of(groups, catalog.sheets, [name for name, entry in schema.kinds.items() if entry.files])
     for kind, group in zip(catalog.kinds, groups, strict=True):
         _bound(kind, group, seen, catalog.path_of)
+        kind.assumptions = list(assumptions_of(kind, open_dates, seen.templates, catalog.path_of))
+        kind.assumptions += left_apart(group, groups, catalog.path_of)
+        kind.doubts += [each.text for each in kind.assumptions]
         if group.form == "rows":
             kind.doubted_copies = doubts_of_copies(group, copies, catalog.path_of)
             kind.doubts += kind.doubted_copies.values()

@@ -187,8 +187,10 @@ class Tables:
             FieldInfo(key=n, name=n, type="number" if n == "value" else "text", count=0) for n in _FIGURE_COLUMNS
         )
         self._add("figures", _kind(FIGURE_KIND, figures))
+        called = Counter(noun for kind in catalog.kinds for noun in set(kind.nouns))
         for kind in catalog.kinds:  # its other names serve too, where nothing else has them
-            for name in ("_".join(plural(noun).split()) for noun in (kind.name, *kind.nouns[:-1])):
+            own = (kind.name, *(noun for noun in kind.nouns[:-1] if called[noun] == 1))
+            for name in ("_".join(plural(noun).split()) for noun in own):
                 self.by_name.setdefault(name, self._of_kind[kind.name])
 
     def _add(self, name: str, kind: Kind) -> Table:

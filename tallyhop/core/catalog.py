@@ -105,6 +105,14 @@ class Overlap(BaseModel):
     """Set where the rows agree only in part, so that they may be different records."""
 
 
+class Assumption(BaseModel):
+    """A reading of the files that may be wrong. It makes a result that rests on it partial."""
+
+    text: str
+    field: str = ""
+    """The key of the one field that it concerns. Empty if it concerns which records there are."""
+
+
 class Kind(BaseModel):
     """Records that are alike, and are counted together."""
 
@@ -145,6 +153,7 @@ class Kind(BaseModel):
     overlaps: list[Overlap] = []
     doubted_copies: dict[str, str] = {}
     """Files whose copy may hold other records that are merely equal, each with the doubt."""
+    assumptions: list[Assumption] = []
     measures: list[Measure] = []
     evidence: list[str] = []
     doubts: list[str] = []

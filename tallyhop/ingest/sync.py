@@ -27,6 +27,7 @@ from tallyhop.store.protocol import Store, Writer
 
 LAYOUT_NOTE, METADATA_NOTE = "layout", "metadata"
 _UNMOUNTED = "the folder is empty, as an unmounted drive is; its files are kept until you remove them"
+_GUESSED = "The encoding of {} is a guess, since it is not Unicode. If letters look wrong, save as UTF-8."
 
 
 async def stored_layout(store: Store, settings: Settings) -> Layout:
@@ -69,6 +70,7 @@ class Sync:
         self._writer, self._layout, self._progress, self._own_folder = writer, layout, progress, own_folder
         self._recipe = json.dumps([readers.version(), asdict(layout)])
         self._metadata, self._schema = metadata, schema
+        self._guessed: list[str] = []
         self.report = IngestReport()
 
     def _layout_of(self, source_id: str) -> Layout:
@@ -87,8 +89,7 @@ class Sync:
     async def check_metadata(self) -> None:
         known = {name for source in await self._writer.sources() for name in names_for(source)}
         if strays := [name for name in self._metadata if name not in known]:
-            more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
-            self.report.warnings.append(f"The metadata names files that are not here: {', '.join(strays[:3])}{more}.")
+            self.report.warnings.append(f"The metadata names files that are not here: {_a_few(strays)}.")
 
     async def path(self, path: Path, *, may_empty: bool) -> None:
         """Unless it `may_empty` a root, a folder that has lost its only file is refused too."""
@@ -122,6 +123,9 @@ class Sync:
                 await self._file(file, source, known.get(source.id))
             self._progress("Reading files", len(changed), len(changed))
             await self._remove(root, known, gone, problems)
+        if self._guessed:
+            self.report.warnings.append(_GUESSED.format(_a_few(self._guessed)))
+            self._guessed.clear()
 
     @asynccontextmanager
     async def _syncing(self, name: str, files: int) -> AsyncIterator[None]:
@@ -198,6 +202,8 @@ class Sync:
             self.report.unchanged += 1
             return
         layout, given = self._layout_of(source.id), given_for(self._metadata, source)
+        if not callable(content) and await asyncio.to_thread(readers.has_a_guessed_encoding, source.format, content[0]):
+            self._guessed.append(source.path)
         try:
             parsed = await asyncio.to_thread(
                 parsed_of,
@@ -236,6 +242,10 @@ class Sync:
         noted = replace(kept, problem=reason, origin=source.origin, stamp=source.stamp, is_harmless=is_harmless)
         if noted != old:
             await self._writer.note(noted)
+
+
+def _a_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
 
 
 def _stands(old: Source | None, source: Source) -> bool:

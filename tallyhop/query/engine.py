@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from tallyhop.catalog.joined import Joined
-from tallyhop.catalog.tables import ID, Tables
+from tallyhop.catalog.tables import ID, NAME, Tables
 from tallyhop.core.answer import Notice, Outcome
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip
@@ -101,7 +101,7 @@ async def _execute(run: Run, sql: str, bound: Bound, database: Database, listed:
         await frame.values(database, cells)
 
     doubts += await mistakes.repeated_rows(tree, database) + await mistakes.lost_nulls(tree, database)
-    doubts += mixed_units(tree, frames)
+    doubts += mixed_units(tree, frames) + _assumed(plain, frames)
     if is_fed and not (account and account.unsure):
         doubts.append(Notice(code="unsure_cells", text="Some cells that this rests on are unsure, and were left out."))
     if output.has_infinity:
@@ -164,6 +164,19 @@ async def _decide(tree: exp.Query, frames: Frames, database: Database, reader: R
         if not doubt_subquery(select):
             is_fed = is_fed or await feeds(select, database)
     return is_fed
+
+
+def _assumed(tree: exp.Query, frames: Frames) -> list[Notice]:
+    """A lookup of named records does not rest on which others there are."""
+    tests = [test for where in tree.find_all(exp.Where) for test in where.find_all(exp.EQ, exp.In)]
+    is_lookup = len(list(tree.find_all(exp.Select))) == 1 and any(
+        test.this.name in (ID, NAME) and not test.find_ancestor(exp.Not, exp.Or) for test in tests
+    )
+    texts = []
+    for frame in frames.values():
+        used = {cells.column.info.key for cells in frame.cells.values() if cells.column and cells.column.info}
+        texts += [x.text for x in frame.table.kind.assumptions if (x.field in used if x.field else not is_lookup)]
+    return [Notice(code="doubt", text=text) for text in dict.fromkeys(texts)]
 
 
 def _contested(frames: Frames, lineage: Sequence[Sequence[int]], account: Account | None) -> list[Notice]:

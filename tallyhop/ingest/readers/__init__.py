@@ -12,7 +12,7 @@ from tallyhop.core.data import stem_of
 from tallyhop.core.errors import EmptyError, UnreadableError
 from tallyhop.ingest.document import Descriptions, Document
 
-VERSION = "10"
+VERSION = "11"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
 LARGEST_FILE = 1 << 30
 
@@ -54,6 +54,7 @@ _CURES = {
 }
 _UNREAD = {suffix: cure for cure, suffixes in _CURES.items() for suffix in suffixes.split()}
 _PICTURED = ("pdf", "word", "slides", "pictures")
+_TEXTS = ("markdown", "plain", "wiki", "delimited", "structured")
 _VIDEOS = ("mp4", "mov", "mkv", "webm")
 DATABASES = ("sqlite", "sqlite3", "db")
 _PACKED = (".csv.gz", ".tsv.gz", ".jsonl.gz", ".ndjson.gz", ".json.gz")
@@ -73,6 +74,13 @@ def format_of(name: str) -> str:
 def may_hold_records(format_: str) -> bool:
     """Of a file that was not read. A locked report may; a logo or a program beside the documents does not."""
     return not format_ or format_ in _UNREAD or not FORMATS.get(format_, "pictures").startswith(("pictures", "speech"))
+
+
+def has_a_guessed_encoding(format_: str, data: bytes) -> bool:
+    """Whether it is text that is not Unicode, in a format that cannot say what it is."""
+    from tallyhop.ingest.readers.decoding import is_guessed
+
+    return FORMATS.get(format_, "").partition(":")[0] in _TEXTS and format_ != "xml" and is_guessed(data)
 
 
 def may_have_pictures(format_: str) -> bool:

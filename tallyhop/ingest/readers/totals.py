@@ -50,6 +50,13 @@ class Totals:
                 return True
         return False
 
+    def _is_one_of_them(self, row: Sequence[str]) -> bool:
+        """Whether it is called just "Total", and each of its amounts is positive and outdone by one above it."""
+        if not any(cell.strip().lower() == "total" for cell in row) or any("%" in cell for cell in row):
+            return False
+        above = [self._amounts(each) for each in self._waiting]
+        return all(any(0 < own < each.get(n, 0) for each in above) for n, own in self._amounts(row).items())
+
     def is_total(self, row: Sequence[str], is_last: bool) -> bool:
         if may_be_total(row):
             is_bare = any(_BARE.fullmatch(cell.strip()) for cell in row)
@@ -59,7 +66,8 @@ class Totals:
             )
             is_at_an_end = is_last or not self._last
             is_described = sum(any(map(str.isalpha, cell)) and not NUMBER.fullmatch(cell.strip()) for cell in row) > 1
-            if self._adds_up(row) or (is_bare and (is_sparse or (is_at_an_end and not is_described))):
+            is_small = is_last and self._is_one_of_them(row)
+            if self._adds_up(row) or (is_bare and (is_sparse or (is_at_an_end and not is_described and not is_small))):
                 return True
         self._waiting.append(row)
         self._last = row

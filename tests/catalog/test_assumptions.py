@@ -1,0 +1,66 @@
+"""What files leave open is settled where it can be. Otherwise a result that rests on it says so."""
+
+import pytest
+
+from tallyhop import Collection
+
+
+def decision(title, status="accepted", date="2024-03-01"):
+    body = "We weighed the options for a week, and this one costs least to run and to undo."
+    return f"---\ntitle: {title}\nstatus: {status}\ndate: {date}\nowner: Ann Roe\n---\n\n{body}\n"
+
+
+DECISIONS = {
+    f"decisions/{word}.md": decision(word) for word in ["cache", "queue", "login", "backup", "search", "audit"]
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "count", "status"),
+    [
+        ("index.md", decision("Add an index"), 7, "answered"),
+        ("index.md", "# Decisions\n\nEach file here records one decision.\n", 6, "answered"),
+        ("_index.md", decision("Decisions"), 6, "answered"),
+        ("template.md", decision("Title", "proposed or accepted", "YYYY-MM-DD"), 6, "answered"),
+        ("template.md", decision("Use a template engine"), 6, "partial"),
+    ],
+)
+def test_a_file_named_like_a_folders_own_page_is_judged_by_what_it_holds(collect, name, text, count, status):
+    answer = collect(DECISIONS | {f"decisions/{name}": text}).query("SELECT count(*) FROM decisions")
+    assert (answer.value, answer.status, name in " ".join(answer.warnings)) == (count, status, status == "partial")
+
+
+def test_dates_that_take_their_order_from_another_file_are_not_sure(collect):
+    docs = collect({
+        "sales/york.csv": "Sale,Date,Amount\nL-1,25/03/2024,5\nL-2,02/04/2024,6\n",
+        "sales/boston.csv": "Sale,Date,Amount\nB-1,03/04/2024,7\nB-2,05/06/2024,8\n",
+    })  # fmt: skip
+    dated = docs.query("SELECT count(*) FROM sales WHERE Date >= '2024-04-01'")
+    assert (dated.value, dated.status, "boston.csv" in dated.warnings[0]) == (3, "partial", True)
+    assert docs.query("SELECT sum(Amount) FROM sales").status == "answered"
+
+
+@pytest.mark.parametrize(("last", "total", "status"), [(140, 140, "answered"), (30, 170, "partial")])
+def test_a_last_row_called_total_is_kept_where_it_cannot_be_one(collect, last, total, status):
+    docs = collect({"suppliers.csv": f"Supplier,Spend\nShell,90\nEsso,50\nTotal,{last}\n"})
+    answer = docs.query("SELECT sum(Spend) FROM suppliers")
+    assert (answer.value, answer.status) == (total, status)
+
+
+@pytest.mark.parametrize(("encoding", "is_named"), [("cp1250", True), ("utf-8", False), ("utf-16", False)])
+def test_an_encoding_that_is_a_guess_is_named(write, encoding, is_named):
+    folder = write({"towns.csv": "Town,People\nŁódź,670000\nWrocław,640000\n".encode(encoding)})
+    with Collection("store") as docs:
+        warnings = docs.ingest(folder, vectors_now=False).warnings
+    assert ["encoding of towns.csv is a guess" in each for each in warnings] == [True] * is_named
+
+
+@pytest.mark.parametrize("key", ["Sale", "Ref"])
+@pytest.mark.parametrize(("town", "count", "status"), [("york", 9, "answered"), ("leeds", 6, "partial")])
+def test_a_like_table_that_is_left_out_for_its_plural_name_is_named(collect, key, town, count, status):
+    def rows(n):
+        return f"{key},Date,Amount\n" + "".join(f"S-{n}{i},2024-03-0{i + 1},{n + i}\n" for i in range(3))
+
+    docs = collect({f"sales/{name}.csv": rows(n) for n, name in enumerate(["boston", "hull", town])})
+    answer = docs.query("SELECT count(*) FROM sales")
+    assert (answer.value, answer.status, town in " ".join(answer.warnings)) == (count, status, status == "partial")
