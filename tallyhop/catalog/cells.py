@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from tallyhop.catalog.joined import Borrowed, accounts_of, by_record, places_of
 from tallyhop.catalog.tables import Column
+from tallyhop.core.catalog import FieldInfo
 from tallyhop.core.data import Field, Record
 from tallyhop.core.dates import find_dates, offset_in, time_in
 from tallyhop.core.quantities import find_quantities
@@ -71,8 +72,8 @@ def _value(fields: Sequence[Field], column: Column, form: Form) -> object:
 
 def _number(field: Field, column: Column) -> object:
     """A plain number is taken from its digits, so that no cent is lost on the way through a float."""
-    if column.info and column.info.is_declared and field.number is not None and not field.dimension:
-        own = column.info.unit  # a bare number is in the unit that the schema gives
+    if column.info and field.number is not None and _is_bare(field, column.info):
+        own = column.info.unit
         field = replace(field, number=to_base(field.number, own), dimension=dimension_of(own), unit=own)
     is_own = field.unit == column.unit or field.number is None
     if is_own and column.scale == 1 and field.dimension != DATE and _PLAIN.fullmatch(field.text):
@@ -90,6 +91,11 @@ def _number(field: Field, column: Column) -> object:
     if is_own and _PLAIN.fullmatch(digits) and tidy(float(digits)) == abs(amount):
         return Decimal(digits).copy_sign(Decimal(amount))
     return Decimal(repr(amount))
+
+
+def _is_bare(field: Field, info: FieldInfo) -> bool:
+    is_alone = info.is_declared or not any(map(str.isalpha, field.text))  # "3 months free" is no price
+    return info.has_bare_numbers and not field.dimension and is_alone
 
 
 def _may_be(field: Field, dimension: str) -> bool:

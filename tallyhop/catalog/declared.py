@@ -95,6 +95,7 @@ class Declared:
             )
             return
         info.is_declared, info.is_code, info.evidence = True, False, f"The schema says {name}."
+        info.has_bare_numbers = True
         if unit or name in ("number", "percent"):
             info.is_fraction = name == "percent" and not info.unit and -1 <= seen.low <= seen.high <= 1
             unit = unit or ("%" if name == "percent" and not info.is_fraction else info.unit)

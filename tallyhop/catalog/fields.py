@@ -21,6 +21,7 @@ _YES_NO = wordset("yes no true false y n")
 _PHRASE_WORDS = 2.5  # on average; a status or a town has fewer
 _TOP = 1500  # characters of a file; its header ends by then
 _MOSTLY = 0.8  # of the values; with fewer of its type, a field may be of another
+_SCALED = re.compile(r"(?i)\d ?(?:[kmb]|bn|mn|mm|thousand|\w+llion)\b")  # beside "$2m", 3 may be millions too
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 _STRAY_ONE_IN = 20  # values; more that have digits and yet are no number are not slips, so the field holds codes
 
@@ -90,6 +91,7 @@ class FieldSurvey:
         self.members.see([part for each in fields for part in each.parts or (each.text,)], n, is_sample)
         if first.number is not None or first.dimension:
             self.facts[first.dimension, first.unit] += n
+            self.facts["scaled"] += n * (first.dimension in CURRENCIES and bool(_SCALED.search(first.text)))
         if first.dimension == DATE and first.text[:1].isdigit():
             self.facts["day first", day_first_in(first.text), None] += n
         if len(first.text) <= _LONGEST_INDEXED and first.name[0] != "@":
@@ -149,6 +151,7 @@ class FieldSurvey:
             kind = "list"
         elif self.wholes.complete and set(self.wholes.counts) <= _YES_NO:
             kind = "boolean"
+        is_one_currency = dimension in CURRENCIES and set(dimensions) == {dimension, ""}
         orders = [order for order in (True, False) if self.facts["day first", order, None]]
         tally = self.members if kind in ("list", "version") else self.wholes
         indexed = kind not in ("prose", "date") and (kind != "number" or len(tally.counts) <= MOST_VALUES // 10)
@@ -156,6 +159,7 @@ class FieldSurvey:
             key=key, name=self.name, type=kind, count=count, dimension=dimension, unit=unit,
             values=tally.index() if indexed else {}, complete=indexed and tally.complete,
             day_first=orders[0] if len(orders) == 1 else None,
+            has_bare_numbers=is_one_currency and not self.facts["scaled"],
             is_deep=not self.facts["near the top"],
             repeats=bool(self.facts["repeats"]), has_parts=bool(self.facts["lists"]),
             has_time=bool(self.facts["times"]), has_zones=sum(isinstance(fact, timedelta) for fact in self.facts) > 1,

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from tallyhop.catalog.fields import FieldSurvey
 from tallyhop.catalog.joined import identity_of
 from tallyhop.core import filters
-from tallyhop.core.catalog import Overlap
+from tallyhop.core.catalog import Assumption, Overlap
 from tallyhop.core.data import Field, Record, stem_of
 from tallyhop.core.text import fold, phrase_key, singular
 from tallyhop.ingest.document import MAIL_NOUNS
@@ -61,6 +61,7 @@ class Group:
     """For each source, the hashes of what would make a row of another file the same record."""
     described_by: "list[Group]" = field(default_factory=list)
     overlaps: list[Overlap] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
     sorts: dict[str, list[str]] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
     _name_sets: tuple[int, frozenset[int], frozenset[int]] = (0, frozenset(), frozenset())

@@ -9,8 +9,9 @@ from tallyhop.catalog.groups import Group
 from tallyhop.catalog.joined import identity_of, said_in
 from tallyhop.catalog.recurring import may_recur
 from tallyhop.core import filters as f
-from tallyhop.core.catalog import Overlap
+from tallyhop.core.catalog import Assumption, Overlap
 from tallyhop.core.data import stem_of
+from tallyhop.core.text import words, wordset
 from tallyhop.ingest.headers import subject_of
 from tallyhop.ingest.naming import series_name, without_copy_mark
 from tallyhop.store.protocol import View
@@ -21,6 +22,11 @@ _MOST_OF = 0.6  # of the smaller table's keys
 _COMPARED_WITH = 3  # earlier files that have a key
 _FEWEST_CELLS = 2  # one amount can be equal by chance
 _TAKEN_FOR_ONE = "They were taken for the same records; if they are not, remove a file or give each its own kind."
+_TAKEN_FOR_TWO = (
+    "{} describe the same things with other figures, so each file's rows were counted. "
+    "If one replaces the other, remove it."
+)
+_OF_VERSIONS = wordset("old new draft final revised updated corrected original before after previous current latest")
 
 Pair = tuple[str, str]
 
@@ -81,6 +87,12 @@ def _is_saved_again(first: str, second: str) -> bool:
     return is_a_version or (stems[0] != stems[1] and without_copy_mark(stems[0]) == without_copy_mark(stems[1]))
 
 
+def _are_side_by_side(first: str, second: str) -> bool:
+    """`stock-north.csv` and `stock-south.csv` each have a row for an item, and neither replaces the other."""
+    mine, theirs = (set(words(series_name(source.rpartition(".")[0]))) for source in (first, second))
+    return bool(mine - theirs and theirs - mine) and _OF_VERSIONS.isdisjoint(mine ^ theirs)
+
+
 async def join_descriptions(view: View, groups: list[Group]) -> list[Group]:
     """Tables with other columns for the same keys, such as SKUs, are one kind if the columns that they share agree."""
     keyed = [g for g in groups if g.form == "rows" and not g.declared and any(map(subject_of, g.usual_key()))]
@@ -112,6 +124,10 @@ async def find_overlaps(view: View, group: Group, path_of: Callable[[str], str])
         if tally.is_different:
             continue
         names = f"{path_of(first)} and {path_of(second)}"
+        if tally.agreeing <= _HARDLY * tally.rows and _are_side_by_side(first, second):
+            if not group.assumptions:
+                group.assumptions.append(Assumption(text=_TAKEN_FOR_TWO.format(names), is_across_files=True))
+            continue
         sources, doubts = {first, second}, []
         if not tally.is_same:
             doubts.append(

@@ -26,7 +26,7 @@ from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 13  # a new number makes every store derive its catalog again
+_VERSION = 14  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
@@ -335,7 +335,7 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
     for kind, group in zip(catalog.kinds, groups, strict=True):
         _bound(kind, group, seen, catalog.path_of)
         kind.assumptions = list(assumptions_of(kind, open_dates, seen.templates, catalog.path_of))
-        kind.assumptions += left_apart(group, groups, catalog.path_of)
+        kind.assumptions += [*left_apart(group, groups, catalog.path_of), *group.assumptions]
         kind.doubts += [each.text for each in kind.assumptions]
         if group.form == "rows":
             kind.doubted_copies = doubts_of_copies(group, copies, catalog.path_of)

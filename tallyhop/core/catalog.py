@@ -59,6 +59,8 @@ class FieldInfo(BaseModel):
     """It identifies a record, its own or another. So it is compared exactly, and shown as it is written."""
     is_declared: bool = False
     """Its type is the schema's, and not what was found when it was read."""
+    has_bare_numbers: bool = False
+    """A number with no unit is in its `unit`: the schema says so, or the other values have just one currency."""
     is_fraction: bool = False
     """It is a percentage that is written as a share of one."""
     about: str = ""
@@ -111,6 +113,8 @@ class Assumption(BaseModel):
     text: str
     field: str = ""
     """The key of the one field that it concerns. Empty if it concerns which records there are."""
+    is_across_files: bool = False
+    """It does not concern the rows of any one file."""
 
 
 class Kind(BaseModel):

@@ -74,7 +74,7 @@ def field_filter(info: FieldInfo, op: str, value: str) -> f.Filter:
         if dimension_of(unit) == info.dimension or info.dimension.isupper():  # any currency is its own field
             key = f.number_key(info.key, dimension_of(unit))
             number = to_base(quantities[0].amount, unit)
-            if info.is_declared and info.dimension and dimension_of(unit) == info.dimension:  # its numbers may be bare
+            if info.has_bare_numbers and info.dimension and dimension_of(unit) == info.dimension:
                 bare = f.Compare(f.number_key(info.key, ""), comparison, from_base(number, info.unit))
                 return f.any_of(f.Compare(key, comparison, number), bare)
             return f.Compare(key, comparison, number)

@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from tallyhop.catalog.joined import Joined
-from tallyhop.catalog.tables import ID, NAME, Tables
+from tallyhop.catalog.tables import ID, NAME, SOURCE, Tables
 from tallyhop.core.answer import Notice, Outcome
 from tallyhop.core.errors import InputError
 from tallyhop.core.text import clip
@@ -168,14 +168,16 @@ async def _decide(tree: exp.Query, frames: Frames, database: Database, reader: R
 
 def _assumed(tree: exp.Query, frames: Frames) -> list[Notice]:
     """A lookup of named records does not rest on which others there are."""
-    tests = [test for where in tree.find_all(exp.Where) for test in where.find_all(exp.EQ, exp.In)]
-    is_lookup = len(list(tree.find_all(exp.Select))) == 1 and any(
-        test.this.name in (ID, NAME) and not test.find_ancestor(exp.Not, exp.Or) for test in tests
-    )
+    where = tree.args.get("where") if len(list(tree.find_all(exp.Select))) == 1 else None
+    tests = [x for x in where.find_all(exp.EQ, exp.In) if not x.find_ancestor(exp.Not, exp.Or)] if where else []
+    is_lookup = any(test.this.name in (ID, NAME) for test in tests)
+    is_of_one_file = any(test.this.name == SOURCE and isinstance(test, exp.EQ) for test in tests)
     texts = []
     for frame in frames.values():
         used = {cells.column.info.key for cells in frame.cells.values() if cells.column and cells.column.info}
-        texts += [x.text for x in frame.table.kind.assumptions if (x.field in used if x.field else not is_lookup)]
+        for each in frame.table.kind.assumptions:
+            is_moot = is_of_one_file if each.is_across_files else each.field not in used if each.field else is_lookup
+            texts += [] if is_moot else [each.text]
     return [Notice(code="doubt", text=text) for text in dict.fromkeys(texts)]
 
 

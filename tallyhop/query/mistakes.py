@@ -88,6 +88,8 @@ async def _is_held(view: View, frame: Frame, cells: Cells, literal: exp.Expr) ->
         return any(cell.is_unsure for cell in cells.notes.values())
     if not column.info or column.is_link or column.info.is_declared or column.info.key in frame.table.kind.borrowed:
         return column.info is not None or column.name != "_id"
+    if cells.form == "number" and column.info.has_bare_numbers:
+        return True
     if cells.form == "number":
         number = to_base(float(literal.to_py()) * column.scale, column.unit)
         where: f.Filter = f.Compare(f.number_key(column.info.key, dimension_of(column.unit)), "=", number)

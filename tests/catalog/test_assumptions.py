@@ -64,3 +64,31 @@ def test_a_like_table_that_is_left_out_for_its_plural_name_is_named(collect, key
     docs = collect({f"sales/{name}.csv": rows(n) for n, name in enumerate(["boston", "hull", town])})
     answer = docs.query("SELECT count(*) FROM sales")
     assert (answer.value, answer.status, town in " ".join(answer.warnings)) == (count, status, status == "partial")
+
+
+@pytest.mark.parametrize(
+    ("names", "total", "said"),
+    [(("stock-north", "stock-south"), 80, "each file's rows"), (("stock-old", "stock-new"), None, "the same records")],
+)
+def test_files_with_other_figures_for_the_same_keys_are_apart_unless_they_are_versions(collect, names, total, said):
+    rows = "SKU,Product,Supplier,Held\nS-1,Rake,Acme,{}\nS-2,Hose,Acme,{}\nS-3,Pot,Bolt,{}\n"
+    docs = collect({f"{names[0]}.csv": rows.format(4, 7, 9), f"{names[1]}.csv": rows.format(10, 20, 30)})
+    table = docs.catalog().tables[0]
+    answer = docs.query(f"SELECT sum(Held) FROM {table.name}")
+    assert (table.count, answer.status, said in " ".join(answer.warnings)) == (6 if total else 3, "partial", True)
+    if total:
+        one = docs.query(f"SELECT sum(Held) FROM {table.name} WHERE _source = 'stock-south.csv'")
+        assert (answer.value, one.value, one.status) == (total, 60, "answered")
+
+
+@pytest.mark.parametrize(
+    ("others", "total", "status"),
+    [(("£10.00", "£5"), 45, "answered"), (("£2m", "£5"), 2_000_005, "partial")],
+)
+@pytest.mark.parametrize("large", [20_000, 2])
+def test_a_bare_number_among_amounts_of_one_currency_is_in_that(collect, monkeypatch, others, total, status, large):
+    monkeypatch.setattr("tallyhop.ingest.parsing.LARGE", large)
+    docs = collect({"gifts.csv": "Gift,Amount\nG-1,{}\nG-2,30.00\nG-3,{}\n".format(*others)})
+    answer = docs.query("SELECT sum(Amount) FROM gifts")
+    assert (answer.value, answer.status) == (total, status)
+    assert docs.query("SELECT count(*) FROM gifts WHERE Amount = 30").value == (status == "answered")
