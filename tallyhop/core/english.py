@@ -251,6 +251,11 @@ WORTH, PRICES, QUANTITIES = (
     for line in ("revenue sales turnover value worth spend", "price cost rate", "quantity qty units stock")
 )
 
+PAYMENTS = wordset(
+    "raise raised give gave given donate donated bill billed invoice invoiced charge charged pay paid spend spent"
+)
+# Each is some of the people in a table, and not just another word for them.
+SOME_PEOPLE = wordset("girls boys women men males females ladies adults minors seniors juniors veterans")
 MOVING = wordset("go goes went come comes came")
 MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")
 # Words that carry no condition of their own when they stand beside one.

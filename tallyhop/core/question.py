@@ -31,7 +31,8 @@ class Token:
 
     @property
     def is_content(self) -> bool:
-        return self.is_word and (self.low not in LIGHT or (self.text.isupper() and len(self.text) > 1))
+        is_a_name = (self.text.isupper() and len(self.text) > 1) or (self.text == "May" and self.start > 0)
+        return self.is_word and (self.low not in LIGHT or is_a_name)
 
 
 def split_instructions(question: str) -> tuple[str, str]:
@@ -132,7 +133,7 @@ class Words:
 
 def plain_words(text: str, instead: Mapping[str, str] | None = None) -> Words:
     """With each phrasal verb read as a plain one, and some words read as others."""
-    words = Words(text)
+    words = Words(re.sub(r"(?i)\b(what|the) % ", r"\1 percentage ", text))
     for pattern, verb in PHRASAL.items():
         if at := words.find(pattern):
             words = words.read_as({i: verb if i == at.start else "so" for i in at})

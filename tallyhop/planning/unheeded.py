@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import product
 
 from tallyhop.core.dates import Period
+from tallyhop.core.english import SOME_PEOPLE
 from tallyhop.core.text import is_plural, stem, words
 from tallyhop.core.units import CURRENCIES
 from tallyhop.planning.ranked.links import Linked
@@ -143,6 +144,28 @@ def _a_wider_noun(linked: Linked, sql: str) -> range | None:
     return None
 
 
+def _an_unknown_noun(linked: Linked, sql: str) -> range | None:
+    """ "Which truck" is not answered by a driver, nor "how many girls" by all the pupils."""
+    words = linked.words
+    if (at := words.find("|".join(SOME_PEOPLE))) and _role(linked, at.start) in ("word", "alike"):
+        return at
+    noun, shown = linked.asking + 1, sql.partition(" FROM ")[0].removeprefix("SELECT _name, ").partition(",")[0]
+    if linked.opening not in ("which", "what") or _role(linked, noun) not in ("word", "alike"):
+        return None
+    others = (x for x in _in_query(linked, sql) if x.sort == "text" and x is not x.sheet.title and _has(shown, x))
+    is_guessed = any(all(m.strength < 0.5 for m in linked.columns.get(x, ())) for x in others)
+    return range(linked.asking, noun + 1) if is_guessed else None
+
+
+def _a_gap(linked: Linked, sql: str) -> range | None:
+    """One figure says nothing of how far two are apart, and "all statuses" asks for no breakdown by them."""
+    if (at := linked.words.find("apart|with and without")) and not re.search(r" - |date_?diff|GROUP BY", sql):
+        return at if linked.words.low(at.stop) != "from" else None
+    at = linked.words.find(r", all \w+$")
+    named = (x for x in _in_query(linked, sql) if at and any(m.last == at[-1] for m in linked.columns.get(x, ())))
+    return at if "GROUP BY" in sql and any(_has(sql.partition(" FROM ")[0], x) for x in named) else None
+
+
 def _a_worth(linked: Linked, sql: str) -> range | None:
     """ "The stock value" is money, where the table has prices."""
     at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
@@ -182,7 +205,7 @@ def _a_change(linked: Linked, sql: str) -> range | None:
 
 _CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
     _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing,
-    _a_wider_noun, _a_worth, _a_total, _a_sum, _a_change,
+    _a_wider_noun, _an_unknown_noun, _a_gap, _a_worth, _a_total, _a_sum, _a_change,
 )  # fmt: skip
 
 

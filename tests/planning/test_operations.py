@@ -49,6 +49,18 @@ V6,2025-03-04,Tom,Cat,Dr Lee
         "cars.csv": "Vehicle ID,Make,Miles\nV-1,Ford,10\nV-2,Kia,20\nV-3,Ford,30\n",
         "vans.csv": "Vehicle ID,Make,Miles\nV-4,Fiat,15\nV-5,Ford,25\n",
     },
+    "trips": {"trips.csv": """Trip,Date,Driver,Customer,Distance (km),Charge,Rush
+T-1,2025-01-04,Ada Roe,Acme,300,£100.00,true
+T-2,2025-02-10,Ben Poe,Bolt,200,400.00,false
+T-3,2025-03-15,Ben Poe,Acme,200,£50.00,false
+T-4,2025-04-02,Ada Roe,Acme,20,£25.00,false
+T-5,2025-05-20,Ada Roe,Bolt,10,£75.00,true
+T-6,2025-05-22,Ada Roe,Bolt,15,£10.00,true
+"""},
+    "branches": {
+        "stock_north.csv": "SKU,Product,Supplier,On Hand\nS-1,Rake,Acme,4\nS-2,Hose,Acme,7\nS-3,Pot,Bolt,9\n",
+        "stock_south.csv": "SKU,Product,Supplier,On Hand\nS-1,Rake,Acme,10\nS-2,Hose,Acme,20\nS-3,Pot,Bolt,30\n",
+    },
     "shop": {
         "customers.csv": "customer_id,name,city\nC1,Alder Cafe,York\nC2,Birch Hotel,Bath\nC3,Cedar School,York\n",
         "orders.csv": "order_id,customer_id,product,quantity\nO1,C1,Desk,1\nO2,C1,Lamp,2\nO3,C2,Chair,10\n"
@@ -79,6 +91,12 @@ V6,2025-03-04,Tom,Cat,Dr Lee
         ("reps", "How much higher were the sales of North than East?", -30),
         ("reps", "What is the difference in sales between Ada and Ben?", 25),
         ("fleet", "How many cars are there?", 3),
+        ("bills", "What is the amount of bill B-3?", 3000),
+        ("trips", "How many trips were in April or May?", 3),
+        ("trips", "What is the total charge in Q1?", 550),
+        ("trips", "How much did we bill altogether?", 660),
+        ("trips", "What % of trips were for Acme?", 50),
+        ("stock", "Which depot has the most stock?", "South"),
         ("grants", "How many applications were funded?", 3),
         ("vet", "How many dog visits did Dr Moss have?", 3),
     ],
@@ -95,7 +113,6 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("spend", "Which centres are blank for April?", "blank"),
         ("stock", "Which items are at or below the reorder level?", "at or below"),
         ("stock", "What is the total stock value?", "value"),
-        ("stock", "Which depot has the most stock?", "most"),
         ("tickets", "What is the oldest open ticket?", "open"),
         ("tickets", "Who closed the most tickets?", "Who"),
         ("tickets", "Which ticket took the longest to close?", "took the longest"),
@@ -104,12 +121,33 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("shop", "How many customers have exactly one order?", "exactly one"),
         ("shop", "How many chairs did Birch Hotel order?", "How many chairs"),
         ("vet", "How many dogs did Dr Moss see?", "How many dogs"),
+        ("trips", "Which truck did the most trips?", "Which truck"),
+        ("marks", "How many girls got more than 50 in maths?", "girls"),
         ("fleet", "How many vehicles are there?", "vehicles"),
     ],
 )
 def test_a_query_that_lacks_it_is_not_sure(collect, encoders, files, question, unheeded):
     answer = collect(FILES[files]).ask(question)
     assert (answer.status, f'"{unheeded}"' in " ".join(answer.warnings)) == ("partial", True)
+
+
+@pytest.mark.parametrize(
+    ("files", "question", "value"),
+    [
+        ("trips", "Which driver covered the most kilometres?", "Ben Poe"),
+        ("trips", "Which customer paid the least?", "Acme"),
+        ("trips", "How many trips between February and April?", 3),
+        ("trips", "How many trips did the driver charge more than £60 for?", 3),
+        ("branches", "What is the total on hand in the south?", 60),
+        ("branches", "What is the total on hand?", 80),
+    ],
+)
+def test_its_likeliest_reading_is_given(collect, encoders, files, question, value):
+    assert collect(FILES[files]).ask(question).value == value
+
+
+def test_a_name_that_many_rows_have_is_listed_once(collect, encoders):
+    assert sorted(names(collect(FILES["trips"]).ask("Which customers had a trip in May?"))) == ["Bolt"]
 
 
 def test_they_are_the_last_answers_records_and_not_what_is_counted(collect, encoders):

@@ -154,6 +154,7 @@ def ranges(maker: Maker) -> Iterator[Filter]:
                 yield maker.made("range", term, _between(term, low, high), rows, at, own, doubt, bits(opens))
 
 
+_QUARTERS = ("first", "second", "third", "fourth")
 _UP_TO_A_MONTH = {"before": "<", "after": ">", "since": ">=", "until": "<=", "through": "<="}
 
 
@@ -172,6 +173,27 @@ def months(maker: Maker) -> Iterator[Filter]:
             rows = passing(term, lambda value: date.fromordinal(value).timetuple()[1 : 1 + len(wanted)] == wanted)  # noqa: B023
             sql = " AND ".join(f"{part}({term.sql}) = {n}" for part, n in zip(("month", "day"), wanted, strict=False))
             yield maker.made("month", term, sql, rows, range(i, i + len(wanted)), [])
+
+
+def runs_of_months(maker: Maker) -> Iterator[Filter]:
+    """ "Q1", "April or May" and "from March to May", with no year."""
+    words, dated = maker.words, {i for amount in maker.linked.amounts for i in amount.at}
+    found: list[tuple[range, list[int]]] = []
+    if at := words.find(rf"q[1-4]|(?:{'|'.join(_QUARTERS)}) quarter"):
+        n = _QUARTERS.index(words.low(at.start)) + 1 if len(at) > 1 else int(words.low(at.start)[1])
+        found.append((at, list(range(3 * n - 2, 3 * n + 1))))
+        dated -= set() if words.find(r"\d{4}") else {at.start}  # "first" is an amount too
+    month = f"(?:{'|'.join(MONTHS)})"
+    if at := words.find(f"between {month} and {month}|(?:from )?{month} (?:to|through|until) {month}"):
+        first, last = (MONTHS[words.low(i)] for i in (at[-3], at[-1]))
+        found.append((at, [(first + n - 1) % 12 + 1 for n in range((last - first) % 12 + 1)]))
+    elif at := words.find(f"{month}(?: , {month})*(?: ,)? (?:or|and) {month}"):
+        found.append((at, [MONTHS[words.low(i)] for i in at if words.low(i) in MONTHS]))
+    for at, wanted in found:
+        for term in maker.view.terms if dated.isdisjoint(at) else ():
+            if term.sort == "date" and maker.is_meant(term, at):
+                rows = passing(term, lambda value: date.fromordinal(value).month in wanted)  # noqa: B023
+                yield maker.made("month", term, f"month({term.sql}) IN ({', '.join(map(str, wanted))})", rows, at, [])
 
 
 def _beside_a_month(maker: Maker, term: Term, op: str, wanted: tuple[int, ...], at: range) -> Filter:

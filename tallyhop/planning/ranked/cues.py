@@ -40,7 +40,9 @@ _PATTERNS = {
 }
 _COMPILED = {name: re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])") for name, pattern in _PATTERNS.items()}
 _BEFORE = [(re.compile(rf"(?<![^ ])(?:{pattern})(?: [^ \d]+){{0,3}} $"), op) for pattern, op in en.BEFORE.items()]
-_THAN = re.compile(r"(?<![^ ])(?:\w+er|more|less|worse)(?: [^ \d]+){0,4} than(?: [^ \d]+){0,3} $")
+_THAN = re.compile(  # in "a customer spent more than", the customer is no comparative
+    r"(?<![^ ])(?:\w+er|more|less|worse)(?: (?!more |less |fewer )[^ \d]+){0,4} than(?: [^ \d]+){0,3} $"
+)
 _AFTER = re.compile(
     r"(?:\w+ ){0,2}?((?:or|and) (\w+er|more|less|above|below|over|under|up|after|before)|onwards?|plus)\b"
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
 
-from tallyhop.planning.ranked.amounts import months, of_amount, ranges
+from tallyhop.planning.ranked.amounts import months, of_amount, ranges, runs_of_months
 from tallyhop.planning.ranked.condition import NEAR, Filter, Maker, literal, passing
 from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.links import Linked
@@ -21,7 +21,9 @@ class Filters:
         simple += [each for amount in linked.amounts for each in of_amount(maker, amount)]
         self.anchors = anchors = [each for each in simple if each.sort in ("value", "=")]
         """Those that may pick out one thing."""
-        plain = [*simple, *_either(maker, anchors), *ranges(maker), *months(maker), *_of_columns(maker)]
+        runs = list(runs_of_months(maker))
+        dated = [*runs, *(each for each in months(maker) if not any(each.own & run.own for run in runs))]
+        plain = [*simple, *_either(maker, anchors), *ranges(maker), *dated, *_of_columns(maker)]
         self.all = [
             *plain,
             *_or(maker, simple, anchors),

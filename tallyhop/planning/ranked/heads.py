@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from tallyhop.core import english as en
+from tallyhop.core.text import is_plural
 from tallyhop.planning.ranked.choices import LOW, Choice, Choices
 from tallyhop.planning.ranked.condition import Filter
 from tallyhop.planning.ranked.cues import bits, union, ways_of
@@ -13,7 +15,7 @@ from tallyhop.planning.ranked.rankings import rankings
 
 def heads_of(choices: Choices) -> list[Head]:
     """ "The top 5 customers by ..." says what is shown and how many, and what has many rows is ranked by them all."""
-    every, words = list(_heads(choices)), choices.words
+    every, words = [head for head in _heads(choices) if not _splits_a_thing(choices, head)], choices.words
     sizes = (x.at for x in choices.linked.amounts if words.low(x.at.start - 1) == "top")
     if not (size := next((at for at in sizes if "by" in map(words.low, range(at.stop + 1, at.stop + 4))), None)):
         return every
@@ -35,6 +37,24 @@ def heads_of(choices: Choices) -> list[Head]:
         )
 
     return [head for head in every if fits(head)] or every
+
+
+def _splits_a_thing(choices: Choices, head: Head) -> bool:
+    """ "Which driver covered the most miles" adds up each one's rows, and "which drivers" names each once."""
+    words, asking = choices.words, choices.linked.asking
+    if len(head.shown) != 1 or choices.linked.opening != "which" or head.is_grouped or head.is_distinct:
+        return False
+    key = head.shown[0]
+    if not any(x.term is key and x.tokens >> asking + 1 & 1 for x in choices.targets) or key.sort != "text":
+        return False
+    if len(set(key.values)) * 2 > len(key.values):
+        return False
+    if head.shape == "show":
+        return is_plural(words.low(asking + 1))
+    at = words.find("the (?:most|fewest|least)")
+    places = bits([i for i in range(len(words)) if at and (i == at.stop or words.low(i) in en.PAYMENTS)])
+    is_of_an_amount = any(x.term is head.by and x.tokens & places for x in choices.numbers)
+    return head.shape == "top" and is_of_an_amount
 
 
 def _heads(choices: Choices) -> Iterator[Head]:
@@ -181,6 +201,8 @@ def _figures(choices: Choices) -> Iterator[Head]:
         word = " ".join(choices.words.low(i) for i in at)
         dates = [x for x in choices.named if x.term.sort == "date"] if function in ("max", "min") else []
         for each in (*choices.amounts, *lengths, *dates):
+            if word in en.AGE_WORDS and (function == "max") not in ways_of(word, each.term):
+                continue
             gap = max(min(each.mention.first - at.stop, 4), -2) if each.mention and at else "none"
             features = (
                 *choices.judged("figure", each),

@@ -10,6 +10,7 @@ from tallyhop.core.dates import MONTHS, Period
 from tallyhop.core.quantities import Quantity
 from tallyhop.core.question import Token, Words
 from tallyhop.core.text import STOPWORDS, are_deeds_of, is_plural, singular, stem
+from tallyhop.core.units import CURRENCIES, unit_named
 from tallyhop.planning.grammar.ground import Amount, amounts_in, quotes_in
 from tallyhop.planning.ranked.cues import bits, cues_in, union
 from tallyhop.planning.ranked.sample import Attribute, Sample, Sheet
@@ -186,7 +187,10 @@ def _without_outdone(linked: Linked) -> None:
     spans = [x.at for x in linked.amounts]
     linked.values = [x for x in linked.values if bits(x.at) & ~periods or x.at in spans]
     nouns = [x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9]
-    counting = [1 << at.start for at in linked.cues["count"] if len(at) == 2 and 1 << at.stop in nouns]
+    ones = {x.at.start - 1 for x in linked.values if not is_plural(linked.words.low(x.at.start - 1))}  # "order O-2"
+    counting = [
+        1 << x.start for x in linked.cues["count"] if len(x) == 2 and 1 << x.stop in nouns and x.stop not in ones
+    ]
     linked.columns = {each: [x for x in own if x.tokens not in counting] for each, own in linked.columns.items()}
     linked.values = [x for x in linked.values if bits(x.at) not in nouns or is_spelled_so(linked.words, x)]
     taken = union(x.tokens for x in whole) | 1 << _noun(linked.words)
@@ -197,6 +201,7 @@ def _without_outdone(linked: Linked) -> None:
     )
     for name in ("top", "next", "more", "not"):
         linked.cues[name] = [at for at in linked.cues[name] if bits(at) & ~names]
+    linked.cues["top"] = [at for at in linked.cues["top"] if at.start not in (linked.words.find("first quarter") or ())]
     linked.cues["count"] = [
         at for at in linked.cues["count"] if not (linked.words.low(at.start) == "amount" and columns >> at.start & 1)
     ]
@@ -230,6 +235,8 @@ def link(words: Words, sample: Sample) -> Linked:
                 ]
     _without_outdone(linked)
     _add_happenings(linked, sample)
+    _add_payments(linked, sample)
+    _add_units(linked)
     _join_last(linked)
     return linked
 
@@ -240,7 +247,10 @@ def _join_last(linked: Linked) -> None:
     for own in (own for each, own in linked.columns.items() if each.sort == "date"):
         for n, each in enumerate(own):
             before = each.first - 1
-            if linked.words.low(before) in ("last", "latest") and any(0 < at - each.last < 4 for at in times):
+            if linked.words.low(each.first) == "last" and each.last > each.first:  # a column called `last counted`
+                others = [at for at in linked.cues["top"] if each.first not in at]
+                linked.cues["top"] = others or linked.cues["top"]
+            elif linked.words.low(before) in ("last", "latest") and any(0 < at - each.last < 4 for at in times):
                 own[n] = replace(each, tokens=each.tokens | 1 << before, first=before)
                 linked.cues["top"] = [at for at in linked.cues["top"] if before not in at]
 
@@ -254,6 +264,32 @@ def _add_happenings(linked: Linked, sample: Sample) -> None:
         if own := sheet.own_date or (dates[0] if len(dates) == 1 else None):
             verbs = (i for i in range(len(words)) if words.low(i) in en.HAPPENINGS and not named >> i & 1)
             linked.columns[own] += [Mention(1 << i, i, i, HAPPENING, 0.65) for i in verbs]
+
+
+def _add_payments(linked: Linked, sample: Sample) -> None:
+    """A verb such as "raised" or "billed" that no column has is about the table's money, if it has just one sort."""
+    words = linked.words
+    taken = union(
+        x.tokens for own in (*linked.columns.values(), *linked.tables.values()) for x in own if x.strength > 0.5
+    )
+    taken |= union(bits(x.at) for x in linked.values)
+    if not words.find("how much|the (?:most|least)(?: money| in total| overall)?$"):
+        return
+    verbs = [i for i in range(len(words)) if words.low(i) in en.PAYMENTS and not taken >> i & 1]
+    for sheet in sample.sheets:
+        money = [each for each in sheet.attributes if each.column.unit in CURRENCIES]
+        if len(money) == 1:
+            linked.columns[money[0]] += [Mention(1 << i, i, i, "synonym all", 0.7) for i in verbs]
+
+
+def _add_units(linked: Linked) -> None:
+    """ "The most kilometres" is about the column that is in kilometres."""
+    words = linked.words
+    for i in (i for i in range(len(words)) if words.low(i - 1) in ("most", "fewest", "many", "total", "average")):
+        unit = unit_named(words.low(i)) if is_plural(words.low(i)) else None
+        if unit and not any(x.tokens >> i & 1 for own in linked.columns.values() for x in own):
+            for each in (each for each in linked.columns if each.column.unit == unit):
+                linked.columns[each].append(Mention(1 << i, i, i, "synonym all", 0.7))
 
 
 def unlinked(linked: Linked) -> list[int]:

@@ -78,7 +78,8 @@ def rankings(choices: Choices, figures: Sequence[Head]) -> Iterator[Head]:
                 for each in (
                     x
                     for x in figures
-                    if x.shape in ("count", "sum", "avg", "count distinct") and (x.doubt < 0.6 or x.shape == "count")
+                    if x.shape in ("count", "sum", "avg", "count distinct")
+                    and (x.doubt < 0.6 or x.shape == "count" or (x.shape == "sum" and x.tokens >> at.stop & 1))
                 ):
                     is_upside_down = word == "top" and not is_descending
                     if is_upside_down or is_descending not in ways_of(word.split()[0], each.figures[0].term):

@@ -11,13 +11,14 @@ from typing import Any, Literal, TypeAlias, cast
 
 from tallyhop.catalog.cells import cell_of, fields_of
 from tallyhop.catalog.joined import whole_records
-from tallyhop.catalog.tables import NAME, Column, Table, Tables
+from tallyhop.catalog.tables import NAME, SOURCE, Column, Table, Tables
 from tallyhop.core.catalog import Kind, Measure
-from tallyhop.core.data import Record
+from tallyhop.core.data import Record, stem_of
 from tallyhop.core.results import Cell
 from tallyhop.core.text import STOPWORDS, fold, label_key, singular, stem, without_addresses, words
 from tallyhop.core.values import field_key
 from tallyhop.ingest.headers import NAME_WORDS
+from tallyhop.ingest.naming import series_name
 from tallyhop.search.corpus import Corpus
 from tallyhop.store.protocol import View
 
@@ -57,7 +58,7 @@ class Attribute:
 
     @cached_property
     def namings(self) -> list[tuple[str, ...]]:
-        others = ["title"] if self.name == NAME else self.column.synonyms
+        others = ["title"] if self.name == NAME else ["file"] if self.name == SOURCE else self.column.synonyms
         outer, _, own = self.name.rpartition(" > ")
         others = [*others, outer] if own.lower() in NAME_WORDS else others  # "contact > name" is the contact
         return [stems_of(name) for name in (self.label, *others) if words(name)]
@@ -162,7 +163,10 @@ async def new_sample(corpus: Corpus) -> Sample:
     tables, sheets = corpus.derive(Tables), {}
     for kind in [kind for kind in corpus.catalog.kinds if kind.groups][:_MOST_TABLES]:
         table = tables.of_kind(kind.name)
-        sheets[kind.name] = await asyncio.to_thread(_sheet, table, await _first_records(corpus.view, table))
+        records = await _first_records(corpus.view, table)
+        sheet = sheets[kind.name] = await asyncio.to_thread(_sheet, table, records)
+        if kind.has_rows and len(records) < MOST_ROWS:
+            sheet.attributes += _by_file(sheet, [corpus.catalog.path_of(record.source_id) for record in records])
     for each in (attribute for sheet in sheets.values() for attribute in sheet.attributes):
         info = each.column.info
         if info and info.refers_to in sheets and each.sort != "list":
@@ -200,6 +204,20 @@ def _sheet(table: Table, records: Sequence[Record]) -> Sheet:
         sheet.attributes.append(Attribute(sheet, column, sort, values))
     sheet.attributes += [stand_in(sheet, c, c.measure) for c in table.columns.values() if c.measure]
     return sheet
+
+
+def _by_file(sheet: Sheet, paths: list[str]) -> list[Attribute]:
+    """Where each branch has a file, only the file's name may say whose a row is."""
+    named = {path: stems_of(series_name(stem_of(path))) for path in dict.fromkeys(paths)}
+    common = set.intersection(*map(set, named.values())) if named else set()
+    own = {path: tuple(word for word in stems if word not in common) for path, stems in named.items()}
+    if not own or not all(own.values()):
+        return []
+    if any(word in each.phrases for each in sheet.attributes for stems in own.values() for word in stems):
+        return []
+    attribute = Attribute(sheet, sheet.table.columns[SOURCE], "text", paths)
+    attribute.phrases = {x: [pair for pair in own.items() if x in pair[1]] for stems in own.values() for x in stems}
+    return [attribute]
 
 
 def _is_nested(column: Column, kind: Kind) -> bool:
