@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from tallyhop.catalog.groups import Group
-from tallyhop.core.catalog import Assumption, Kind
+from tallyhop.core.catalog import Assumption, Kind, Sheet
 from tallyhop.core.data import stem_of
 from tallyhop.core.text import singular, words
+from tallyhop.core.values import field_key
+
+_MOST_PAIRED = 12  # columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,4 +72,21 @@ def left_apart(group: Group, groups: Sequence[Group], path_of: Callable[[str], s
             yield Assumption(
                 text=f"{path_of(other.sources[0])} has the same columns, but its name was taken for that of other "
                 "things, so it was left out. To settle it, name each kind's `files` in a schema."
+            )
+
+
+def renamed_columns(kind: Kind, sheets: Sequence[Sheet], path_of: Callable[[str], str]) -> Iterator[Assumption]:
+    """Each of a kind's tables has one of two columns of a type, and never both. So they may be one column."""
+    own = [sheet for sheet in sheets if sheet.columns and sheet.count and kind.takes(sheet.group, sheet.source_id)]
+    places: dict[str, set[int]] = {}
+    for n, sheet in enumerate(own if not kind.is_joined or kind.overlaps else ()):
+        for key in kind.fields.keys() & set(map(field_key, sheet.columns)):
+            places.setdefault(key, set()).add(n)
+    partly = [kind.fields[key] for key in sorted(places) if len(places[key]) < len(own)][:_MOST_PAIRED]
+    for one, other in permutations(partly, 2):
+        if one.type == other.type and places[one.key].isdisjoint(places[other.key]):
+            yield Assumption(
+                field=one.key,
+                text=f"{path_of(own[min(places[other.key])].source_id)} has no column {one.name}, but has "
+                f"{other.name}, which was taken for another. If they are one, give them one header.",
             )

@@ -30,6 +30,11 @@ def _hashes() -> "array[int]":
     return array("q")
 
 
+def _is_a_noun(label: str) -> bool:
+    parts = label.split()
+    return len(parts) < 3 and all(part.isalpha() and part not in (*NAME_WORDS, *ID_WORDS) for part in parts)
+
+
 @dataclass(slots=True, eq=False)
 class Group:
     groups: list[str]
@@ -153,7 +158,8 @@ class Group:
     def name_labels(self) -> list[str]:
         """A label under which records give their own names, as in "Country: Chile", says what they are."""
         names = set(map(fold, self.names[:500]))
-        labels = (key for key in sorted(self.usual()) if key.isalpha() and key not in (*NAME_WORDS, *ID_WORDS))
+        names = {fold(stem) for _, stem in self.stems[:500]} if len(names) == 1 else names  # one letterhead on each
+        labels = (key for key in sorted(self.usual()) if _is_a_noun(key))
         return [key for key in labels if len(names & self.fields[key].wholes.counts.keys()) > 0.9 * len(names) > 2]
 
     def is_another_sort(self, other: "Group") -> bool:

@@ -20,6 +20,7 @@ _AGREE, _HARDLY = 0.9, 0.1  # shares of the rows that two files both have
 _BY_CHANCE = 0.6  # of the shared cells; unrelated rows agree on a category or a flag about half of the time
 _MOST_OF = 0.6  # of the smaller table's keys
 _COMPARED_WITH = 3  # earlier files that have a key
+_MOST_COMPARED = 50_000  # rows; more are not fetched again
 _FEWEST_CELLS = 2  # one amount can be equal by chance
 _TAKEN_FOR_ONE = "They were taken for the same records; if they are not, remove a file or give each its own kind."
 _TAKEN_FOR_TWO = (
@@ -146,6 +147,23 @@ async def find_overlaps(view: View, group: Group, path_of: Callable[[str], str])
         group.overlaps.append(Overlap(sources=sorted(sources), doubt=" ".join(doubts[:_COMPARED_WITH])))
         shown = ", ".join(map(path_of, sorted(sources)[:_COMPARED_WITH])) + ", ..." * (len(sources) > _COMPARED_WITH)
         group.evidence.append(f"{twice:,} rows of {shown} repeat a key, and are counted once.")
+
+
+async def find_doubles(view: View, group: Group, path_of: Callable[[str], str]) -> None:
+    """A row that its file has twice, id and all, was likely pasted twice. It counts twice, as it would in a sheet."""
+    keys = [group.fields.get(key) for key in group.usual_key()]
+    if len(keys) != 1 or not keys[0] or not len(keys[0].held) < len(keys[0].hashes) < _MOST_COMPARED:
+        return
+    seen: set[int] = set()
+    async for record in view.records(
+        f.all_of(f.Equals(f.GROUP, tuple(group.groups)), f.Equals(f.FILE, tuple(group.ids)))
+    ):
+        row = hash((record.source_id, *((x.key, x.text) for x in record.fields if x.key[0] != "@")))
+        if row in seen:
+            text = f"{path_of(record.source_id)} has the row of {record.name} twice, and both were counted."
+            group.assumptions.append(Assumption(text=f"{text} If it is one record, delete a row."))
+            return
+        seen.add(row)
 
 
 def ambiguous_sources(groups: Sequence[Group]) -> list[str]:

@@ -12,7 +12,7 @@ from tallyhop.core.catalog import UNNAMED, Sheet
 from tallyhop.core.data import stem_of
 from tallyhop.core.text import is_plural, plural, singular, wordset
 from tallyhop.ingest.headers import header_words
-from tallyhop.ingest.naming import CONTAINERS, series_name, without_copy_mark
+from tallyhop.ingest.naming import CONTAINERS, nouns_in, series_name, without_copy_mark
 
 FORM_NOUNS = {"file": "document", "sections": "section", "rows": "row"}
 _NO_THING = CONTAINERS - {"details", "results", "values", "samples", "tests"} | wordset(
@@ -90,6 +90,14 @@ def _folder_of(group: Group, others: Sequence[Group]) -> list[str]:
     return []
 
 
+def _from_a_readme(group: Group, others: Sequence[Group]) -> list[str]:
+    """Files that nothing else names may have a README above them, with a title such as "Event records"."""
+    if group.is_about_a_folder:
+        return [stem_of(group.sources[0]).lower().strip("_")] if group.count == 1 else []
+    abouts = (x for x in others if x.is_about_a_folder and x.count == 1 and group.form == "file" and len(others) == 2)
+    return [noun for each in abouts for noun in nouns_in(each.names[0]) if noun != UNNAMED][:1]
+
+
 def names_for(group: Group, sheets: Sequence[Sheet], others: Sequence[Group]) -> tuple[list[str], list[str], str]:
     """The names for a kind and for one of its records, best first, and where the first is from."""
     said = group.noun()
@@ -112,6 +120,7 @@ def names_for(group: Group, sheets: Sequence[Sheet], others: Sequence[Group]) ->
     plurals = [noun_of(" ".join(words)) for words, _ in named if is_plural(words[-1])]
     others_ = [" ".join(words) for words, where in named if where != "its folder" and len(words) < 4]
     nouns = [*(noun for noun in plurals if noun.count(" ") < 3), *filter(None, [said]), *hints, *others_]
+    nouns = nouns or _from_a_readme(group, others)
     names = [identifier(" ".join(words)) for words, _ in named] + [identifier(plural(singular(noun))) for noun in nouns]
     source = named[0][1] if named else "the words of its names and labels" if said else "its text" if hints else ""
     return names or [plural(UNNAMED)], nouns or [UNNAMED], source

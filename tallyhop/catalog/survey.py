@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from tallyhop.catalog import abouts, identity
-from tallyhop.catalog.assumptions import assumptions_of, left_apart, open_dates_in
+from tallyhop.catalog.assumptions import assumptions_of, left_apart, open_dates_in, renamed_columns
 from tallyhop.catalog.columnar import see_part
 from tallyhop.catalog.declared import Declared, kind_named
 from tallyhop.catalog.folders import File, copies_among, family_of, in_like_folders
@@ -26,7 +26,7 @@ from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 14  # a new number makes every store derive its catalog again
+_VERSION = 16  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers
@@ -330,13 +330,15 @@ async def _survey(view: View, schema: Schema, whole: Catalog | None, keys: Mappi
     groups = await identity.join_descriptions(view, merge_like(groups))
     for group in (group for group in groups if group.form == "rows"):
         await identity.find_overlaps(view, group, catalog.path_of)
+        await identity.find_doubles(view, group, catalog.path_of)
     groups = _described(groups)
     catalog.kinds = kinds_of(groups, catalog.sheets, [name for name, entry in schema.kinds.items() if entry.files])
     for kind, group in zip(catalog.kinds, groups, strict=True):
         _bound(kind, group, seen, catalog.path_of)
         kind.assumptions = list(assumptions_of(kind, open_dates, seen.templates, catalog.path_of))
         kind.assumptions += [*left_apart(group, groups, catalog.path_of), *group.assumptions]
-        kind.doubts += [each.text for each in kind.assumptions]
+        kind.assumptions += renamed_columns(kind, catalog.sheets, catalog.path_of)
+        kind.doubts += dict.fromkeys(each.text for each in kind.assumptions)
         if group.form == "rows":
             kind.doubted_copies = doubts_of_copies(group, copies, catalog.path_of)
             kind.doubts += kind.doubted_copies.values()

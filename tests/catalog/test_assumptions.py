@@ -92,3 +92,24 @@ def test_a_bare_number_among_amounts_of_one_currency_is_in_that(collect, monkeyp
     answer = docs.query("SELECT sum(Amount) FROM gifts")
     assert (answer.value, answer.status) == (total, status)
     assert docs.query("SELECT count(*) FROM gifts WHERE Amount = 30").value == (status == "answered")
+
+
+def test_a_column_that_one_file_heads_otherwise_is_named_where_it_is_used(collect):
+    rows = "Lot,Field,Crop,Crew,Hours,Bins,Grade,{}\nL-{n}1,Top,Kale,Ana,2,1,A,10\nL-{n}2,Low,Leek,Bo,3,2,B,20\n"
+    docs = collect(
+        {f"lots-0{n}.csv": rows.format(name, n=n) for n, name in enumerate(["Picked", "Picked", "Yield"], 1)}
+    )
+    picked = docs.query("SELECT sum(Picked) FROM lots")
+    assert (picked.value, picked.status, "lots-03.csv has no column Picked" in picked.warnings[0]) == (
+        60,
+        "partial",
+        True,
+    )
+    assert docs.query("SELECT sum(Hours) FROM lots").status == "answered"
+
+
+@pytest.mark.parametrize(("last", "status"), [("E-3,Leeds,3", "partial"), ("E-3,York,9", "answered")])
+def test_a_row_that_was_pasted_twice_is_named(collect, last, status):
+    rows = "".join(f"E-{n},Leeds,{n}\n" for n in range(1, 30))
+    answer = collect({"staff.csv": f"Emp No,Office,Days\n{rows}{last}\n"}).query("SELECT count(*) FROM staff")
+    assert (answer.value, answer.status, "E-3 twice" in " ".join(answer.warnings)) == (30, status, status == "partial")

@@ -208,3 +208,13 @@ def test_a_readme_in_each_things_folder_is_that_thing_whatever_tables_it_has(col
 def test_a_title_inside_a_mapping_names_the_file(collect):
     files = {f"reviews/{n}.md": f"---\nbook:\n  title: Tale {n}\n  author: Ann\n---\n\n{FILLER}\n" for n in range(3)}
     assert kinds(collect(files))["reviews"].examples[0] == "Tale 0"
+
+
+def test_files_that_nothing_else_names_take_the_noun_of_their_readme(collect):
+    files = {f"{2023 + n % 2}/{word}.md": page(word) for n, word in enumerate(["fair", "gala", "quiz", "ball", "talk"])}
+    assert counts(collect(files | {"README.md": "# Event records\n\nOne file for each.\n"}))["events"] == 5
+
+
+def test_files_under_one_letterhead_take_the_label_of_their_ids(collect):
+    form = "LARKSPUR HOTEL\n\nWork order: WO-{0}\nRoom: 4{0}\nStatus: open\nFloor: 4\n"
+    assert counts(collect({f"WO-{n}.txt": form.format(n) for n in range(10, 16)})) == {"work_orders": 6}
