@@ -251,6 +251,10 @@ WORTH, PRICES, QUANTITIES = (
     for line in ("revenue sales turnover value worth spend", "price cost rate", "quantity qty units stock")
 )
 
+# It ends a question, and says only that something does not narrow it.
+NO_CONDITION = (
+    r"(?i)(?:, (?:any \w+|all \w+s)|,? (?:whatever|regardless of|irrespective of)(?: the| their| its)? \w+)(?=[?.]?$)"
+)
 PAYMENTS = wordset(
     "raise raised give gave given donate donated bill billed invoice invoiced charge charged pay paid spend spent"
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Final
 
-from tallyhop.core.english import AUXILIARIES, COURTESY, INSTRUCTION, LIGHT, PHRASAL
+from tallyhop.core.english import AUXILIARIES, COURTESY, INSTRUCTION, LIGHT, NO_CONDITION, PHRASAL
 from tallyhop.core.text import STOPWORDS, WORD, bare, is_plural, sentences, stem, wordset
 
 _TOKEN = re.compile(rf"(?P<negation>n['’]t\b)|['’](?:s|re|ve)\b|\b[ie]\.[eg]\.|\w+(?=n['’]t\b)|{WORD.pattern}|[,;:()]")
@@ -133,7 +133,7 @@ class Words:
 
 def plain_words(text: str, instead: Mapping[str, str] | None = None) -> Words:
     """With each phrasal verb read as a plain one, and some words read as others."""
-    words = Words(re.sub(r"(?i)\b(what|the) % ", r"\1 percentage ", text))
+    words = Words(re.sub(r"(?i)\b(what|the) % ", r"\1 percentage ", re.sub(NO_CONDITION, "", text)))
     for pattern, verb in PHRASAL.items():
         if at := words.find(pattern):
             words = words.read_as({i: verb if i == at.start else "so" for i in at})

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from itertools import product
 
+from tallyhop.catalog.tables import NAME
 from tallyhop.core.dates import Period
 from tallyhop.core.english import SOME_PEOPLE
 from tallyhop.core.text import is_plural, stem, words
@@ -153,24 +154,64 @@ def _an_unknown_noun(linked: Linked, sql: str) -> range | None:
     if linked.opening not in ("which", "what") or _role(linked, noun) not in ("word", "alike"):
         return None
     others = (x for x in _in_query(linked, sql) if x.sort == "text" and x is not x.sheet.title and _has(shown, x))
-    is_guessed = any(all(m.strength < 0.5 for m in linked.columns.get(x, ())) for x in others)
+    is_guessed = any(_is_unsaid(linked, x) for x in others)
     return range(linked.asking, noun + 1) if is_guessed else None
 
 
+def _an_unknown_measure(linked: Linked, sql: str) -> range | None:
+    """ "The most assists" is not answered by the most goals, nor "different rooms" by different faults."""
+    if (at := linked.words.find(r"the (?:most|fewest) \w+s")) and _role(linked, at[-1]) in ("word", "alike"):
+        ordered = sql.rpartition("ORDER BY")[2] if "ORDER BY" in sql else ""
+        return (
+            at
+            if any(x.sort == "number" and _has(ordered, x) and _is_unsaid(linked, x) for x in _in_query(linked, sql))
+            else None
+        )
+    at = linked.words.find(r"many (?:different|distinct|unique) \w+s")
+    named = [x for x, own in linked.columns.items() if at and any(m.last == at[-1] and m.strength >= 1 for m in own)]
+    is_a_table = at and any(m.last == at[-1] and m.strength >= 0.9 for own in linked.tables.values() for m in own)
+    return at if named and not is_a_table and not any(_has(sql, x) for x in named) else None
+
+
+def _is_unsaid(linked: Linked, attribute: Attribute) -> bool:
+    return all(each.strength < 0.5 for each in linked.columns.get(attribute, ()))
+
+
 def _a_gap(linked: Linked, sql: str) -> range | None:
-    """One figure says nothing of how far two are apart, and "all statuses" asks for no breakdown by them."""
-    if (at := linked.words.find("apart|with and without")) and not re.search(r" - |date_?diff|GROUP BY", sql):
-        return at if linked.words.low(at.stop) != "from" else None
-    at = linked.words.find(r", all \w+$")
-    named = (x for x in _in_query(linked, sql) if at and any(m.last == at[-1] for m in linked.columns.get(x, ())))
-    return at if "GROUP BY" in sql and any(_has(sql.partition(" FROM ")[0], x) for x in named) else None
+    """One figure says nothing of how far two are apart."""
+    at = linked.words.find("apart(?! from)|with and without|difference")
+    is_free = at and _role(linked, at.start) not in ("column", "value", "part")
+    return at if is_free and not re.search(r" - |date_?diff|GROUP BY|_id IN", sql) else None
+
+
+def _a_figure(linked: Linked, sql: str) -> range | None:
+    """ "How much" and "the value of" are not answered by a name, nor a part of an amount by whole rows."""
+    at, shown = linked.words.find("^how much|^what (?:is|was|'s) the (?:total )?value of"), sql.partition(" FROM ")[0]
+    columns = _in_query(linked, sql)
+    is_a_name = all(x.sort != "number" for x in columns if _has(shown, x)) and not re.search(r"\w\(", shown)
+    if (
+        at
+        and is_a_name
+        and not any(re.search(r"\d", str(x.distinct)) for x in columns if _has(shown, x) and x.name != NAME)
+    ):
+        return at
+    at = linked.words.find(r"(?:percentage|share|proportion) of")
+    return at if at and re.search(r"sum\([^)]*\)+ FILTER ?\(WHERE (?:\"[^\"]*\"|\S+) > 0\)", sql) else None
+
+
+def _a_part(linked: Linked, sql: str) -> range | None:
+    """ "More than 75% of capacity" is no capacity of 75."""
+    at = next((x.at for x in linked.amounts if getattr(x.value, "unit", "") == "%"), None)
+    is_of_a_column = at and linked.words.low(at.stop) == "of" and "column" in linked.roles[at.stop : at.stop + 3]
+    has_shares = any(x.column.unit == "%" and _has(sql, x) for x in _in_query(linked, sql))
+    return range(at.start, at.stop + 1) if at and is_of_a_column and not (has_shares or " / " in sql) else None
 
 
 def _a_worth(linked: Linked, sql: str) -> range | None:
     """ "The stock value" is money, where the table has prices."""
     at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
     prices = [x for x in columns if x.column.unit in CURRENCIES]
-    is_other = "sum(" in sql and prices and not any(_has(sql, x) for x in prices)
+    is_other = re.search(r"sum\(|count\(\*\) FILTER", sql) and prices and not any(_has(sql, x) for x in prices)
     return at if at and is_other and _role(linked, at.start) == "light" else None
 
 
@@ -204,8 +245,8 @@ def _a_change(linked: Linked, sql: str) -> range | None:
 
 
 _CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
-    _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing,
-    _a_wider_noun, _an_unknown_noun, _a_gap, _a_worth, _a_total, _a_sum, _a_change,
+    _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing, _a_wider_noun,
+    _an_unknown_noun, _an_unknown_measure, _a_gap, _a_figure, _a_part, _a_worth, _a_total, _a_sum, _a_change,
 )  # fmt: skip
 
 

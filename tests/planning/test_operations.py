@@ -97,6 +97,7 @@ T-6,2025-05-22,Ada Roe,Bolt,15,£10.00,true
         ("trips", "How much did we bill altogether?", 660),
         ("trips", "What % of trips were for Acme?", 50),
         ("stock", "Which depot has the most stock?", "South"),
+        ("bills", "What is the total amount, any status?", 8450),
         ("grants", "How many applications were funded?", 3),
         ("vet", "How many dog visits did Dr Moss have?", 3),
     ],
@@ -121,6 +122,7 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("shop", "How many customers have exactly one order?", "exactly one"),
         ("shop", "How many chairs did Birch Hotel order?", "How many chairs"),
         ("vet", "How many dogs did Dr Moss see?", "How many dogs"),
+        ("stock", "How many items hold more than 50% of stock?", "50% of"),
         ("trips", "Which truck did the most trips?", "Which truck"),
         ("marks", "How many girls got more than 50 in maths?", "girls"),
         ("fleet", "How many vehicles are there?", "vehicles"),
@@ -140,6 +142,7 @@ def test_a_query_that_lacks_it_is_not_sure(collect, encoders, files, question, u
         ("trips", "How many trips did the driver charge more than £60 for?", 3),
         ("branches", "What is the total on hand in the south?", 60),
         ("branches", "What is the total on hand?", 80),
+        ("trips", "How many trips from 10 February to 2 April?", 3),
     ],
 )
 def test_its_likeliest_reading_is_given(collect, encoders, files, question, value):

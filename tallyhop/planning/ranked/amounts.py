@@ -196,6 +196,22 @@ def runs_of_months(maker: Maker) -> Iterator[Filter]:
                 yield maker.made("month", term, f"month({term.sql}) IN ({', '.join(map(str, wanted))})", rows, at, [])
 
 
+def runs_of_days(maker: Maker) -> Iterator[Filter]:
+    """ "From 15 July to 15 August", with no year."""
+    words, month, day = maker.words, f"(?:{'|'.join(MONTHS)})", r"\d\d?(?:st|nd|rd|th)?"
+    end = f"(?:{day} {month}|{month} {day})"
+    at = words.find(f"(?:between|from) {end} (?:and|to|through|until) {end}")
+    if not at or any(isinstance(x.value, Period) and x.at.start in at for x in maker.linked.amounts):
+        return
+    ends = (sorted((words.low(i), words.low(i + 1))) for i in (at.start + 1, at.stop - 2))
+    first, last = (MONTHS[name] * 100 + int(number.rstrip("stndrh")) for number, name in ends)
+    for term in maker.view.terms if first <= last else ():
+        if term.sort == "date" and maker.is_meant(term, at):
+            rows = passing(term, lambda value: first <= int(f"{date.fromordinal(value):%m%d}") <= last)
+            sql = f"month({term.sql}) * 100 + day({term.sql}) BETWEEN {first} AND {last}"
+            yield maker.made("month", term, sql, rows, at, [])
+
+
 def _beside_a_month(maker: Maker, term: Term, op: str, wanted: tuple[int, ...], at: range) -> Filter:
     """Before or after a month, or a day of it, within any year."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
 
-from tallyhop.planning.ranked.amounts import months, of_amount, ranges, runs_of_months
+from tallyhop.planning.ranked.amounts import months, of_amount, ranges, runs_of_days, runs_of_months
 from tallyhop.planning.ranked.condition import NEAR, Filter, Maker, literal, passing
 from tallyhop.planning.ranked.cues import bits, union
 from tallyhop.planning.ranked.links import Linked
@@ -18,12 +18,13 @@ class Filters:
     def __init__(self, linked: Linked, view: View) -> None:
         self.maker = maker = Maker(linked, view)
         simple = [each for found in linked.values for each in _of_value(maker, found)]
-        simple += [each for amount in linked.amounts for each in of_amount(maker, amount)]
+        runs = [*runs_of_months(maker), *runs_of_days(maker)]
+        in_runs = union(run.own for run in runs)
+        simple += [each for amount in linked.amounts for each in of_amount(maker, amount) if not each.own & in_runs]
         self.anchors = anchors = [each for each in simple if each.sort in ("value", "=")]
         """Those that may pick out one thing."""
-        runs = list(runs_of_months(maker))
-        dated = [*runs, *(each for each in months(maker) if not any(each.own & run.own for run in runs))]
-        plain = [*simple, *_either(maker, anchors), *ranges(maker), *dated, *_of_columns(maker)]
+        spans = [each for each in (*ranges(maker), *months(maker)) if not each.own & in_runs]
+        plain = [*simple, *_either(maker, anchors), *spans, *runs, *_of_columns(maker)]
         self.all = [
             *plain,
             *_or(maker, simple, anchors),
