@@ -51,7 +51,7 @@ def kinds_of(groups: Sequence[Group], sheets: Sequence[Sheet], declared: Sequenc
 def _table(group: Group, sheets: Sequence[Sheet], names: Sequence[str], taken: set[str]) -> str:
     tables = sorted({sheet.table for sheet in sheets}, key=len)
     is_one_table = len(tables) == 1 and group.form == "rows" and not group.described_by
-    if is_one_table and (sheets[0].span or names[0] == plural(UNNAMED)):
+    if is_one_table and (sheets[0].span or names[0] in (plural(UNNAMED), tables[0])):
         return tables[0]
     if len(tables) > 1 and naming.is_saved_again(sheets) and group.form == "rows":
         name = without_copy_mark(tables[0])

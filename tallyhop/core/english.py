@@ -239,7 +239,7 @@ _SYNONYMS = (
     "depend dependency require prerequisite", "replace supersede successor succeed",
     "hold capacity seat accommodate", "speak spoke language",
     "employ employee staff headcount", "found establish", "size area",
-    "sleep bed", "end finish", "leave left", "gross revenue turnover takings earnings",
+    "sleep bed", "unit quantity qty", "end finish", "leave left", "gross revenue turnover takings earnings",
     "populous population inhabitant resident", "teach taught teacher instructor tutor",
 )  # fmt: skip
 _ALIKE = [frozenset(map(stem, line.split())) for line in _SYNONYMS]
@@ -260,6 +260,7 @@ PAYMENTS = wordset(
 )
 # Each is some of the people in a table, and not just another word for them.
 SOME_PEOPLE = wordset("girls boys women men males females ladies adults minors seniors juniors veterans")
+COUNTS_OF_RATES = wordset("units hours days nights weeks months")  # a unit price or an hourly rate counts none
 MOVING = wordset("go goes went come comes came")
 MAIN_VERBS = wordset("give gives need needs require requires take takes use uses offer offers allow allows let lets")
 # Words that carry no condition of their own when they stand beside one.

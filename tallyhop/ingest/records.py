@@ -1,6 +1,7 @@
 """Turn a document into records, their fields and their passages. Nothing here looks at another file."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -110,7 +111,10 @@ class _Splitter:
             yield self._file(counted=True)
             return
         runs = self._runs() if self.blocks else []
-        tables = self._tables() if self.blocks and not runs else []
+        if parted := self._parted_table(runs) if runs else []:
+            runs, tables = [], [parted]
+        else:
+            tables = self._tables() if self.blocks and not runs else []
         if runs:
             yield self._around(runs)
         elif self.blocks:
@@ -124,6 +128,7 @@ class _Splitter:
             yield from self._sections(runs)
         for n, rows in enumerate(tables, len(self.document.sheets)):
             above = [s.title for s in self.sections if self.blocks[s.first].start < rows[0][0].start]
+            above = above[:-1] if parted else above
             yield from self._rows(rows.copy, above[-1] if above else "", n, decimal_comma=False)
 
     def _heading_paths(self) -> list[str]:
@@ -165,6 +170,27 @@ class _Splitter:
                         found.setdefault(tuple(names), []).append(cells)
         tables = [rows for rows in found.values() if len(rows) > 2 or self.layout.records == "rows"]
         return tables if len(found) <= _MOST_TABLES or self.layout.records == "rows" else []
+
+    def _parted_table(self, runs: Sequence[Sequence[Section]]) -> list[list[Cell]]:
+        """Sections that hold little but the parts of one table are no records. Each row gains its heading."""
+        blocks = [block for block in self.blocks if block.kind == "table"]
+        is_filled = sum(block.end - block.start for block in blocks) * 3 > len(self.text) * 2
+        if self.layout.records != "auto" or len(runs) > 1 or not is_filled or len(tables := self._tables()) != 1:
+            return []
+        rows, run = tables[0], runs[0]
+        if len(rows) < 2 * len(run) or len(rows[0]) < 3 or len(find_labelled(self.text, self.blocks)) >= len(run):
+            return []
+        label = next(iter(naming.shared_word([section.title for section in run])), "section").capitalize()
+        if any(label_key(cell.label) == label_key(label) for cell in rows[0]):
+            return rows
+        starts = [self.blocks[section.first].start for section in run]
+        titles = ["", *(re.sub(rf"(?i) {label}$", "", naming.clean_title(section.title)) for section in run)]
+        return [
+            [*row, row[-1]._replace(label=label, text=title)]
+            if (title := titles[bisect(starts, row[0].start)])
+            else row
+            for row in rows
+        ]
 
     def _is_small(self, table: Block) -> bool:
         header = [cell.text for cell in table.rows[0]]

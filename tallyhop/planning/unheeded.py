@@ -207,6 +207,23 @@ def _a_part(linked: Linked, sql: str) -> range | None:
     return range(at.start, at.stop + 1) if at and is_of_a_column and not (has_shares or " / " in sql) else None
 
 
+def _a_name(linked: Linked, sql: str) -> range | None:
+    """ "Who" is not answered by an order's number."""
+    shown = sql.partition(" FROM ")[0]
+    texts = [x for x in _in_query(linked, sql) if x.sort == "text" and _has(shown, x)]
+    texts = [x for x in texts if x.name != NAME] or texts
+    are_codes = texts and all(re.search(r"\d", value) for each in texts for value in each.distinct)
+    return range(linked.asking, linked.asking + 1) if linked.opening == "who" and are_codes else None
+
+
+def _a_period(linked: Linked, sql: str) -> range | None:
+    """The month with the highest sales is not that of the largest order."""
+    at = linked.words.find("which (?:month|quarter|year)")
+    is_of_one_row = "QUALIFY" in sql and "GROUP BY" not in sql and re.search(r"\b(?:strftime|year|quarter)\(", sql)
+    by_number = any(x.sort == "number" and _has(sql.rpartition("ORDER BY")[2], x) for x in _in_query(linked, sql))
+    return at if is_of_one_row and by_number and linked.words.find("had|has|saw") else None
+
+
 def _a_worth(linked: Linked, sql: str) -> range | None:
     """ "The stock value" is money, where the table has prices."""
     at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
@@ -247,6 +264,7 @@ def _a_change(linked: Linked, sql: str) -> range | None:
 _CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
     _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing, _a_wider_noun,
     _an_unknown_noun, _an_unknown_measure, _a_gap, _a_figure, _a_part, _a_worth, _a_total, _a_sum, _a_change,
+    _a_name, _a_period,
 )  # fmt: skip
 
 

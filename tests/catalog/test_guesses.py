@@ -218,3 +218,14 @@ def test_files_that_nothing_else_names_take_the_noun_of_their_readme(collect):
 def test_files_under_one_letterhead_take_the_label_of_their_ids(collect):
     form = "LARKSPUR HOTEL\n\nWork order: WO-{0}\nRoom: 4{0}\nStatus: open\nFloor: 4\n"
     assert counts(collect({f"WO-{n}.txt": form.format(n) for n in range(10, 16)})) == {"work_orders": 6}
+
+
+def test_one_table_under_several_headings_is_its_rows_and_each_has_its_heading(collect):
+    def part(n, ward):
+        rows = "".join(f"| G-{n}{i} | Project {n}{i} of the spring round | Approved | {i + 1}00 |\n" for i in range(3))
+        return f"## {ward} ward\n\n| Ref | Project | Decision | Awarded |\n|---|---|---|---|\n{rows}\n"
+
+    parts = "".join(part(n, ward) for n, ward in enumerate(["Ashby", "Castle Hill", "Millbrook", "Riverside"]))
+    docs = collect({"grants.md": f"# Grants\n\n{parts}"})
+    assert counts(docs) == {"grants": 12}
+    assert docs.query("SELECT sum(Awarded) FROM grants WHERE Ward = 'Castle Hill'").value == 600

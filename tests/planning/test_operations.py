@@ -61,6 +61,10 @@ T-6,2025-05-22,Ada Roe,Bolt,15,£10.00,true
         "stock_north.csv": "SKU,Product,Supplier,On Hand\nS-1,Rake,Acme,4\nS-2,Hose,Acme,7\nS-3,Pot,Bolt,9\n",
         "stock_south.csv": "SKU,Product,Supplier,On Hand\nS-1,Rake,Acme,10\nS-2,Hose,Acme,20\nS-3,Pot,Bolt,30\n",
     },
+    "firm": {
+        "staff.csv": "staff_id,name,grade,hourly_rate\nS1,Ada,Partner,£400\nS2,Ben,Clerk,£90\nS3,Cy,Clerk,£80\n",
+        "entries.csv": "Entry,staff_id,Hours\nE-1,S1,2\nE-2,s1,3\nE-3,S2,4\nE-4,S3,1\nE-5,S2,6\nE-6,S3,1\n",
+    },
     "shop": {
         "customers.csv": "customer_id,name,city\nC1,Alder Cafe,York\nC2,Birch Hotel,Bath\nC3,Cedar School,York\n",
         "orders.csv": "order_id,customer_id,product,quantity\nO1,C1,Desk,1\nO2,C1,Lamp,2\nO3,C2,Chair,10\n"
@@ -123,6 +127,7 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("shop", "How many chairs did Birch Hotel order?", "How many chairs"),
         ("vet", "How many dogs did Dr Moss see?", "How many dogs"),
         ("stock", "How many items hold more than 50% of stock?", "50% of"),
+        ("bills", "Who had the highest amount?", "Who"),
         ("trips", "Which truck did the most trips?", "Which truck"),
         ("marks", "How many girls got more than 50 in maths?", "girls"),
         ("fleet", "How many vehicles are there?", "vehicles"),
@@ -142,6 +147,9 @@ def test_a_query_that_lacks_it_is_not_sure(collect, encoders, files, question, u
         ("trips", "How many trips did the driver charge more than £60 for?", 3),
         ("branches", "What is the total on hand in the south?", 60),
         ("branches", "What is the total on hand?", 80),
+        ("trips", "Total charge across Acme trips", 175),
+        ("trips", "What was the total charge from January to March 2025?", 550),
+        ("firm", "What are the total hours of the partner grade?", 5),
         ("trips", "How many trips from 10 February to 2 April?", 3),
     ],
 )

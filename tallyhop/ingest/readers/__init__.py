@@ -12,7 +12,7 @@ from tallyhop.core.data import stem_of
 from tallyhop.core.errors import EmptyError, UnreadableError
 from tallyhop.ingest.document import Descriptions, Document
 
-VERSION = "11"
+VERSION = "12"
 """Raise it when the same file would now be stored differently, so that the next sync reads it again."""
 LARGEST_FILE = 1 << 30
 

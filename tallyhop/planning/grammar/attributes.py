@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tallyhop.core import english as en
 from tallyhop.core.catalog import FieldInfo
-from tallyhop.core.text import STOPWORDS, singular
+from tallyhop.core.text import STOPWORDS, singular, stems
 from tallyhop.core.units import DATE, dimension_of, unit_named
 from tallyhop.ingest.leads import LEAD
 from tallyhop.planning.builder import PlanBuilder
@@ -155,6 +155,8 @@ class Attributes:
         said = [i for i in said if not self._is_a_value(i)]
         fields = [i for i in self.index.fields if i.key[0] != "@" and i.key != LEAD and self.index.is_usual(i.key)]
         fields = [info for info in fields if (info.ordered or not numeric) and len(info.values) != 1]
+        if any(words.low(i) in en.COUNTS_OF_RATES for i in said):
+            fields = [info for info in fields if en.PRICES.isdisjoint(stems(info.key))]
         if not said or len(said) > 3 or not fields:
             return None
         phrase = words.say(said)

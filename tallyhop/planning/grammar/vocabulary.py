@@ -8,7 +8,7 @@ from functools import cached_property
 from tallyhop.catalog.tables import files_kind
 from tallyhop.core import filters as f
 from tallyhop.core.catalog import Catalog, FieldInfo, Kind
-from tallyhop.core.english import OF_A_RECORD, OPERATORS, PRICES, SYNONYMS
+from tallyhop.core.english import COUNTS_OF_RATES, OF_A_RECORD, OPERATORS, PRICES, SYNONYMS
 from tallyhop.core.question import Token, Words
 from tallyhop.core.text import STOPWORDS, are_deeds_of, singular, stem, words
 from tallyhop.core.units import unit_named
@@ -108,8 +108,8 @@ class KindIndex:
         *outer, own = ([w for w in words(level) if w not in STOPWORDS] or words(level) for level in key.split(" > "))
         if outer and not info.via and own[0] in NAME_WORDS and all(token.low != own[0] for _, token in tokens):
             own = outer.pop() if len(own) == 1 else own  # "contact > name" is named by "contact"
-        if not PRICES.isdisjoint(map(stem, own)):  # a unit price counts none
-            tokens = [(i, token) for i, token in tokens if token.low != "units" or "units" in own]
+        if not PRICES.isdisjoint(map(stem, own)):
+            tokens = [(i, token) for i, token in tokens if token.low not in COUNTS_OF_RATES or token.low in own]
         if len(own) > 1 and info.unit and unit_named(own[-1]) == info.unit:
             own = own[:-1]  # "cost_eur" is named by "cost"
         if len(own) > 1 and own[0] in (self.kind.name, *self.label_nouns) and not info.refers_to:

@@ -75,6 +75,8 @@ def _either(maker: Maker, anchors: Sequence[Filter]) -> Iterator[Filter]:
                 if maker.words.low(i) in ("or", "and", "vs", "versus", "to", "than")
             ]
             joiner = maker.words.low(between[-1]) if between else "none"
+            if joiner == "to" and parts[0].terms[0].sort == "date":  # the days between are meant too
+                continue
             rows, own_tokens, tokens = (union([getattr(x, name) for x in parts]) for name in ("rows", "own", "tokens"))
             features = (
                 f"either {joiner} {parts[0].terms[0].type}",

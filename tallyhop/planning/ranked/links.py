@@ -119,7 +119,7 @@ def _fit(token: Token, name: str, spelled: Collection[str]) -> tuple[float, str]
     weight, how = _likeness(token.stem, token.low, name)
     if not weight and token.low.startswith("un") and stem(token.low[2:]) == name:
         return 0.9, "undone"
-    if token.low == "units" and not en.PRICES.isdisjoint(map(stem, spelled)):  # a unit price counts none
+    if token.low in en.COUNTS_OF_RATES and not en.PRICES.isdisjoint(map(stem, spelled)):
         return 0, ""
     if any(stem(word) == name and are_deeds_of(token.low, word) for word in spelled):
         return 0, ""
@@ -202,6 +202,8 @@ def _without_outdone(linked: Linked) -> None:
     for name in ("top", "next", "more", "not"):
         linked.cues[name] = [at for at in linked.cues[name] if bits(at) & ~names]
     linked.cues["top"] = [at for at in linked.cues["top"] if at.start not in (linked.words.find("first quarter") or ())]
+    if whole_set := linked.words.find("total .+ across"):
+        linked.cues["group"] = [at for at in linked.cues["group"] if at.start != whole_set[-1]]
     linked.cues["count"] = [
         at for at in linked.cues["count"] if not (linked.words.low(at.start) == "amount" and columns >> at.start & 1)
     ]

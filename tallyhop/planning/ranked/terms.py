@@ -123,7 +123,12 @@ class View:
             if "a" <= letter <= "z" and letter not in taken
         )
         test = f"{term.sql} = {alias}.{sql_name(key.name)}"
-        if key.name == NAME and term.attribute:  # a record may be named by any of its aliases
+        is_untidy = any(
+            row is not None and key.values[row] != x
+            for row, x in zip(rows, term.values, strict=True)
+            if isinstance(x, str) and key.sort == "text"
+        )
+        if (key.name == NAME or is_untidy) and term.attribute:  # by any of its aliases, or by its key in another case
             test = f"{term.join.alias}.{sql_name(f'{term.attribute.name} > _id')} = {alias}._id"
         self.joins.append(
             Join(key.sheet, alias, rows, f"JOIN {sql_name(key.sheet.table.name)} {alias} ON {test}", term)
