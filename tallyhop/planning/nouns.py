@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from tallyhop.core import english as en
+from tallyhop.core.catalog import Kind
 from tallyhop.core.question import Words
-from tallyhop.core.text import is_plural, singular, stem
+from tallyhop.core.text import is_plural, plural, singular, stem
 from tallyhop.core.units import unit_named
 from tallyhop.planning.evidence import Evidence, evidence_of, is_acronym, is_of_many
 from tallyhop.planning.grammar.nouns import is_verb
@@ -24,6 +25,7 @@ _FEWEST_FIELDS, _FEW_KEYS = 2, 6  # the second counts a title, an id and those t
 _A_SORT = (0.04, 0.6)  # the shares of titles between which a word picks out some records, as "soups" does
 _SYNONYM = 0.5  # cosine
 _LINKS = ("url", "link", "website", "site", "homepage", "address", "repository", "repo", "source")
+_REPORTS = "reports"  # as a verb it says nothing, so it is no word of content
 _OPENER = r"many|which|what|count|list|show|name|find|give|top|number of|percentage of|share of|most|fewest"
 _OF_A_SET = r"^(?:how many|which|list|count|name)(?: all)?(?: of)?(?: the| our|(?: \w+){1,2} 's)?"
 _BETWEEN = frozenset(("of", "me", "us", "are", "were", "'s", "other", "different", *en.DETERMINERS))
@@ -47,13 +49,15 @@ async def called_in(corpus: Corpus, words: Words) -> Called:
     if (sheet := _main_sheet(sample.sheets)) is None:
         return Called()
     kind, linked = sheet.table.kind, link(words, sample)
+    one = _word_for(kind)
+    several = kind.plural if one == kind.name else plural(one)
     subject = _subject_of(linked)
     is_of_a_set = await _is_of_a_set(corpus, linked, sheet, subject)
     if is_of_a_set and words.low(0) == "who" and linked.cues["top"]:
-        return Called(who=f"Which {kind.name}")
+        return Called(who=f"Which {one}")
     asked, nouns, doubts = set(_asked_for(linked)), {}, []
     if at := words.find(r"(?:show|list|give|find)(?: me| us)? (?:every|any)thing"):
-        nouns[words.low(at[-1])] = kind.plural
+        nouns[words.low(at[-1])] = several
     for i in (i for i in range(len(words)) if _is_free(linked, sheet, i)):
         word = words.low(i)
         evidence = await evidence_of(corpus, kind, words[i].text)
@@ -62,7 +66,7 @@ async def called_in(corpus: Corpus, words: Words) -> Called:
         if (is_of_a_set and i == subject and not _is_a_sort(sheet, word)) or await _fits(
             corpus.searcher, linked, sheet, i, evidence, is_asked=is_asked
         ):
-            nouns[word] = kind.plural if is_plural(word) else kind.name
+            nouns[word] = several if is_plural(word) else one
             if not evidence or (evidence == "used" and not _has_fields(sheet)):
                 doubts.append(
                     f'The documents do not use "{word}" for their records; I took it to mean all {kind.count:,}.'
@@ -98,7 +102,7 @@ async def _is_of_a_set(corpus: Corpus, linked: Linked, sheet: Sheet, subject: in
     if _has_fields(sheet) or _names_one(linked, sheet):
         return False
     kind = sheet.table.kind
-    if _titled(sheet, kind.name) >= _MAIN:
+    if _titled(sheet, _word_for(kind)) >= _MAIN:
         return True
     is_foreign = subject is not None and not await corpus.searcher.occurs(linked.words.low(subject))
     return is_foreign or await is_of_many(corpus, kind, linked.words)
@@ -118,6 +122,8 @@ def _subject_of(linked: Linked) -> int | None:
     words = linked.words
     named = union(x.tokens for own in linked.tables.values() for x in own if x.strength >= 0.9)
     if opening := words.find(_OF_A_SET):
+        if words.low(opening.stop) == _REPORTS and not named:
+            return opening.stop
         is_ranked = words.low(0) == "which" and bool(linked.cues["top"])
         for i in takewhile(lambda i: words[i].is_content, range(opening.stop, min(opening.stop + 3, len(words)))):
             if named >> i & 1 or is_verb(words, i):
@@ -145,10 +151,16 @@ def _main_sheet(sheets: list[Sheet]) -> Sheet | None:
     """Texts with no fields are a set only where they are few enough to read."""
     documents = [sheet for sheet in sheets if sheet.has_prose]
     main = max(documents, key=lambda sheet: sheet.size, default=None)
-    if main is None or " " in main.table.kind.name or main.size < _MAIN * sum(sheet.size for sheet in documents):
+    if main is None or not _word_for(main.table.kind) or main.size < _MAIN * sum(sheet.size for sheet in documents):
         return None
     is_a_set = _has_fields(main) or 2 < main.size <= READ_THROUGH
     return main if is_a_set and main.size >= max(sheet.size for sheet in sheets) / 2 else None
+
+
+def _word_for(kind: Kind) -> str:
+    """One word that names the kind: "visit" for site visits."""
+    last = kind.name.split()[-1]
+    return last if last in (kind.name, *kind.nouns) else ""
 
 
 def _has_fields(sheet: Sheet) -> bool:
@@ -201,6 +213,8 @@ def _is_loose(linked: Linked, i: int) -> bool:
         return is_plural(linked.words.low(i)) and all(each.holds_links and word not in _LINKS for each in named)
     is_hinted = linked.roles[i] == "table" and any(word in sheet.table.kind.hints[1:] for sheet in linked.tables)
     is_a_kind = any(x.strength >= 0.9 and x.tokens >> i & 1 for own in linked.tables.values() for x in own)
+    if linked.words.low(i) == _REPORTS and linked.roles[i] == "light":
+        return i == _subject_of(linked)
     return linked.roles[i] in ("word", "part", "alike") or (
         is_hinted and not is_a_kind and is_plural(linked.words.low(i))
     )
