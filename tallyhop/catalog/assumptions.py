@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from tallyhop.catalog.groups import Group
-from tallyhop.core.catalog import Assumption, Kind, Sheet
+from tallyhop.core.catalog import Assumption, FieldInfo, Kind, Sheet
 from tallyhop.core.data import stem_of
 from tallyhop.core.text import singular, words
 from tallyhop.core.values import field_key
@@ -51,6 +51,12 @@ def assumptions_of(
             text=f"{path_of(source)} is filled in like the files beside it, but was taken for their template and not "
             "counted. If it is one, start its name with an underscore; if not, give it another name."
         )
+    spelled: dict[str, list[FieldInfo]] = {}
+    for key, info in kind.fields.items() if not kind.has_rows else ():
+        spelled.setdefault("".join(words(key)), []).extend([info] * (key[0] != "@"))
+    for one, other in (pair for own in spelled.values() for pair in permutations(own, 2)):
+        text = f'Some files have "{other.name}" for "{one.name}", which was taken for another label. Spell them alike.'
+        yield Assumption(field=one.key, text=text)
     texts = [info for key, info in kind.fields.items() if key[0] != "@" and info.type != "number"]
     if kind.has_rows and len(texts) == 1 and any(value.lower() == "total" for value in texts[0].values):
         yield Assumption(

@@ -26,7 +26,7 @@ from tallyhop.ingest.marks import ABOUT, STANDBY
 from tallyhop.store.columns.part import Part
 from tallyhop.store.protocol import Store, View, Writer, cache
 
-_VERSION = 17  # a new number makes every store derive its catalog again
+_VERSION = 18  # a new number makes every store derive its catalog again
 _NOTE = f"catalog {_VERSION}"
 _FEW_VALUES = 12  # enough to show what a column holds
 _FIRM_LABELS, _FIRM_RUN = 2, 12  # an essay's few like headings have neither labels nor such numbers

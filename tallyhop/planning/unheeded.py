@@ -18,6 +18,8 @@ from tallyhop.planning.ranked.ties import Found
 
 _UNLINKED = ("word", "light", "alike", "sum")
 _QUANTITIES = ("quantity", "qty", "units")
+_OF_DOERS = ("er", "or", "ee", "ant", "ent", "ist", "by", "to", "lead", "host", "chair")
+_MOST_GROUPS = 24  # a number with more values is an amount, and no grade or floor
 
 
 def _has(sql: str, attribute: Attribute) -> bool:
@@ -224,6 +226,39 @@ def _a_period(linked: Linked, sql: str) -> range | None:
     return at if is_of_one_row and by_number and linked.words.find("had|has|saw") else None
 
 
+def _a_breakdown(linked: Linked, sql: str) -> range | None:
+    """ "By block" is no list of the blocks' records, and "per ticket sold" no group for each number of tickets."""
+    columns, words = _in_query(linked, sql), linked.words
+    if (at := words.find(r"by \w+$")) and _role(linked, at[-1]) == "part" and not re.search("(?:GROUP|ORDER) BY", sql):
+        return at if not words.is_proper(at[-1]) and not words.low(at.start - 1).endswith(("ed", "en")) else None
+    first = sql.partition(" FROM ")[0].partition(",")[0]
+    amounts = (x for x in columns if x.sort == "number" and not x.is_year and not x.column.is_key and _has(first, x))
+    is_by_an_amount = "GROUP BY 1" in sql and "(" not in first and any(len(x.distinct) > _MOST_GROUPS for x in amounts)
+    return words.find(r"per \w+") if is_by_an_amount else None
+
+
+def _an_arithmetic(linked: Linked, sql: str) -> range | None:
+    """A total is added up, "worth at cost" is multiplied, and "over budget" is compared."""
+    words = linked.words
+    at = words.find(r"^total|\w+est total")
+    if at and _role(linked, at[-1]) == "sum" and not re.search(r"(?i)\b(?:sum|count)\(| \+ |total", sql):
+        is_of_one_row = "_id = " in sql or ("QUALIFY" in sql and "_id IN" not in sql and "> _id" not in sql)
+        return None if is_of_one_row else at
+    if (at := words.find(r"worth at(?: \w+)? (?:price|cost|rate)")) and " * " not in sql:
+        return at
+    at = words.find(r"(?:over|under) \w+$")
+    return at if at and _role(linked, at[-1]) == "column" and not re.search(" [<>]=? ", sql) else None
+
+
+def _a_doer(linked: Linked, sql: str) -> range | None:
+    """ "Who worked on it" is not answered by a column called `Work`."""
+    shown = (x for x in _in_query(linked, sql) if _has(sql.partition(" FROM ")[0], x) and x.sort == "text")
+    for each in (x for x in shown if linked.opening == "who" and not x.label.endswith(_OF_DOERS)):
+        if any(m.fit == "form all" and linked.words.low(m.first).endswith("ed") for m in linked.columns.get(each, ())):
+            return range(linked.asking, linked.asking + 1)
+    return None
+
+
 def _a_worth(linked: Linked, sql: str) -> range | None:
     """ "The stock value" is money, where the table has prices."""
     at, columns = linked.words.find("value|worth"), _in_query(linked, sql)
@@ -264,7 +299,7 @@ def _a_change(linked: Linked, sql: str) -> range | None:
 _CHECKS: tuple[Callable[[Linked, str], range | None], ...] = (
     _a_tally, _a_blank, _a_limit, _a_duration, _a_person, _a_state, _an_event, _a_quantity, _a_thing, _a_wider_noun,
     _an_unknown_noun, _an_unknown_measure, _a_gap, _a_figure, _a_part, _a_worth, _a_total, _a_sum, _a_change,
-    _a_name, _a_period,
+    _a_name, _a_period, _a_breakdown, _an_arithmetic, _a_doer,
 )  # fmt: skip
 
 

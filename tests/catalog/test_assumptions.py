@@ -113,3 +113,10 @@ def test_a_row_that_was_pasted_twice_is_named(collect, last, status):
     rows = "".join(f"E-{n},Leeds,{n}\n" for n in range(1, 30))
     answer = collect({"staff.csv": f"Emp No,Office,Days\n{rows}{last}\n"}).query("SELECT count(*) FROM staff")
     assert (answer.value, answer.status, "E-3 twice" in " ".join(answer.warnings)) == (30, status, status == "partial")
+
+
+def test_a_label_that_some_files_spell_otherwise_is_named_where_it_is_used(collect):
+    form = "Snag: SN-{0}\nStatus: open\nBlock: A\n{1}: Hallam\n"
+    docs = collect({f"snags/{n}.txt": form.format(n, "Sub-contractor" if n % 2 else "Subcontractor") for n in range(8)})
+    answer = docs.query("SELECT count(*) FROM snags WHERE Subcontractor = 'Hallam'")
+    assert (answer.status, '"Sub-contractor"' in " ".join(answer.warnings)) == ("partial", True)

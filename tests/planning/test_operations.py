@@ -65,6 +65,7 @@ T-6,2025-05-22,Ada Roe,Bolt,15,£10.00,true
         "staff.csv": "staff_id,name,grade,hourly_rate\nS1,Ada,Partner,£400\nS2,Ben,Clerk,£90\nS3,Cy,Clerk,£80\n",
         "entries.csv": "Entry,staff_id,Hours\nE-1,S1,2\nE-2,s1,3\nE-3,S2,4\nE-4,S3,1\nE-5,S2,6\nE-6,S3,1\n",
     },
+    "jobs": {"jobs.csv": "Job,Work,Mechanic\nJ-1,Clutch,Gaz\nJ-2,Brakes,Lou\nJ-3,Tyres,Gaz\n"},
     "shop": {
         "customers.csv": "customer_id,name,city\nC1,Alder Cafe,York\nC2,Birch Hotel,Bath\nC3,Cedar School,York\n",
         "orders.csv": "order_id,customer_id,product,quantity\nO1,C1,Desk,1\nO2,C1,Lamp,2\nO3,C2,Chair,10\n"
@@ -128,6 +129,7 @@ def test_it_is_carried_out(collect, encoders, files, question, value):
         ("vet", "How many dogs did Dr Moss see?", "How many dogs"),
         ("stock", "How many items hold more than 50% of stock?", "50% of"),
         ("bills", "Who had the highest amount?", "Who"),
+        ("jobs", "Who worked on J-1?", "Who"),
         ("trips", "Which truck did the most trips?", "Which truck"),
         ("marks", "How many girls got more than 50 in maths?", "girls"),
         ("fleet", "How many vehicles are there?", "vehicles"),
