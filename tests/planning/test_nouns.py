@@ -129,9 +129,9 @@ def test_a_noun_of_two_words_that_the_texts_use_means_the_records(collect, encod
     assert memos.ask("How many loan applications were approved?").coverage.total == 4
 
 
-@pytest.mark.parametrize("noun", ["restaurants", "reports"])
-def test_a_kind_with_a_name_of_two_words_goes_by_the_askers_noun_too(collect, encoders, noun):
+@pytest.mark.parametrize("noun", ["restaurants", "reports", "sites"])
+def test_a_kind_with_a_name_of_several_words_goes_by_the_askers_noun_too(collect, encoders, noun):
     said = ["The restaurant has mice in its kitchen.", "The restaurant has no mice, and its kitchen is clean."]
     inns = ["Heron", "Carp", "Juniper", "Kumo", "Almond", "Drover"]
-    docs = collect({f"site-visits/{x}.md": f"# {x}\n\n{said[n > 1]}\n" for n, x in enumerate(inns)})
+    docs = collect({f"site-visit-notes/{x}.md": f"# {x}\n\n{said[n > 1]}\n" for n, x in enumerate(inns)})
     assert sorted(names(docs.ask(f'Which {noun} mention "has mice"?'))) == ["Carp", "Heron"]

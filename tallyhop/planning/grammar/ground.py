@@ -135,7 +135,7 @@ async def _slips(words: Words, quotes: Sequence[range], vocabulary: Vocabulary, 
         known = sorted({word for index in vocabulary.kinds for word in index.spellings if word[0] == token.low[0]})
         close = process.extract(token.low, known, scorer=OSA.distance, score_cutoff=1 + (len(token.low) > 8), limit=2)
         is_clear = len(close) == 1 or (close and (close[0][1] < close[1][1] or stem(close[0][0]) == stem(close[1][0])))
-        if is_clear and close[0][0] != token.low and not any(i in quote for quote in quotes):
+        if is_clear and close[0][0] not in (token.low, singular(token.low)) and not any(i in quote for quote in quotes):
             meant[i] = close[0][0]
     return meant
 
