@@ -1,7 +1,6 @@
 """Turn a document into records, their fields and their passages. Nothing here looks at another file."""
 
 import re
-from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,13 +15,12 @@ from tallyhop.core.text import label_key, phrase_key, singular, wordset
 from tallyhop.core.values import read_fields, style_of
 from tallyhop.ingest import identity, naming
 from tallyhop.ingest.chunking import chunk
-from tallyhop.ingest.document import Block, Document
-from tallyhop.ingest.labels import find_labelled, list_items, small_table, strip_markup
+from tallyhop.ingest.document import Document
+from tallyhop.ingest.inner_tables import InnerTables
+from tallyhop.ingest.labels import find_labelled, list_items, strip_markup
 from tallyhop.ingest.language import language_of
 from tallyhop.ingest.leads import LEAD, lead_values
 from tallyhop.ingest.marks import ABOUT, LISTED_UNDER, STANDBY
-from tallyhop.ingest.readers.grid import banded, column_names
-from tallyhop.ingest.readers.totals import without_totals
 from tallyhop.ingest.rows import row_records
 from tallyhop.ingest.sections import Runs, Section, outline
 from tallyhop.ingest.titles import title_of
@@ -30,7 +28,6 @@ from tallyhop.ingest.titles import title_of
 if TYPE_CHECKING:
     from tallyhop.ingest.columns import Stage
 
-_MOST_TABLES = 5  # a report with more has tables as illustrations, not as its records
 _CONTENTS = re.compile(r"(?:^| > )(?:table of )?contents$", re.IGNORECASE)
 _ABOUT_A_FOLDER = wordset("readme index license licence contributing changelog template todo summary")
 _A_TEMPLATE = r"(?i)(?:[a-z]{2,4}[-_])?(?:[0x]+[-_])?template"  # adr-template, 0000-template
@@ -111,10 +108,11 @@ class _Splitter:
             yield self._file(counted=True)
             return
         runs = self._runs() if self.blocks else []
-        if parted := self._parted_table(runs) if runs else []:
+        inner = InnerTables(self.document, self.layout.records, is_report=self.identity.is_report)
+        if parted := inner.parted(runs) if runs else []:
             runs, tables = [], [parted]
         else:
-            tables = self._tables() if self.blocks and not runs else []
+            tables = inner.all() if self.blocks and not runs else []
         if runs:
             yield self._around(runs)
         elif self.blocks:
@@ -152,50 +150,6 @@ class _Splitter:
         if self.sections[0].level == self.sections[1].level:  # with no title, the first of a run looks like a header
             header -= {label_key(cell.label) for cell in find_labelled(self.text, second)}
         return Runs(self.document, self.sections).find(has_header=len(header) >= 3)
-
-    def _tables(self) -> list[list[list[Cell]]]:
-        """The rows of each table of like things. Tables with the same header are one, as across pages."""
-        found: dict[tuple[str, ...], list[list[Cell]]] = {}
-        for block in self.blocks:
-            forced = self.layout.records == "rows"
-            if self.identity.is_report and not forced:
-                break
-            if block.kind == "table" and len(block.rows[0]) > 1 and (forced or not self._is_small(block)):
-                texts = [[cell.text for cell in row] for row in block.rows]
-                header, depth = banded(texts) or (texts[0], 1)
-                names = column_names(header)
-                for row in (block.rows[depth + n] for n in without_totals(texts[depth:])):
-                    cells = [cell._replace(label=name) for name, cell in zip(names, row, strict=False) if cell.text]
-                    if cells:
-                        found.setdefault(tuple(names), []).append(cells)
-        tables = [rows for rows in found.values() if len(rows) > 2 or self.layout.records == "rows"]
-        return tables if len(found) <= _MOST_TABLES or self.layout.records == "rows" else []
-
-    def _parted_table(self, runs: Sequence[Sequence[Section]]) -> list[list[Cell]]:
-        """Sections that hold little but the parts of one table are no records. Each row gains its heading."""
-        blocks = [block for block in self.blocks if block.kind == "table"]
-        is_filled = sum(block.end - block.start for block in blocks) * 3 > len(self.text) * 2
-        if self.layout.records != "auto" or len(runs) > 1 or not is_filled or len(tables := self._tables()) != 1:
-            return []
-        rows, run = tables[0], runs[0]
-        if len(rows) < 2 * len(run) or len(rows[0]) < 3 or len(find_labelled(self.text, self.blocks)) >= len(run):
-            return []
-        label = next(iter(naming.shared_word([section.title for section in run])), "section").capitalize()
-        if any(label_key(cell.label) == label_key(label) for cell in rows[0]):
-            return rows
-        starts = [self.blocks[section.first].start for section in run]
-        titles = ["", *(re.sub(rf"(?i) {label}$", "", naming.clean_title(section.title)) for section in run)]
-        return [
-            [*row, row[-1]._replace(label=label, text=title)]
-            if (title := titles[bisect(starts, row[0].start)])
-            else row
-            for row in rows
-        ]
-
-    def _is_small(self, table: Block) -> bool:
-        header = [cell.text for cell in table.rows[0]]
-        repeats = sum(b.kind == "table" and [cell.text for cell in b.rows[0]] == header for b in self.blocks) > 1
-        return bool(small_table(table)) and not (repeats and self.document.pages)
 
     def _rows(
         self, rows: Callable[[], Iterable[Sequence[Cell]]], title: str, n: int, decimal_comma: bool
